@@ -19,7 +19,7 @@ const RESOURCES: &[&str] = &[
 fn main() {
     println!("cargo::rerun-if-changed=harness/build.rs");
     // `include_dir!` does not notice a file that is added to a folder it embeds.
-    for folder in ["suites", "harness/compile/headers", "harness/execute/sim"] {
+    for folder in ["suites", "harness/toolchain/compile/headers", "harness/backend/sim"] {
         println!("cargo::rerun-if-changed={folder}");
     }
     for name in RESOURCES {

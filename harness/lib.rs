@@ -3,52 +3,36 @@
 //! Most use is through the `wavecheck` command. This library lets a crate run its suites under
 //! `cargo test`, nextest and `cargo bench`: see [`Harness`].
 
-// What every stage speaks of.
-mod document;
-mod exit;
-mod files;
-mod git;
-mod number;
-mod plural;
-mod problem;
-mod process;
-mod sheet;
-mod status;
-mod suggest;
+// A module imports only those above it in this list. The `layout` test holds the code to that.
+mod support;
 
-// The pipeline, in order. A stage imports only the stages above it.
-mod target;
+mod model;
+
+mod binary;
 
 mod suite;
 
 mod plan;
 
-mod inspect;
+mod toolchain;
 
-mod driver;
-
-mod device;
-
-mod compile;
-
-mod execute;
+mod backend;
 
 mod verify;
 
 mod measure;
 
-mod record;
-
-mod baseline;
-
-mod history;
+mod results;
 
 mod report;
 
-// What drives the pipeline, or stands beside it.
-mod cli;
+mod run;
+
 mod fleet;
-mod runner;
+
+mod doctor;
+
+mod cli;
 
 #[cfg(test)]
 mod testing;

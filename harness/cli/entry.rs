@@ -2,9 +2,8 @@
 
 use super::project::Project;
 use super::{archive, bench, compare, fleet, machine, output, plan, run, starter, toolchain};
-use crate::exit::{Exit, Stop};
-use crate::process::{self, Channel};
-use crate::runner;
+use crate::support::exit::{Exit, ExitError};
+use crate::support::process::{self, Channel};
 use crate::verify::Closures;
 use clap::{ArgMatches, CommandFactory, FromArgMatches, Parser};
 use std::path::PathBuf;
@@ -46,10 +45,10 @@ pub fn main() -> ExitCode {
 }
 
 /// Prints why a command stopped, if it did, and gives its exit code.
-pub(super) fn finish(outcome: Result<Exit, Stop>) -> ExitCode {
+pub(super) fn finish(outcome: Result<Exit, ExitError>) -> ExitCode {
     outcome
-        .inspect_err(|stop| output::note(format_args!("error: {stop}")))
-        .unwrap_or_else(|stop| stop.exit)
+        .inspect_err(|error| output::note(format_args!("error: {error}")))
+        .unwrap_or_else(|error| error.exit)
         .into()
 }
 
@@ -58,7 +57,7 @@ pub(super) fn serve_if_worker(closures: &Closures) -> Option<ExitCode> {
     process::role().map(|role| finish(serve(&role, closures)))
 }
 
-fn dispatch(matches: &ArgMatches) -> Result<Exit, Stop> {
+fn dispatch(matches: &ArgMatches) -> Result<Exit, ExitError> {
     let cli = Cli::from_arg_matches(matches).unwrap_or_else(|error| error.exit());
     // Before anything can stop the command, a mistake in wavecheck.toml included.
     matches.subcommand().map_or(Ok(()), |(name, flags)| prepare_files(name, flags))?;
@@ -78,7 +77,7 @@ fn dispatch(matches: &ArgMatches) -> Result<Exit, Stop> {
 }
 
 /// Sees that a command which stops early, or is killed, leaves no older result where its own belongs.
-fn prepare_files(command: &str, flags: &ArgMatches) -> Result<(), Stop> {
+fn prepare_files(command: &str, flags: &ArgMatches) -> Result<(), ExitError> {
     let named = |flag| Some((flag, flags.try_get_one::<PathBuf>(flag).ok()??.as_path()));
     let files: Vec<_> = ["json", "junit", "markdown", "bencher"].into_iter().filter_map(named).collect();
     output::reserve(&files)?;
@@ -89,10 +88,10 @@ fn prepare_files(command: &str, flags: &ArgMatches) -> Result<(), Stop> {
     named("junit").map_or(Ok(()), |(_, path)| run::mark_unfinished(path))
 }
 
-fn serve(role: &str, closures: &Closures) -> Result<Exit, Stop> {
-    let channel =
-        Channel::open().map_err(|error| Stop::usage(format!("only wavecheck starts workers: {error}")))?;
-    runner::serve(role, &channel, closures.clone());
+fn serve(role: &str, closures: &Closures) -> Result<Exit, ExitError> {
+    let channel = Channel::open()
+        .map_err(|error| ExitError::usage(format!("only wavecheck starts workers: {error}")))?;
+    crate::run::serve(role, &channel, closures.clone());
     machine::serve(role, &channel);
     toolchain::serve(role, &channel);
     Ok(Exit::Success)

@@ -1,8 +1,8 @@
 //! What a test is made of, so that a change to any of it shows.
 
-use crate::compile::source_files;
-use crate::problem::Fill;
+use crate::model::problem::Fill;
 use crate::suite::{Body, ReferenceDecl, Test};
+use crate::toolchain::compile::source_files;
 use std::collections::BTreeSet;
 use std::path::Path;
 

@@ -1,6 +1,6 @@
 //! Where a command's text and JSON go. A closed pipe is no error.
 
-use crate::exit::Stop;
+use crate::support::exit::ExitError;
 use serde::Serialize;
 use std::fmt::Display;
 use std::fs::{self, File};
@@ -30,15 +30,15 @@ impl Output {
     }
 
     /// Writes `value` where `--json` asked, if it did.
-    pub fn json(&self, value: &impl Serialize) -> Result<(), Stop> {
+    pub fn json(&self, value: &impl Serialize) -> Result<(), ExitError> {
         let Some(path) = &self.json else { return Ok(()) };
-        let text = serde_json::to_string_pretty(value).map_err(Stop::machine)?;
+        let text = serde_json::to_string_pretty(value).map_err(ExitError::machine)?;
         write(path, &(text + "\n"))
     }
 }
 
 /// Takes note of the files that a command is to write, each with its flag, and refuses two in one place.
-pub fn reserve(files: &[(&str, &Path)]) -> Result<(), Stop> {
+pub fn reserve(files: &[(&str, &Path)]) -> Result<(), ExitError> {
     for (index, (flag, path)) in files.iter().enumerate() {
         let is_piped = is_standard_output(path);
         let clashes = |other: &Path| {
@@ -46,7 +46,7 @@ pub fn reserve(files: &[(&str, &Path)]) -> Result<(), Stop> {
         };
         if let Some((other, _)) = files[..index].iter().find(|(_, other)| clashes(other)) {
             let place = if is_piped { "standard output".into() } else { path.to_string_lossy() };
-            return Err(Stop::usage(format!("only one of --{other} and --{flag} can go to {place}")));
+            return Err(ExitError::usage(format!("only one of --{other} and --{flag} can go to {place}")));
         }
         IS_TAKEN.fetch_or(is_piped, Ordering::Relaxed);
     }
@@ -83,17 +83,17 @@ pub fn note(text: impl Display) {
 }
 
 /// Writes a file that the user named, or standard output for `-`.
-pub fn write(path: &Path, text: &str) -> Result<(), Stop> {
+pub fn write(path: &Path, text: &str) -> Result<(), ExitError> {
     let written = if is_standard_output(path) {
         io::stdout().write_all(text.as_bytes())
     } else if is_descriptor(path) {
         File::options().append(true).open(path).and_then(|mut file| file.write_all(text.as_bytes()))
     } else {
-        crate::files::replace(path, text.as_bytes()).inspect(|()| _ = fs::remove_file(aside(path)))
+        crate::support::files::replace(path, text.as_bytes()).inspect(|()| _ = fs::remove_file(aside(path)))
     };
     match written {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
-            Err(Stop::usage(format!("cannot write {}: {error}", path.display())))
+            Err(ExitError::usage(format!("cannot write {}: {error}", path.display())))
         }
         _ => Ok(()),
     }

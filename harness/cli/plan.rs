@@ -4,11 +4,12 @@ use super::output::Output;
 use super::project::Project;
 use super::selection::Selection;
 use super::targets::Installation;
-use crate::exit::{Exit, Stop};
+use crate::model::chip::Platform;
+use crate::model::id::CaseId;
 use crate::plan::{Breadth, Decision, decide};
 use crate::report::table::Grid;
-use crate::suite::{Command, Purpose, test_of};
-use crate::target::Platform;
+use crate::suite::{Command, Purpose};
+use crate::support::exit::{Exit, ExitError};
 use serde::Serialize;
 
 #[derive(clap::Args)]
@@ -33,19 +34,19 @@ pub struct Args {
 #[derive(Serialize)]
 struct Plan<'a> {
     format: u32,
-    plan: &'a [Entry<'a>],
+    plan: &'a [PlanLine<'a>],
 }
 
 #[derive(Serialize)]
-struct Entry<'a> {
-    case: &'a str,
+struct PlanLine<'a> {
+    case: &'a CaseId,
     target: String,
     variant: Option<String>,
     fallback: bool,
     reason: String,
 }
 
-pub fn run(args: &Args, project: &Project) -> Result<Exit, Stop> {
+pub fn run(args: &Args, project: &Project) -> Result<Exit, ExitError> {
     let loaded = args.selection.sources.load(project)?;
     let targets = args.installation.targets(&args.arch, project)?;
     let (shown, other) =
@@ -62,7 +63,7 @@ pub fn run(args: &Args, project: &Project) -> Result<Exit, Stop> {
     let mut entries = Vec::new();
     for (test, case) in args.selection.cases(&loaded, &[shown])? {
         for platform in &platforms {
-            let entry = |variant, fallback, reason| Entry {
+            let entry = |variant, fallback, reason| PlanLine {
                 case: &case.id,
                 target: platform.target.id.to_string(),
                 variant,
@@ -90,12 +91,12 @@ pub fn run(args: &Args, project: &Project) -> Result<Exit, Stop> {
 }
 
 /// One row for all of a test's cases that get the same answer on a target.
-fn summary(entries: &[Entry<'_>]) -> Grid {
+fn summary(entries: &[PlanLine<'_>]) -> Grid {
     let mut grid = Grid::new(["test", "target", "cases", "variant", "why"]).right_aligned([2]);
-    for test in entries.chunk_by(|a, b| test_of(a.case) == test_of(b.case)) {
-        let mut answers: Vec<(&Entry<'_>, usize)> = Vec::new();
+    for test in entries.chunk_by(|a, b| a.case.test() == b.case.test()) {
+        let mut answers: Vec<(&PlanLine<'_>, usize)> = Vec::new();
         for entry in test {
-            let alike = |other: &Entry<'_>| {
+            let alike = |other: &PlanLine<'_>| {
                 (&other.target, &other.variant, &other.reason)
                     == (&entry.target, &entry.variant, &entry.reason)
             };
@@ -112,7 +113,7 @@ fn summary(entries: &[Entry<'_>]) -> Grid {
                 (Some(name), false) => name.clone(),
             };
             grid.row([
-                test_of(entry.case).to_owned(),
+                entry.case.test().to_owned(),
                 entry.target.clone(),
                 count.to_string(),
                 variant,

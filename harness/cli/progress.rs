@@ -1,9 +1,9 @@
 //! Progress on standard error: a bar on a terminal, and in a log a line now and then.
 
 use super::output::note;
-use crate::record::CaseResult;
+use crate::model::record::CaseResult;
+use crate::model::status::Status;
 use crate::report::terminal;
-use crate::status::Status;
 use indicatif::{ProgressBar, ProgressStyle};
 use std::time::{Duration, Instant};
 

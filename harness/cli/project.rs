@@ -1,9 +1,9 @@
 //! Project defaults from `wavecheck.toml`.
 
-use crate::document::{Mistake, Node};
-use crate::exit::Stop;
 use crate::fleet::Fleet;
-use crate::target::{Row, Table};
+use crate::model::chip::{ProcessorDecl, Table};
+use crate::support::document::{FileError, Node};
+use crate::support::exit::ExitError;
 use std::path::{Path, PathBuf};
 
 const FILE: &str = "wavecheck.toml";
@@ -32,9 +32,9 @@ pub struct Project {
 
 impl Project {
     /// Reads the nearest `wavecheck.toml`, looking upwards no further than the top of a git repository.
-    pub fn find() -> Result<Self, Stop> {
+    pub fn find() -> Result<Self, ExitError> {
         let here = std::env::current_dir()
-            .map_err(|error| Stop::usage(format!("the current folder is gone: {error}")))?;
+            .map_err(|error| ExitError::usage(format!("the current folder is gone: {error}")))?;
         let mut relative = PathBuf::new();
         for folder in here.ancestors() {
             // A broken link is a mistake to report: without its project, a run would take the bundled suites.
@@ -65,7 +65,7 @@ impl Project {
         }
     }
 
-    fn read(root: &Path) -> Result<Self, Mistake> {
+    fn read(root: &Path) -> Result<Self, FileError> {
         let top = Node::read(&root.join(FILE))?;
         top.check_format(FORMAT)?;
         let fields = top.fields(&[
@@ -82,8 +82,7 @@ impl Project {
         ])?;
         let path = |node: &Node| Ok(root.join(node.text()?));
         let mut project = Self::defaults();
-        fields
-            .each("target", |node| project.table.add(row(node)?).map_err(|message| node.mistake(message)))?;
+        fields.each("target", |node| project.table.add(row(node)?).map_err(|message| node.error(message)))?;
         if let Some(node) = fields.get("fleet") {
             let nightly = Fleet::read(node, &project.table, root)?;
             (project.fleet, project.nightly) = (nightly.targets(), Some(nightly));
@@ -102,7 +101,7 @@ impl Project {
     }
 }
 
-fn row(node: &Node) -> Result<Row, Mistake> {
+fn row(node: &Node) -> Result<ProcessorDecl, FileError> {
     let fields = node.fields(&[
         "name",
         "like",
@@ -115,8 +114,8 @@ fn row(node: &Node) -> Result<Row, Mistake> {
         "flushes_subnormals",
         "capabilities",
     ])?;
-    let text = |key| Ok::<_, Mistake>(fields.optional(key, Node::text)?.map(str::to_owned));
-    Ok(Row {
+    let text = |key| Ok::<_, FileError>(fields.optional(key, Node::text)?.map(str::to_owned));
+    Ok(ProcessorDecl {
         name: fields.require("name")?.text()?.to_owned(),
         like: text("like")?,
         wave: fields.optional("wave", Node::count)?,

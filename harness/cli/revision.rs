@@ -2,10 +2,10 @@
 
 use super::fingerprint;
 use super::selection::Loaded;
-use crate::exit::Stop;
-use crate::git::Repository;
+use crate::model::chip::Table;
 use crate::suite::{self, Body, Test};
-use crate::target::Table;
+use crate::support::exit::ExitError;
+use crate::support::git::Repository;
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
@@ -19,22 +19,22 @@ pub struct Revision {
 }
 
 impl Revision {
-    pub fn of(loaded: &Loaded, reference: &str, table: &Table) -> Result<Self, Stop> {
+    pub fn of(loaded: &Loaded, reference: &str, table: &Table) -> Result<Self, ExitError> {
         let first = loaded.suites.first().filter(|_| !loaded.bundled);
         let first = first.ok_or_else(|| {
-            Stop::usage("the bundled suites are in no git repository; name yours with --suites")
+            ExitError::usage("the bundled suites are in no git repository; name yours with --suites")
         })?;
-        let repository = Repository::holding(&first.folder).map_err(Stop::usage)?;
-        let commit = repository.resolve(reference).map_err(Stop::usage)?;
+        let repository = Repository::holding(&first.folder).map_err(ExitError::usage)?;
+        let commit = repository.resolve(reference).map_err(ExitError::usage)?;
         let scratch = tempfile::tempdir()
-            .map_err(|error| Stop::machine(format!("cannot make a temporary folder: {error}")))?;
-        let old_root = repository.export(&commit, scratch.path()).map_err(Stop::machine)?;
+            .map_err(|error| ExitError::machine(format!("cannot make a temporary folder: {error}")))?;
+        let old_root = repository.export(&commit, scratch.path()).map_err(ExitError::machine)?;
         let root = repository.root;
         let moved = |path: &Path| path.strip_prefix(&root).ok().map(|inside| old_root.join(inside));
         let mut tests = HashMap::new();
         for suite in &loaded.suites {
             let outside = || {
-                Stop::usage(format!(
+                ExitError::usage(format!(
                     "{} is outside the repository {}",
                     suite.folder.display(),
                     root.display()
@@ -45,7 +45,7 @@ impl Revision {
                 continue;
             }
             let old = suite::load(&[folder], table)
-                .map_err(|mistake| Stop::usage(format!("at {reference}: {mistake}")))?;
+                .map_err(|error| ExitError::usage(format!("at {reference}: {error}")))?;
             for mut test in old.into_iter().flat_map(|suite| suite.tests) {
                 // An absolute path into the work tree would give the old version today's files.
                 let variants = if let Body::Kernel(kernel) = &mut test.body {

@@ -1,10 +1,11 @@
 //! The flags that choose suites and cases.
 
 use super::project::Project;
-use crate::compile::Cache;
-use crate::exit::Stop;
-use crate::suggest;
+use crate::model::id::CaseId;
 use crate::suite::{self, Case, Filter, Purpose, Suite, Test};
+use crate::support::exit::ExitError;
+use crate::support::wording;
+use crate::toolchain::compile::Cache;
 use std::path::PathBuf;
 
 /// Which suites to read.
@@ -40,21 +41,22 @@ pub struct Loaded {
 }
 
 impl Sources {
-    pub fn load(&self, project: &Project) -> Result<Loaded, Stop> {
+    pub fn load(&self, project: &Project) -> Result<Loaded, ExitError> {
         let (folders, bundled) = self.resolve(project)?;
         let mut roots = folders.clone();
         if bundled {
             let unpacked = Cache::open().unpack(suite::bundled());
             roots.push(
-                unpacked
-                    .map_err(|error| Stop::machine(format!("cannot unpack the bundled suites: {error}")))?,
+                unpacked.map_err(|error| {
+                    ExitError::machine(format!("cannot unpack the bundled suites: {error}"))
+                })?,
             );
         }
         Ok(Loaded { suites: suite::load(&roots, &project.table)?, folders, bundled })
     }
 
     /// The folders to read, and whether the bundled suites join them.
-    pub fn resolve(&self, project: &Project) -> Result<(Vec<PathBuf>, bool), Stop> {
+    pub fn resolve(&self, project: &Project) -> Result<(Vec<PathBuf>, bool), ExitError> {
         if !self.suites.is_empty() || self.bundled {
             return Ok((self.suites.clone(), self.bundled));
         }
@@ -67,7 +69,7 @@ impl Sources {
             Ok((Vec::new(), true))
         } else {
             // A project's nightly must not turn green on wavecheck's own kernels.
-            Err(Stop::usage(format!(
+            Err(ExitError::usage(format!(
                 "this project has no {} folder; name its suites with `suites` in wavecheck.toml or with --suites, \
                  or ask for the bundled ones with --bundled",
                 usual.display()
@@ -115,7 +117,7 @@ impl Selection {
         &self,
         loaded: &'a Loaded,
         purposes: &[Purpose],
-    ) -> Result<Vec<(&'a Test, &'a Case)>, Stop> {
+    ) -> Result<Vec<(&'a Test, &'a Case)>, ExitError> {
         let mut cases = Vec::new();
         for test in loaded.tests() {
             let mut seen = std::collections::HashSet::new();
@@ -124,7 +126,7 @@ impl Selection {
         }
         let list = if purposes == [Purpose::Bench] { "bench" } else { "cases" };
         if cases.is_empty() {
-            return Err(Stop::machine(format!("nothing ran: no test in these suites has `{list}`")));
+            return Err(ExitError::machine(format!("nothing ran: no test in these suites has `{list}`")));
         }
         let filter = self.filter();
         let ids: Vec<&str> = cases.iter().map(|(_, case)| case.id.as_str()).collect();
@@ -133,12 +135,14 @@ impl Selection {
             let tests =
                 loaded.tests().filter(|test| purposes.iter().any(|purpose| !test.cases(*purpose).is_empty()));
             let hint = match tests.map(|test| test.id.as_str()).collect::<Vec<_>>() {
-                tests if tests.contains(&suite::test_of(pattern)) => {
+                tests if tests.contains(&CaseId::from(pattern).test()) => {
                     "`wavecheck plan --json -` lists every id".to_owned()
                 }
-                tests => suggest::unknown("test", suite::test_of(pattern), tests),
+                tests => wording::unknown("test", CaseId::from(pattern).test(), tests),
             };
-            return Err(Stop::machine(format!("nothing ran: no id in `{list}` matches `{pattern}`\n{hint}")));
+            return Err(ExitError::machine(format!(
+                "nothing ran: no id in `{list}` matches `{pattern}`\n{hint}"
+            )));
         }
         cases.retain(|(_, case)| filter.chooses(&case.id));
         Ok(cases)

@@ -1,9 +1,9 @@
 //! The flags that name targets with no device behind them.
 
 use super::project::Project;
-use crate::device::{self, Search};
-use crate::exit::Stop;
-use crate::target::{Platform, Target, Vendor, Version, split_list};
+use crate::model::chip::{Platform, Target, Vendor, Version, split_list};
+use crate::support::exit::ExitError;
+use crate::toolchain::device::{self, Search};
 use std::path::{Path, PathBuf};
 
 /// Which ROCm to use, and what version to take it for.
@@ -39,14 +39,14 @@ impl Installation {
     }
 
     /// The targets in `--arch` lists, each once. With no list, the project's fleet.
-    pub fn targets(&self, lists: &[String], project: &Project) -> Result<Vec<Target>, Stop> {
+    pub fn targets(&self, lists: &[String], project: &Project) -> Result<Vec<Target>, ExitError> {
         let lists = if lists.is_empty() { &project.fleet } else { lists };
         let mut targets = Vec::new();
         for entry in lists.iter().flat_map(|list| split_list(list)) {
             let found = if entry.eq_ignore_ascii_case("native") {
                 device::native(&self.search(project))?
             } else {
-                vec![project.table.target(entry).map_err(Stop::usage)?]
+                vec![project.table.target(entry).map_err(ExitError::usage)?]
             };
             for target in found {
                 if !targets.contains(&target) {
@@ -55,7 +55,7 @@ impl Installation {
             }
         }
         if targets.is_empty() {
-            return Err(Stop::usage("--arch names no target; try --arch gfx90a,gfx1030,gfx1101"));
+            return Err(ExitError::usage("--arch names no target; try --arch gfx90a,gfx1030,gfx1101"));
         }
         Ok(targets)
     }

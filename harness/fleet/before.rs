@@ -1,10 +1,9 @@
 //! The night before, as a machine's merged records tell it.
 
-use super::merge::lineage;
 use super::{Machine, Night, Stage};
-use crate::history::read_record;
-use crate::record::{CaseResult, Record};
-use crate::status::Status;
+use crate::model::record::{CaseResult, Record};
+use crate::model::status::Status;
+use crate::results::history::read_record;
 use std::collections::HashSet;
 use std::path::PathBuf;
 
@@ -42,7 +41,7 @@ fn patched(mut records: impl Iterator<Item = Record>) -> Option<Record> {
     while !open.is_empty()
         && let Some(mut older) = records.next()
     {
-        older.results.retain(|result| lineage(&result.case).any(|id| open.contains(id)));
+        older.results.retain(|result| result.case.lineage().any(|id| open.contains(id)));
         let ran;
         (open, ran) = sort_out(older.results);
         // In front, since of two results for one variant the comparison takes the later.
@@ -56,7 +55,7 @@ fn patched(mut records: impl Iterator<Item = Record>) -> Option<Record> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::record::DeviceRecord;
+    use crate::model::record::DeviceRecord;
 
     #[test]
     fn looks_past_the_nights_that_did_not_run_a_case() {

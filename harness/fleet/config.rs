@@ -1,10 +1,11 @@
 //! The `[fleet]` table of `wavecheck.toml`.
 
 use super::placement;
-use crate::compile::{Compiler, Profile};
-use crate::document::{Fields, Mistake, Node};
-use crate::history::slug;
-use crate::target::{Table, TargetId, Vendor};
+use crate::model::chip::{Table, TargetId, Vendor};
+use crate::report::site::ExpectedDevice;
+use crate::results::history::slug;
+use crate::support::document::{Fields, FileError, Node};
+use crate::toolchain::compile::{Compiler, Profile};
 use jiff::SignedDuration;
 use serde::{Deserialize, Serialize};
 use std::path::{Path, PathBuf};
@@ -85,18 +86,18 @@ impl<'a> Layers<'a> {
         [self.fleet.get(key), self.own(key)].into_iter().flatten().flat_map(Node::items)
     }
 
-    fn flag(self, key: &str, default: bool) -> Result<bool, Mistake> {
+    fn flag(self, key: &str, default: bool) -> Result<bool, FileError> {
         self.get(key).map_or(Ok(default), Node::flag)
     }
 
-    fn path(self, key: &str, root: &Path) -> Result<Option<PathBuf>, Mistake> {
+    fn path(self, key: &str, root: &Path) -> Result<Option<PathBuf>, FileError> {
         self.get(key).map(|node| Ok(root.join(line(node)?))).transpose()
     }
 }
 
 impl Fleet {
     /// Reads the table. `root` is the folder of its file.
-    pub fn read(node: &Node, table: &Table, root: &Path) -> Result<Self, Mistake> {
+    pub fn read(node: &Node, table: &Table, root: &Path) -> Result<Self, FileError> {
         let fleet = node.fields(&[&["targets", "machine", "deadline", "merge"][..], &SHARED].concat())?;
         let target = |node: &Node| Ok(node.parsed(|text| table.target(text))?.value.id);
         let mut described = fleet.each("machine", |node| {
@@ -105,7 +106,7 @@ impl Fleet {
             let (target, device) = match (own.get("device"), stated) {
                 (Some(device), stated) => device.parsed(|text| read_device(text, stated, table))?.value,
                 (None, Some(target)) => (target.clone(), target.to_string()),
-                (None, None) => return Err(node.mistake("a machine needs a `target`, such as \"gfx90a\"")),
+                (None, None) => return Err(node.error("a machine needs a `target`, such as \"gfx90a\"")),
             };
             Ok((node, Machine::read(Layers { own: Some(own), fleet }, target, device, root)?))
         })?;
@@ -126,11 +127,11 @@ impl Fleet {
             if let Some((_, twin)) = machines[..index].iter().find(|(_, twin)| twin.slug() == machine.slug())
             {
                 let message = "cannot be told from this one in a file name; give each machine its own `name`";
-                return Err(node.mistake(format_args!("the machine `{}` {message}", twin.name)));
+                return Err(node.error(format_args!("the machine `{}` {message}", twin.name)));
             }
         }
         if machines.is_empty() {
-            return Err(node.mistake("a fleet needs `targets`, or a [[fleet.machine]]"));
+            return Err(node.error("a fleet needs `targets`, or a [[fleet.machine]]"));
         }
         let own = fleet.optional("merge", |node| node.fields(&["partition", "sbatch"]))?;
         Ok(Self {
@@ -148,26 +149,32 @@ impl Fleet {
         targets.filter(|target| seen.insert(target.clone())).collect()
     }
 
-    /// What must report: a target for each card, and `sim:TARGET` for each simulator.
-    pub fn expected(&self) -> Vec<String> {
-        let prefix = |machine: &Machine| if machine.is_simulated() { "sim:" } else { "" };
-        self.machines.iter().map(|machine| format!("{}{}", prefix(machine), machine.target)).collect()
+    /// The devices that must report each night.
+    pub fn expected(&self) -> Vec<ExpectedDevice> {
+        let device = |machine: &Machine| ExpectedDevice {
+            selector: if machine.is_simulated() {
+                machine.device.clone()
+            } else {
+                machine.target.to_string()
+            },
+            processor: machine.target.processor.clone(),
+            simulated: machine.is_simulated(),
+        };
+        self.machines.iter().map(device).collect()
     }
 }
 
 impl Machine {
-    fn read(layers: Layers<'_>, target: TargetId, device: String, root: &Path) -> Result<Self, Mistake> {
+    fn read(layers: Layers<'_>, target: TargetId, device: String, root: &Path) -> Result<Self, FileError> {
         let simulated = device.starts_with("sim:");
         if let Some(node) = layers.own("bench").filter(|_| simulated)
             && node.flag()?
         {
-            return Err(node.mistake("the simulator cannot be timed: its speed says nothing about a card's"));
+            return Err(node.error("the simulator cannot be timed: its speed says nothing about a card's"));
         }
         let name = match layers.own("name") {
             Some(node) if slug(line(node)?).is_empty() => {
-                return Err(
-                    node.mistake("a name needs an ASCII letter or digit, since it also names a folder")
-                );
+                return Err(node.error("a name needs an ASCII letter or digit, since it also names a folder"));
             }
             Some(node) => line(node)?.trim().to_owned(),
             None if simulated => format!("sim-{target}"),
@@ -175,12 +182,12 @@ impl Machine {
         };
         let shards = match layers.get("shards") {
             Some(node) if node.count()? > MOST_SHARDS => {
-                return Err(node.mistake(format_args!("expected at most {MOST_SHARDS} shards")));
+                return Err(node.error(format_args!("expected at most {MOST_SHARDS} shards")));
             }
             node => node.map_or(Ok(1), Node::count)?,
         };
         let setup = layers.both("setup").map(|node| match node.text()? {
-            text if text.contains('\0') => Err(node.mistake("a shell cannot read the null character")),
+            text if text.contains('\0') => Err(node.error("a shell cannot read the null character")),
             text => Ok(text),
         });
         let compilers = [Compiler::Rtc, Compiler::Offline].map(Compiler::name);
@@ -252,25 +259,25 @@ fn read_device(text: &str, stated: Option<TargetId>, table: &Table) -> Result<(T
     }
 }
 
-fn deadline(node: &Node) -> Result<Duration, Mistake> {
+fn deadline(node: &Node) -> Result<Duration, FileError> {
     let span = node.as_text().and_then(|text| text.trim().parse::<SignedDuration>().ok());
     let span = span.and_then(|span| Duration::try_from(span).ok());
     span.filter(|span| (Duration::from_secs(1)..=LONGEST_DEADLINE).contains(span))
-        .ok_or_else(|| node.mistake("expected a time from \"1s\" to \"168h\", such as \"90m\" or \"6h\""))
+        .ok_or_else(|| node.error("expected a time from \"1s\" to \"168h\", such as \"90m\" or \"6h\""))
 }
 
 /// A string that can stand in a command line and in a report.
-pub(super) fn line(node: &Node) -> Result<&str, Mistake> {
+pub(super) fn line(node: &Node) -> Result<&str, FileError> {
     Some(node.text()?)
         .filter(|text| !text.contains(char::is_control))
-        .ok_or_else(|| node.mistake("expected one line with no control characters"))
+        .ok_or_else(|| node.error("expected one line with no control characters"))
 }
 
 #[cfg(test)]
 pub(super) mod tests {
     use super::*;
 
-    pub fn read(text: &str) -> Result<Fleet, Mistake> {
+    pub fn read(text: &str) -> Result<Fleet, FileError> {
         let top = Node::parse(Path::new("wavecheck.toml"), format!("[fleet]\n{text}"))?;
         Fleet::read(top.get("fleet").unwrap(), &Table::builtin(), Path::new(""))
     }
@@ -294,7 +301,9 @@ pub(super) mod tests {
             ]
         );
         assert_eq!(fleet.targets(), ["gfx90a", "gfx1030"]);
-        assert_eq!(fleet.expected(), ["gfx90a", "gfx1030", "sim:gfx1030"]);
+        let expected = fleet.expected();
+        let expected: Vec<_> = expected.iter().map(|device| (&*device.selector, device.simulated)).collect();
+        assert_eq!(expected, [("gfx90a", false), ("gfx1030", false), ("sim:gfx1030", true)]);
     }
 
     #[test]

@@ -2,8 +2,8 @@
 
 use super::slurm::{Queue, Role};
 use super::{Machine, Night, Stage};
-use crate::history::read_record;
-use crate::record::Record;
+use crate::model::record::Record;
+use crate::results::history::read_record;
 use std::fs::{self, File};
 use std::io::{self, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};

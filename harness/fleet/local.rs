@@ -1,8 +1,8 @@
 //! A night's shards on this box, one after another, so that no two time on one card.
 
 use super::{Machine, Night};
-use crate::exit::Stop;
-use crate::process::{ending, interrupted};
+use crate::support::exit::ExitError;
+use crate::support::process::{ending, interrupted};
 use nix::sys::signal::{Signal, killpg};
 use nix::unistd::Pid;
 use std::fs::File;
@@ -14,7 +14,7 @@ use std::time::{Duration, Instant};
 const POLL: Duration = Duration::from_millis(50);
 
 /// Runs every shard that the deadline leaves time for, telling `note` of each.
-pub fn run(night: &Night, note: impl Fn(String)) -> Result<(), Stop> {
+pub fn run(night: &Night, note: impl Fn(String)) -> Result<(), ExitError> {
     let deadline = Instant::now() + night.plan.fleet.deadline;
     for machine in &night.plan.fleet.machines {
         for shard in (1..=machine.shards).take_while(|_| !interrupted()) {

@@ -2,9 +2,10 @@
 
 use super::gather::Delivery;
 use super::{Machine, Plan, Stage};
-use crate::record::{CaseResult, DeviceRecord, FORMAT, LostCase, Record};
-use crate::status::Status;
-use crate::target::TargetId;
+use crate::model::chip::TargetId;
+use crate::model::id::CaseId;
+use crate::model::record::{CaseResult, DeviceRecord, FORMAT, LostCase, Record};
+use crate::model::status::Status;
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 pub struct Merged {
@@ -47,7 +48,7 @@ pub fn merge(plan: &Plan, machine: &Machine, stage: Stage, deliveries: Vec<Deliv
         false if reported => "its shard was lost".to_owned(),
         false => format!("{} did not report", machine.name),
     };
-    let ran: HashSet<&str> = record.results.iter().flat_map(|result| lineage(&result.case)).collect();
+    let ran: HashSet<&str> = record.results.iter().flat_map(|result| result.case.lineage()).collect();
     let missing =
         plan.cases(stage).iter().filter(|case| !ran.contains(case.as_str())).map(|case| CaseResult {
             simulated: machine.is_simulated(),
@@ -55,15 +56,9 @@ pub fn merge(plan: &Plan, machine: &Machine, stage: Stage, deliveries: Vec<Deliv
             ..CaseResult::new(case, &device, Status::NotRun)
         });
     record.results.extend(missing.collect::<Vec<_>>());
-    let places: HashMap<&str, usize> = plan.cases(stage).iter().map(String::as_str).zip(0..).collect();
-    record.results.sort_by_cached_key(|result| lineage(&result.case).find_map(|id| places.get(id).copied()));
+    let places: HashMap<&str, usize> = plan.cases(stage).iter().map(CaseId::as_str).zip(0..).collect();
+    record.results.sort_by_cached_key(|result| result.case.lineage().find_map(|id| places.get(id).copied()));
     Merged { record, lost, reported }
-}
-
-/// `case`, then the ids that it may have come from: a wrapped test reports its own cases under its id.
-pub fn lineage(case: &str) -> impl Iterator<Item = &str> {
-    let parents = case.rmatch_indices('/').flat_map(|(at, _)| [&case[..=at], &case[..at]]);
-    std::iter::once(case).chain(parents)
 }
 
 /// Why `record` is not what this shard was asked for.
@@ -169,7 +164,7 @@ mod tests {
 
     #[test]
     fn shards_join_in_the_order_of_the_suites_on_one_device() {
-        let merged = merged(|record| record.results[0].case += "/Wrapped.Case");
+        let merged = merged(|record| record.results[0].case = record.results[0].case.part("Wrapped.Case"));
         let results = merged.record.results.iter().map(|result| (&*result.case, &*result.device));
         let cases = ["s/t/n=1", "s/t/n=2/Wrapped.Case", "s/t/n=3", "s/t/n=4"];
         assert_eq!(results.collect::<Vec<_>>(), cases.map(|case| (case, "hip:1")));
@@ -178,7 +173,7 @@ mod tests {
 
     #[test]
     fn a_case_that_no_shard_ran_is_not_run() {
-        let merged = merged(|record| record.results[1].case += "0");
+        let merged = merged(|record| record.results[1].case = format!("{}0", record.results[1].case).into());
         assert_eq!(
             merged.record.results.last().map(|result| (&*result.case, result.status)),
             Some(("s/t/n=4", Status::NotRun))

@@ -14,4 +14,4 @@ mod verdict;
 
 pub use config::{Fleet, Machine};
 pub use night::{Night, Plan, Stage};
-pub use verdict::Verdict;
+pub use verdict::NightResult;

@@ -3,8 +3,9 @@
 //! Every night has a new folder, so nothing from another night can pass for part of this one.
 
 use super::{Fleet, Machine};
-use crate::exit::Stop;
-use crate::files;
+use crate::model::id::CaseId;
+use crate::support::exit::ExitError;
+use crate::support::files;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use std::fmt::Display;
@@ -57,12 +58,12 @@ pub struct Plan {
     pub sources: Vec<String>,
     pub site: PathBuf,
     /// The ids of the cases that each machine owes.
-    pub run: Vec<String>,
-    pub bench: Vec<String>,
+    pub run: Vec<CaseId>,
+    pub bench: Vec<CaseId>,
 }
 
 impl Plan {
-    pub fn cases(&self, stage: Stage) -> &[String] {
+    pub fn cases(&self, stage: Stage) -> &[CaseId] {
         match stage {
             Stage::Run => &self.run,
             Stage::Bench => &self.bench,
@@ -86,7 +87,7 @@ impl Night {
         Self { id, history: plan.project.join(history), plan }
     }
 
-    pub fn create(&self) -> Result<(), Stop> {
+    pub fn create(&self) -> Result<(), ExitError> {
         // Logs name hosts and users, and a history may be kept in git.
         self.write(&self.history.join(NIGHTS).join(".gitignore"), "*\n")?;
         for machine in &self.plan.fleet.machines {
@@ -95,9 +96,9 @@ impl Night {
         self.save(PLAN, &self.plan)
     }
 
-    pub fn open(folder: &Path) -> Result<Self, Stop> {
+    pub fn open(folder: &Path) -> Result<Self, ExitError> {
         let odd = |cause: &dyn Display| {
-            Stop::usage(format!("{} is not a night in a history's {NIGHTS}: {cause}", folder.display()))
+            ExitError::usage(format!("{} is not a night in a history's {NIGHTS}: {cause}", folder.display()))
         };
         let folder = folder.canonicalize().map_err(|error| odd(&error))?;
         let text = files::read_text(&folder.join(PLAN), LARGEST_FILE).map_err(|error| odd(&error))?;
@@ -135,7 +136,7 @@ impl Night {
     }
 
     /// Keeps, for the merge, why a shard will not finish.
-    pub fn excuse(&self, machine: &Machine, shard: u32, why: &str) -> Result<(), Stop> {
+    pub fn excuse(&self, machine: &Machine, shard: u32, why: &str) -> Result<(), ExitError> {
         self.write(&self.file(machine, format!("{shard}.why")), why)
     }
 
@@ -149,8 +150,8 @@ impl Night {
     }
 
     /// Writes `value` as JSON, to `name` in the night's folder or to an absolute path.
-    pub fn save(&self, name: impl AsRef<Path>, value: &impl Serialize) -> Result<(), Stop> {
-        let text = serde_json::to_string_pretty(value).map_err(Stop::usage)?;
+    pub fn save(&self, name: impl AsRef<Path>, value: &impl Serialize) -> Result<(), ExitError> {
+        let text = serde_json::to_string_pretty(value).map_err(ExitError::usage)?;
         self.write(&self.folder().join(name), &(text + "\n"))
     }
 
@@ -175,9 +176,9 @@ impl Night {
         }
     }
 
-    fn write(&self, path: &Path, text: &str) -> Result<(), Stop> {
+    fn write(&self, path: &Path, text: &str) -> Result<(), ExitError> {
         files::replace(path, text.as_bytes()).map_err(|error| {
-            Stop::machine(format!("cannot write to the history {}: {error}", self.history.display()))
+            ExitError::machine(format!("cannot write to the history {}: {error}", self.history.display()))
         })
     }
 }
@@ -188,7 +189,7 @@ pub(super) mod tests {
 
     /// A night of the fleet in `config`, whose machines owe `s/t/n=1` to `s/t/n=4` in each stage.
     pub fn night(config: &str, history: &Path) -> Night {
-        let cases: Vec<String> = (1..=4).map(|n| format!("s/t/n={n}")).collect();
+        let cases: Vec<CaseId> = (1..=4).map(|n| format!("s/t/n={n}").into()).collect();
         let plan = Plan {
             date: Timestamp::now(),
             label: "6.4".into(),

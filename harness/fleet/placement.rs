@@ -1,7 +1,7 @@
 //! The sbatch options that choose a job's node.
 
 use super::config::{Layers, line};
-use crate::document::{Mistake, Node};
+use crate::support::document::{FileError, Node};
 
 /// Options that would undo how a night's jobs are found, ordered or logged.
 const RESERVED: [&str; 14] = [
@@ -22,18 +22,18 @@ const RESERVED: [&str; 14] = [
 ];
 
 /// For a job that needs no card.
-pub fn anywhere(layers: Layers<'_>) -> Result<Vec<String>, Mistake> {
+pub fn anywhere(layers: Layers<'_>) -> Result<Vec<String>, FileError> {
     let partition = layers.get("partition").map(line).transpose()?;
     let partition = partition.filter(|name| !name.is_empty()).map(|name| Ok(format!("--partition={name}")));
     partition.into_iter().chain(layers.both("sbatch").map(option)).collect()
 }
 
 /// For the shards of a machine. The user's own options come last, so that they win.
-pub fn of_machine(layers: Layers<'_>, processor: &str, simulated: bool) -> Result<Vec<String>, Mistake> {
+pub fn of_machine(layers: Layers<'_>, processor: &str, simulated: bool) -> Result<Vec<String>, FileError> {
     // The simulator needs no card, so it takes none of the fleet's ways to find one.
     let setting = |key| {
         let node = if simulated { layers.own(key) } else { layers.get(key) };
-        node.map(|node| Ok::<_, Mistake>(line(node)?.trim().replace("{target}", processor))).transpose()
+        node.map(|node| Ok::<_, FileError>(line(node)?.trim().replace("{target}", processor))).transpose()
     };
     let gres = setting("gres")?.unwrap_or_default();
     let usual = if simulated || names_a_type(&gres) { "" } else { processor };
@@ -55,13 +55,13 @@ fn names_a_type(gres: &str) -> bool {
     kinds.into_iter().any(|kind| kind.parse::<u32>().is_err())
 }
 
-fn option(node: &Node) -> Result<String, Mistake> {
+fn option(node: &Node) -> Result<String, FileError> {
     let text = line(node)?.trim();
     let name = text.strip_prefix("--").and_then(|rest| rest.split('=').next()).unwrap_or_default();
     if name.is_empty() || name.contains(' ') || text.contains(" --") {
-        Err(node.mistake("expected one long option to a string, as in [\"--account=gpu\", \"--mem=16G\"]"))
+        Err(node.error("expected one long option to a string, as in [\"--account=gpu\", \"--mem=16G\"]"))
     } else if RESERVED.contains(&name) {
-        Err(node.mistake(format_args!("wavecheck needs --{name} for itself; remove it")))
+        Err(node.error(format_args!("wavecheck needs --{name} for itself; remove it")))
     } else {
         Ok(text.to_owned())
     }

@@ -1,7 +1,7 @@
 //! A night's jobs, and the three Slurm commands that start, watch and end them.
 
 use super::{Machine, Night, script};
-use crate::exit::Stop;
+use crate::support::exit::ExitError;
 use std::io::{self, Write};
 use std::process::{Command, Stdio};
 
@@ -93,10 +93,10 @@ impl Job {
 }
 
 /// Refuses a night whose logs Slurm could not name: after a backslash it no longer fills in a shard's number.
-pub fn check_folder(night: &Night) -> Result<(), Stop> {
+pub fn check_folder(night: &Night) -> Result<(), ExitError> {
     if night.history.to_string_lossy().contains('\\') {
         let history = night.history.display();
-        return Err(Stop::usage(format!(
+        return Err(ExitError::usage(format!(
             "Slurm cannot keep logs in {history}; choose a history with no backslash in its path"
         )));
     }
@@ -112,7 +112,7 @@ pub enum Refusal {
     Said(String),
 }
 
-impl From<Refusal> for Stop {
+impl From<Refusal> for ExitError {
     fn from(refusal: Refusal) -> Self {
         Self::machine(refusal)
     }
@@ -120,7 +120,7 @@ impl From<Refusal> for Stop {
 
 /// One job, or one element of an array, as squeue shows it.
 #[derive(Debug, PartialEq)]
-pub struct Entry {
+pub struct QueuedJob {
     id: String,
     name: String,
     pub shard: Option<u32>,
@@ -128,7 +128,7 @@ pub struct Entry {
     reason: String,
 }
 
-impl Entry {
+impl QueuedJob {
     fn parse(line: &str) -> Option<Self> {
         let [id, name, shard, state, reason] = line.trim().splitn(5, '|').collect::<Vec<_>>()[..] else {
             return None;
@@ -149,7 +149,7 @@ impl Entry {
 
 /// The jobs of one night that Slurm still remembers.
 #[derive(Default)]
-pub struct Queue(Vec<Entry>);
+pub struct Queue(Vec<QueuedJob>);
 
 impl Queue {
     pub fn read(night: &Night) -> Result<Self, Refusal> {
@@ -157,10 +157,10 @@ impl Queue {
         let flags = ["--noheader", "--all", "--array", "--states=all", "--format=%F|%j|%K|%T|%r"];
         let options =
             [flags.map(str::to_owned).to_vec(), vec![format!("--name={}", names.join(","))]].concat();
-        Ok(Self(call("squeue", &options, "")?.lines().filter_map(Entry::parse).collect()))
+        Ok(Self(call("squeue", &options, "")?.lines().filter_map(QueuedJob::parse).collect()))
     }
 
-    pub fn of(&self, night: &Night, role: Role<'_>) -> impl Iterator<Item = &Entry> + use<'_> {
+    pub fn of(&self, night: &Night, role: Role<'_>) -> impl Iterator<Item = &QueuedJob> + use<'_> {
         let name = role.name(night);
         self.0.iter().filter(move |entry| entry.name == name)
     }
@@ -202,7 +202,7 @@ pub fn abandon(night: &Night) -> String {
 }
 
 /// Notes the state of each shard that has not ended and cancels it, which releases the merge.
-pub fn expire(night: &Night) -> Result<usize, Stop> {
+pub fn expire(night: &Night) -> Result<usize, ExitError> {
     let (queue, machines) = (Queue::read(night)?, &night.plan.fleet.machines);
     let mut count = 0;
     for machine in machines {

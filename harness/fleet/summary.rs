@@ -1,6 +1,6 @@
 //! A verdict as a person reads it: what is wrong, then the machines, then one line.
 
-use super::verdict::{Finding, LostShard, Outcome, Verdict};
+use super::verdict::{Finding, LostShard, MachineResult, NightResult};
 use crate::report::table::Grid;
 use console::style;
 use std::fmt::{self, Display};
@@ -8,7 +8,7 @@ use std::fmt::{self, Display};
 /// How many cases of one kind are listed for a machine.
 const LISTED: usize = 20;
 
-impl Display for Verdict {
+impl Display for NightResult {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut grid = Grid::new(["machine", "target", "shards", "night", "results"]);
         for machine in &self.machines {
@@ -28,7 +28,7 @@ impl Display for Verdict {
         writeln!(f, "logs: {}", self.folder.display())?;
         write!(f, "night {}: {}", self.label, word(self.exit))?;
         let red: Vec<String> =
-            self.machines.iter().filter(|machine| machine.exit != 0).map(Outcome::title).collect();
+            self.machines.iter().filter(|machine| machine.exit != 0).map(MachineResult::title).collect();
         if !red.is_empty() {
             write!(f, " on {}", red.join(", "))?;
         }
@@ -40,7 +40,7 @@ impl Display for Verdict {
     }
 }
 
-impl Outcome {
+impl MachineResult {
     fn title(&self) -> String {
         if self.simulated { format!("{} (simulated)", self.name) } else { self.name.clone() }
     }

@@ -1,14 +1,15 @@
 //! Judges a night by its merged records, and adds them to the history.
 
 use super::gather::gather;
-use super::merge::{Merged, lineage, merge};
+use super::merge::{Merged, merge};
 use super::slurm::Queue;
 use super::{Machine, Night, Stage, before};
-use crate::baseline::{Change, Difference, STORED_THRESHOLD};
-use crate::exit::{Exit, Stop};
-use crate::record::{self, CaseResult, Record};
-use crate::runner::{exit_for, unmet_requirement};
-use crate::status::Status;
+use crate::model::id::CaseId;
+use crate::model::record::{self, CaseResult, Record};
+use crate::model::status::Status;
+use crate::results::baseline::{Change, Difference, STORED_THRESHOLD};
+use crate::run::{exit_for, unmet_requirement};
+use crate::support::exit::{Exit, ExitError};
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, HashSet};
 use std::path::PathBuf;
@@ -17,13 +18,13 @@ const FILE: &str = "verdict.json";
 
 /// How a night went.
 #[derive(Debug, Serialize, Deserialize)]
-pub struct Verdict {
+pub struct NightResult {
     pub format: u32,
     pub night: String,
     pub label: String,
     pub folder: PathBuf,
     pub exit: u8,
-    pub machines: Vec<Outcome>,
+    pub machines: Vec<MachineResult>,
     /// `None` until it has been built.
     pub site: Option<PathBuf>,
     /// What went wrong that is no machine's doing.
@@ -34,7 +35,7 @@ pub struct Verdict {
 
 /// How one machine's night went.
 #[derive(Debug, Default, Serialize, Deserialize)]
-pub struct Outcome {
+pub struct MachineResult {
     pub name: String,
     pub target: String,
     pub simulated: bool,
@@ -67,19 +68,19 @@ pub struct LostShard {
 /// What there is to say of one case.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Finding {
-    pub case: String,
+    pub case: CaseId,
     pub command: Stage,
     pub variant: Option<String>,
     pub message: String,
     pub rerun: Option<String>,
 }
 
-impl Verdict {
+impl NightResult {
     /// Merges and judges whatever the shards have left, and puts the merged records in the history.
-    pub fn reach(night: &Night, queue: &Queue) -> Result<Self, Stop> {
+    pub fn reach(night: &Night, queue: &Queue) -> Result<Self, ExitError> {
         let (plan, mut notes, mut machines) = (&night.plan, Vec::new(), Vec::new());
         for machine in &plan.fleet.machines {
-            let mut outcome = Outcome::new(machine);
+            let mut outcome = MachineResult::new(machine);
             for &stage in Stage::of(machine) {
                 let before = before::read(night, machine, stage, &mut notes);
                 let is_owed = !plan.cases(stage).is_empty();
@@ -128,7 +129,7 @@ impl Verdict {
     }
 
     /// Leaves this for whoever waits on the night.
-    pub fn save(&self, night: &Night) -> Result<(), Stop> {
+    pub fn save(&self, night: &Night) -> Result<(), ExitError> {
         night.save(FILE, self).map(|()| night.prune(FILE))
     }
 
@@ -142,7 +143,7 @@ fn worst(exits: impl IntoIterator<Item = u8>) -> u8 {
     exits.into_iter().filter(|exit| *exit != 0).min().unwrap_or(0)
 }
 
-impl Outcome {
+impl MachineResult {
     fn new(machine: &Machine) -> Self {
         Self {
             name: machine.name.clone(),
@@ -177,7 +178,7 @@ impl Outcome {
         let told: HashSet<&str> =
             unrun.map(|result| &*result.case).chain(record.lost.iter().map(|lost| &*lost.case)).collect();
         let mut lost = difference.judged.lost;
-        lost.retain(|lost| !lineage(&lost.case).any(|id| told.contains(id)));
+        lost.retain(|lost| !lost.case.lineage().any(|id| told.contains(id)));
         record.lost.append(&mut lost);
     }
 
@@ -234,7 +235,7 @@ impl Finding {
 mod tests {
     use super::*;
     use crate::fleet::night::tests::night;
-    use crate::record::{DeviceRecord, Timing};
+    use crate::model::record::{DeviceRecord, Timing};
     use record::Verdict::*;
 
     #[test]
@@ -270,7 +271,7 @@ mod tests {
                 };
                 night.save(format!("machines/gfx90a/{shard}-bench/record.json"), &record).unwrap();
             }
-            let verdict = Verdict::reach(&night, &Queue::default()).unwrap();
+            let verdict = NightResult::reach(&night, &Queue::default()).unwrap();
             assert_eq!(verdict.exit(), exit, "{verdict:?}");
             assert_eq!(verdict.machines[0].slower.len(), if exit == Exit::Failed { 2 } else { 0 });
         }

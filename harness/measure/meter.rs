@@ -5,12 +5,12 @@ use super::sampling::{Limits, mean_of, sample};
 use super::sensors::{Sensors, doubts};
 use super::statistics::median;
 use super::{Measurement, Paired, Sampling};
-use crate::device::Device;
-use crate::driver::{Error, Event, Memory};
-use crate::execute::gpu::{Gpu, Loaded};
+use crate::backend::gpu::{Gpu, Loaded};
+use crate::model::chip::Vendor;
+use crate::model::status::Fault;
 use crate::plan::Job;
-use crate::status::Fault;
-use crate::target::Vendor;
+use crate::toolchain::device::Device;
+use crate::toolchain::driver::{Error, Event, Memory};
 use std::time::{Duration, Instant};
 
 /// The size of the copy that stands for the card's ceiling, in multiples of its caches.

@@ -7,8 +7,9 @@ mod rig;
 mod sampling;
 mod sensors;
 mod statistics;
+mod timing;
 
 pub use meter::Meter;
 pub use request::{Measurement, Paired, Request, Sampling};
-pub use sensors::Reading;
 pub use statistics::{Estimate, median};
+pub use timing::{inputs_digest, timing};

@@ -1,6 +1,7 @@
 //! What `bench` asks of a worker, and what it gets back.
 
-use super::{Estimate, Reading};
+use super::Estimate;
+use crate::model::record::SensorReading;
 use crate::plan::Job;
 use serde::{Deserialize, Serialize};
 use std::time::Duration;
@@ -40,7 +41,7 @@ pub struct Measurement {
     pub copy_gb_per_s: Option<f64>,
     pub doubts: Vec<String>,
     pub notes: Vec<String>,
-    pub sensors: Option<Reading>,
+    pub sensors: Option<SensorReading>,
 }
 
 /// The rival's time, and the ratio of ours to it taken pair by pair.

@@ -2,11 +2,11 @@
 
 use super::layout::{Caches, Facts, Layout};
 use super::sampling::Clock;
-use crate::driver::{Error, Event, Graph, Memory};
-use crate::execute::gpu::{Gpu, Loaded};
+use crate::backend::gpu::{Gpu, Loaded};
+use crate::model::problem::Role;
+use crate::model::status::Fault;
 use crate::plan::Job;
-use crate::problem::Role;
-use crate::status::Fault;
+use crate::toolchain::driver::{Error, Event, Graph, Memory};
 use crate::verify;
 use std::ops::Range;
 use std::time::{Duration, Instant};

@@ -1,7 +1,7 @@
 //! When a warm-up is over and when there are samples enough. It knows no GPU, only a [`Clock`].
 
 use super::statistics::{Estimate, drift, fewest_samples, median};
-use crate::status::Fault;
+use crate::model::status::Fault;
 use std::time::Duration;
 
 const FEWEST: usize = 12;

@@ -1,11 +1,11 @@
 //! Evaluates a test's `args` and `reference` for one case.
 
-use crate::document::{Mistake, Place};
-use crate::number::DType;
-use crate::problem::{Arg, Arithmetic, Buffer, Builtin, Problem, Reference, Scalar, Value};
-use crate::suggest;
+use crate::model::chip::Platform;
+use crate::model::number::DType;
+use crate::model::problem::{Arg, Arithmetic, Buffer, Builtin, Problem, Reference, Scalar, Value};
 use crate::suite::{BufferDecl, Case, Declaration, Expr, Kernel, ReferenceDecl, ScalarDecl, Scope, TypeName};
-use crate::target::Platform;
+use crate::support::document::{FileError, Place};
+use crate::support::wording;
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
@@ -28,14 +28,14 @@ impl<'a> Evaluator<'a> {
     }
 
     /// Places a message, and says which case brought it out.
-    pub fn blame<T>(&self, place: &Place, outcome: Result<T, String>) -> Result<T, Mistake> {
+    pub fn blame<T>(&self, place: &Place, outcome: Result<T, String>) -> Result<T, FileError> {
         outcome.map_err(|message| {
-            place.mistake(format_args!("{message} (in case {} on {})", self.case.id, self.platform.target.id))
+            place.error(format_args!("{message} (in case {} on {})", self.case.id, self.platform.target.id))
         })
     }
 
     /// The problem that every variant shares.
-    pub fn problem(&mut self, test: &Kernel, include: &[PathBuf]) -> Result<Problem, Mistake> {
+    pub fn problem(&mut self, test: &Kernel, include: &[PathBuf]) -> Result<Problem, FileError> {
         // Scalars come first, because a shape or a stride may use one that is declared after it.
         let mut args: Vec<(usize, Arg)> = Vec::new();
         for (position, arg) in test.args.iter().enumerate() {
@@ -87,7 +87,7 @@ impl<'a> Evaluator<'a> {
             TypeName::Parameter(parameter) => {
                 let word = self.scope.get(parameter)?.to_string();
                 let dtype = DType::from_name(word.trim())
-                    .ok_or_else(|| suggest::unknown("type", &word, DType::ALL.map(DType::name)))?;
+                    .ok_or_else(|| wording::unknown("type", &word, DType::ALL.map(DType::name)))?;
                 self.types.insert(parameter.clone(), dtype);
                 Ok(dtype)
             }

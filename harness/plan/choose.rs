@@ -3,10 +3,10 @@
 use super::arguments::Evaluator;
 use super::conditions::{Conditions, expectations};
 use super::{Invocation, Job};
-use crate::document::Mistake;
-use crate::problem::{Arithmetic, MatrixUnit};
+use crate::model::chip::{Platform, Processor};
+use crate::model::problem::{Arithmetic, MatrixUnit};
 use crate::suite::{Body, Case, Command, Expectation, Kernel, Test, Variant};
-use crate::target::{Platform, Processor};
+use crate::support::document::FileError;
 
 /// Which of the eligible variants are wanted.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -44,7 +44,12 @@ pub struct Choice {
 }
 
 /// Plans one case. The error is a mistake in the suite that these values bring out.
-pub fn decide(test: &Test, case: &Case, platform: &Platform, breadth: &Breadth) -> Result<Decision, Mistake> {
+pub fn decide(
+    test: &Test,
+    case: &Case,
+    platform: &Platform,
+    breadth: &Breadth,
+) -> Result<Decision, FileError> {
     match &test.body {
         Body::Kernel(kernel) => choose_variants(test, kernel, case, platform, breadth),
         Body::Command(command) => {
@@ -73,7 +78,7 @@ fn choose_variants(
     case: &Case,
     platform: &Platform,
     breadth: &Breadth,
-) -> Result<Decision, Mistake> {
+) -> Result<Decision, FileError> {
     let mut shared = Evaluator::new(case, platform);
     let problem = shared.problem(kernel, &test.include)?;
     let (mut chosen, mut passed_over) = (Vec::new(), Vec::new());

@@ -1,10 +1,10 @@
 //! A command test with its words filled in.
 
 use super::arguments::Evaluator;
-use crate::document::{At, Mistake};
-use crate::problem::Value;
+use crate::model::chip::Platform;
+use crate::model::problem::Value;
 use crate::suite::{Command, Expectation, Template};
-use crate::target::Platform;
+use crate::support::document::{At, FileError};
 use serde::{Deserialize, Serialize};
 use std::path::{Path, PathBuf};
 
@@ -38,7 +38,7 @@ impl Call {
 }
 
 impl Evaluator<'_> {
-    pub fn call(mut self, command: &Command, folder: &Path, platform: &Platform) -> Result<Call, Mistake> {
+    pub fn call(mut self, command: &Command, folder: &Path, platform: &Platform) -> Result<Call, FileError> {
         for (name, value) in
             Command::NAMES.into_iter().zip([&platform.target.processor.name, Call::RESULTS, Call::TIMINGS])
         {
@@ -53,7 +53,7 @@ impl Evaluator<'_> {
                 .env
                 .iter()
                 .map(|(name, value)| Ok((name.clone(), filled(value)?)))
-                .collect::<Result<_, Mistake>>()?,
+                .collect::<Result<_, FileError>>()?,
             folder: folder.to_owned(),
             fail_on: command.fail_on.clone(),
             must_print: command.must_print.clone(),

@@ -1,9 +1,9 @@
 //! Whether a variant is eligible, and what rules say of it.
 
 use super::arguments::Evaluator;
-use crate::document::{At, Mistake};
+use crate::model::chip::{Platform, Requirement};
 use crate::suite::{Effect, Expectation, Expr, Rule};
-use crate::target::{Platform, Requirement};
+use crate::support::document::{At, FileError};
 
 /// What a variant needs.
 pub(super) struct Conditions<'a> {
@@ -19,7 +19,7 @@ impl Conditions<'_> {
         rules: &[Rule],
         platform: &Platform,
         evaluator: &Evaluator<'_>,
-    ) -> Result<Option<String>, Mistake> {
+    ) -> Result<Option<String>, FileError> {
         let (variant, capabilities) = (self.variant, &platform.target.processor.capabilities);
         let missing: Vec<String> = self
             .requires

@@ -1,7 +1,8 @@
 //! One variant of one case, ready to compile and launch.
 
-use crate::number::DType;
-use crate::problem::{Problem, Scalar};
+use crate::model::id::CaseId;
+use crate::model::number::DType;
+use crate::model::problem::{Problem, Scalar};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -10,7 +11,7 @@ use std::path::PathBuf;
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Job {
     /// The case's id.
-    pub case: String,
+    pub case: CaseId,
     pub problem: Problem,
     pub program: Program,
     /// Run once, untimed, before the first iteration.

@@ -2,9 +2,9 @@
 
 use super::arguments::Evaluator;
 use super::{Code, Job, Launch, Pass, Program};
-use crate::document::{At, Mistake};
-use crate::problem::{Arg, Problem};
+use crate::model::problem::{Arg, Problem};
 use crate::suite::{Expr, Kernel, LaunchDecl, PassDecl, Template, Variant};
+use crate::support::document::{At, FileError};
 use std::path::PathBuf;
 
 impl Evaluator<'_> {
@@ -16,13 +16,13 @@ impl Evaluator<'_> {
         include: &[PathBuf],
         variant: &Variant,
         mut problem: Problem,
-    ) -> Result<Job, Mistake> {
+    ) -> Result<Job, FileError> {
         for declared in &variant.scratch {
             let buffer = self.buffer(declared);
             problem.scratch.push(self.blame(&declared.place, buffer)?);
         }
         let mut kernels = Vec::new();
-        let mut launches = |declared: &[LaunchDecl]| -> Result<Vec<Launch>, Mistake> {
+        let mut launches = |declared: &[LaunchDecl]| -> Result<Vec<Launch>, FileError> {
             declared.iter().map(|launch| self.launch(launch, &problem, &mut kernels)).collect()
         };
         let (prepare, launches) = (launches(&variant.prepare)?, launches(&variant.launches)?);
@@ -36,7 +36,7 @@ impl Evaluator<'_> {
         let program = Program {
             code: if variant.prebuilt { Code::Binary } else { Code::Source }(variant.file.clone()),
             include: include.to_vec(),
-            defines: defines.collect::<Result<_, Mistake>>()?,
+            defines: defines.collect::<Result<_, FileError>>()?,
             types: self.types.clone(),
             flags: variant.flags.clone(),
             kernels,
@@ -44,10 +44,14 @@ impl Evaluator<'_> {
         };
         let zero = variant.zero.iter().filter_map(|name| buffer_index(&problem, name)).collect();
         let flops = self.amount("`flops`", test.flops.as_ref())?;
-        Ok(Job { case: case.to_owned(), problem, program, prepare, zero, launches, flops })
+        Ok(Job { case: case.into(), problem, program, prepare, zero, launches, flops })
     }
 
-    pub fn amount<T: TryFrom<i64>>(&self, what: &str, expr: Option<&At<Expr>>) -> Result<Option<T>, Mistake> {
+    pub fn amount<T: TryFrom<i64>>(
+        &self,
+        what: &str,
+        expr: Option<&At<Expr>>,
+    ) -> Result<Option<T>, FileError> {
         expr.map(|expr| self.blame(&expr.place, self.size(what, expr, 0))).transpose()
     }
 
@@ -56,7 +60,7 @@ impl Evaluator<'_> {
         declared: &LaunchDecl,
         problem: &Problem,
         kernels: &mut Vec<String>,
-    ) -> Result<Launch, Mistake> {
+    ) -> Result<Launch, FileError> {
         let name = self.blame(&declared.kernel.place, self.fill_holes(&declared.kernel))?;
         let kernel = kernels.iter().position(|known| *known == name).unwrap_or_else(|| {
             kernels.push(name);
@@ -75,7 +79,7 @@ impl Evaluator<'_> {
         })
     }
 
-    fn extent(&self, what: &str, sides: &[At<Expr>]) -> Result<[u32; 3], Mistake> {
+    fn extent(&self, what: &str, sides: &[At<Expr>]) -> Result<[u32; 3], FileError> {
         let mut extent = [1; 3];
         for (slot, side) in extent.iter_mut().zip(sides) {
             *slot = self.blame(&side.place, self.size(what, side, 1))?;
@@ -83,7 +87,7 @@ impl Evaluator<'_> {
         Ok(extent)
     }
 
-    fn pass(&mut self, declared: &PassDecl, problem: &Problem) -> Result<Pass, Mistake> {
+    fn pass(&mut self, declared: &PassDecl, problem: &Problem) -> Result<Pass, FileError> {
         match declared {
             PassDecl::Named(name) => {
                 Ok(named(problem, name).expect("names are checked when a suite is read"))

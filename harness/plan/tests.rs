@@ -1,8 +1,8 @@
 //! From the text of a suite to its job.
 
 use super::{Breadth, Decision, Job, decide};
+use crate::model::chip::{Platform, Table};
 use crate::suite::load;
-use crate::target::{Platform, Table};
 use proptest::prelude::*;
 use std::fs;
 use std::sync::LazyLock;
@@ -29,9 +29,9 @@ fn job(old: &str, new: &str) -> Result<Job, String> {
     let folder = tempfile::tempdir().unwrap();
     fs::write(folder.path().join("k.hip"), "").unwrap();
     fs::write(folder.path().join("suite.toml"), SUITE.replace(old, new)).unwrap();
-    let suites = load(&[folder.path().to_owned()], &TABLE).map_err(|mistake| mistake.to_string())?;
+    let suites = load(&[folder.path().to_owned()], &TABLE).map_err(|error| error.to_string())?;
     let (test, platform) = (&suites[0].tests[0], Platform::typical(TABLE.target("gfx90a").unwrap()));
-    match decide(test, &test.cases[0], &platform, &Breadth::First).map_err(|mistake| mistake.to_string())? {
+    match decide(test, &test.cases[0], &platform, &Breadth::First).map_err(|error| error.to_string())? {
         Decision::Run(mut choices) => Ok(choices.remove(0).job),
         other => panic!("{other:?}"),
     }

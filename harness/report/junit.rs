@@ -1,9 +1,9 @@
 //! A run as JUnit XML. Whatever makes the exit code nonzero is a failure or an error here too.
 
 use super::terminal::title;
-use crate::record::{CaseResult, Record, Verdict};
-use crate::status::Status;
-use crate::suite::test_of;
+use crate::model::id::CaseId;
+use crate::model::record::{CaseResult, Record, Verdict};
+use crate::model::status::Status;
 use quick_junit::{NonSuccessKind, Report, SerializeError, TestCase, TestCaseStatus, TestSuite};
 use std::time::Duration;
 
@@ -46,7 +46,7 @@ pub fn junit(record: &Record, objection: Option<&str>) -> Result<String, Seriali
         let mut suite = TestSuite::new("wavecheck");
         let status = TestCaseStatus::non_success(NonSuccessKind::Error);
         suite.add_test_case(explained(
-            "wavecheck",
+            &"wavecheck".into(),
             "the run as a whole".to_owned(),
             status,
             "incomplete",
@@ -82,12 +82,12 @@ fn test_case(result: &CaseResult, saved: bool) -> TestCase {
     case
 }
 
-fn explained(case: &str, name: String, mut status: TestCaseStatus, kind: &str, detail: &str) -> TestCase {
+fn explained(case: &CaseId, name: String, mut status: TestCaseStatus, kind: &str, detail: &str) -> TestCase {
     // XML forbids these two as well as the control characters that quick-junit drops.
     let detail = detail.replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}");
     status.set_type(kind).set_message(detail.lines().next().unwrap_or(kind)).set_description(detail);
     let mut test_case = TestCase::new(name, status);
-    test_case.set_classname(test_of(case).replace('/', "."));
+    test_case.set_classname(case.test().replace('/', "."));
     test_case
 }
 

@@ -1,9 +1,8 @@
 //! A run as a person reads it: failures in full, then the matrix, then one line.
 
 use super::table::Grid;
-use crate::record::{CaseResult, DeviceRecord, Record};
-use crate::status::Status;
-use crate::suite::test_of;
+use crate::model::record::{CaseResult, DeviceRecord, Record};
+use crate::model::status::Status;
 use console::{StyledObject, style};
 use std::collections::{BTreeMap, HashMap};
 use std::fmt::Write;
@@ -112,7 +111,7 @@ pub fn matrix(record: &Record) -> String {
     let mut tests: Vec<(&str, Vec<&CaseResult>)> = Vec::new();
     let mut positions = HashMap::new();
     for result in &record.results {
-        let test = test_of(&result.case);
+        let test = result.case.test();
         let position = *positions.entry(test).or_insert(tests.len());
         if position == tests.len() {
             tests.push((test, Vec::new()));

@@ -2,7 +2,7 @@
 
 use super::table::{Grid, escape_markdown};
 use super::terminal;
-use crate::record::{CaseResult, Record, Timing, Verdict};
+use crate::model::record::{CaseResult, Record, Timing, Verdict};
 use console::style;
 
 /// `None` if nothing was timed. `older` heads the column of the times compared with.
@@ -49,7 +49,7 @@ fn grid(record: &Record, older: &str) -> Grid {
             if record.devices.len() > 1 {
                 format!("{} on {}", result.case, result.device)
             } else {
-                result.case.clone()
+                result.case.to_string()
             },
             terminal::build(result).join(", "),
             duration(timing.median_us),

@@ -1,10 +1,10 @@
 //! The entries of `args`, `scratch` and `pass`.
 
 use super::expression::{Expr, is_identifier};
-use crate::document::{At, Mistake, Node};
-use crate::number::DType;
-use crate::problem::Role;
-use crate::suggest;
+use crate::model::number::DType;
+use crate::model::problem::Role;
+use crate::support::document::{At, FileError, Node};
+use crate::support::wording;
 
 const MOST_AXES: usize = 8;
 const ROLES: [(&str, Role); 3] = [("in", Role::In), ("out", Role::Out), ("inout", Role::InOut)];
@@ -64,7 +64,7 @@ impl Declaration {
             return Err(if split_word(rest).1.starts_with('[') {
                 format!("a buffer starts with in, out or inout, as in `in {}`", text.trim())
             } else {
-                suggest::unknown("direction", first, ROLES.map(|(name, _)| name))
+                wording::unknown("direction", first, ROLES.map(|(name, _)| name))
             });
         }
         let (name, value) = rest.split_once('=').map_or((rest, rest), |(name, value)| (name.trim(), value));
@@ -140,10 +140,10 @@ pub enum PassDecl {
 }
 
 impl PassDecl {
-    pub fn read(node: &Node) -> Result<Self, Mistake> {
+    pub fn read(node: &Node) -> Result<Self, FileError> {
         if let Some(fields) = node.as_list() {
             if fields.is_empty() {
-                return Err(node.mistake("a struct needs at least one field"));
+                return Err(node.error("a struct needs at least one field"));
             }
             return fields.iter().map(Self::read).collect::<Result<_, _>>().map(Self::Struct);
         }

@@ -1,8 +1,9 @@
 //! Cases: the product of their lists, and their ids.
 
 use super::expression::is_identifier;
-use crate::document::{At, Mistake, Node, Place};
-use crate::problem::Value;
+use crate::model::id::CaseId;
+use crate::model::problem::Value;
+use crate::support::document::{At, FileError, Node, Place};
 use std::collections::{BTreeMap, HashSet};
 
 const MOST_CASES: usize = 100_000;
@@ -11,7 +12,7 @@ const MOST_CASES: usize = 100_000;
 #[derive(Clone, Debug)]
 pub struct Case {
     /// `suite/test/` and the parameters, sorted by name.
-    pub id: String,
+    pub id: CaseId,
     pub params: BTreeMap<String, Value>,
     pub place: Place,
 }
@@ -19,27 +20,12 @@ pub struct Case {
 impl Case {
     pub(super) fn new(test: &str, params: BTreeMap<String, Value>, place: &Place) -> Self {
         let spelt: Vec<String> = params.iter().map(|(name, value)| format!("{name}={value}")).collect();
-        Self { id: format!("{test}/{}", spelt.join(",")), params, place: place.clone() }
+        Self { id: format!("{test}/{}", spelt.join(",")).into(), params, place: place.clone() }
     }
 }
 
-/// The `suite/test` that a case id starts with.
-pub fn test_of(case: &str) -> &str {
-    case.match_indices('/').nth(1).map_or(case, |(at, _)| &case[..at])
-}
-
-/// The id of a result that a command reports by `name` within `case`.
-pub fn part_id(case: &str, name: &str) -> String {
-    format!("{case}{}{name}", if case.ends_with('/') { "" } else { "/" })
-}
-
-pub fn is_part_of(id: &str, case: &str) -> bool {
-    id.strip_prefix(case)
-        .is_some_and(|rest| rest.starts_with('/') || (case.ends_with('/') && !rest.is_empty()))
-}
-
 /// Expands `cases` or `bench`. A case that comes up twice is kept once.
-pub(super) fn expand(test: &str, list: &Node) -> Result<Vec<Case>, Mistake> {
+pub(super) fn expand(test: &str, list: &Node) -> Result<Vec<Case>, FileError> {
     let mut cases = Vec::new();
     for table in list.items() {
         let mut product = vec![BTreeMap::new()];
@@ -47,10 +33,10 @@ pub(super) fn expand(test: &str, list: &Node) -> Result<Vec<Case>, Mistake> {
             let values: Vec<Value> = node.items().iter().map(case_value).collect::<Result<_, _>>()?;
             let name = parameter_name(name)?;
             if values.is_empty() {
-                return Err(node.mistake("an empty list would leave no case to run"));
+                return Err(node.error("an empty list would leave no case to run"));
             }
             if cases.len() + product.len() * values.len() > MOST_CASES {
-                return Err(node.mistake(format_args!("a test may have at most {MOST_CASES} cases")));
+                return Err(node.error(format_args!("a test may have at most {MOST_CASES} cases")));
             }
             let with = |params: &BTreeMap<String, Value>, value: &Value| {
                 let mut params = params.clone();
@@ -67,24 +53,24 @@ pub(super) fn expand(test: &str, list: &Node) -> Result<Vec<Case>, Mistake> {
     Ok(cases)
 }
 
-pub(super) fn parameter_name(name: &At<String>) -> Result<String, Mistake> {
+pub(super) fn parameter_name(name: &At<String>) -> Result<String, FileError> {
     if is_identifier(name) {
         Ok(name.value.clone())
     } else {
-        Err(name.place.mistake("a name is made of letters, digits and `_`, and starts with no digit"))
+        Err(name.place.error("a name is made of letters, digits and `_`, and starts with no digit"))
     }
 }
 
-pub(super) fn value(node: &Node) -> Result<Value, Mistake> {
+pub(super) fn value(node: &Node) -> Result<Value, FileError> {
     let text = || node.as_text().map(|text| Value::Text(text.to_owned()));
     let value = node.as_int().map(Value::Int).or_else(|| node.as_number().map(Value::Float)).or_else(text);
     value.ok_or_else(|| node.expected("an integer, a float or a string"))
 }
 
-fn case_value(node: &Node) -> Result<Value, Mistake> {
+fn case_value(node: &Node) -> Result<Value, FileError> {
     if node.as_text().is_some_and(|text| text.contains(|c: char| c == ',' || c.is_control())) {
         return Err(
-            node.mistake("a parameter is part of the case id, so it may hold no comma or control character")
+            node.error("a parameter is part of the case id, so it may hold no comma or control character")
         );
     }
     value(node)
@@ -96,8 +82,8 @@ mod tests {
 
     fn ids(list: &str) -> Result<Vec<String>, String> {
         let file = Node::parse("suite.toml".as_ref(), format!("cases = {list}")).unwrap();
-        let cases = expand("s/t", file.get("cases").unwrap()).map_err(|mistake| mistake.to_string())?;
-        Ok(cases.into_iter().map(|case| case.id).collect())
+        let cases = expand("s/t", file.get("cases").unwrap()).map_err(|error| error.to_string())?;
+        Ok(cases.into_iter().map(|case| case.id.to_string()).collect())
     }
 
     #[test]
@@ -126,10 +112,5 @@ mod tests {
                 .unwrap_err()
                 .contains("at most")
         );
-    }
-
-    #[test]
-    fn a_slash_in_a_parameter_is_no_part_of_the_test() {
-        assert_eq!(test_of("s/t/file=a/b"), "s/t");
     }
 }

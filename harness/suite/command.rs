@@ -3,8 +3,8 @@
 use super::find::Context;
 use super::variant::condition;
 use super::{Expr, Template};
-use crate::document::{At, Fields, Mistake, Node};
-use crate::target::Requirement;
+use crate::model::chip::Requirement;
+use crate::support::document::{At, Fields, FileError, Node};
 
 pub(super) const KEYS: &[&str] =
     &["command", "requires", "when", "env", "fail_on", "must_print", "on_simulator"];
@@ -30,10 +30,10 @@ impl Command {
     /// The names that its words can use beside a case's own.
     pub const NAMES: [&str; 3] = ["target", "results", "timings"];
 
-    pub(super) fn read(fields: Fields<'_>, context: &Context<'_>) -> Result<Self, Mistake> {
+    pub(super) fn read(fields: Fields<'_>, context: &Context<'_>) -> Result<Self, FileError> {
         let list = fields.require("command")?;
         if list.as_list().is_none_or(<[Node]>::is_empty) {
-            return Err(list.mistake(
+            return Err(list.error(
                 "a command is a list of arguments, such as [\"ctest\", \"-j\", \"1\"]; no shell reads it",
             ));
         }
@@ -43,9 +43,9 @@ impl Command {
             requires: fields.each("requires", |node| context.requirement(node))?,
             when: fields.optional("when", condition)?,
             env: fields.each_entry("env", |name, node| match name.ends_with("_VISIBLE_DEVICES") {
-                true => Err(name.place.mistake(
-                    "wavecheck pins the command to the device under test; choose that with --device",
-                )),
+                true => Err(name
+                    .place
+                    .error("wavecheck pins the command to the device under test; choose that with --device")),
                 false => Ok((super::case::parameter_name(name)?, node.parsed(Template::parse)?)),
             })?,
             fail_on: fields.each("fail_on", pattern)?,

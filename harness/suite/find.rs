@@ -1,9 +1,9 @@
 //! Finds suites on disk, and reads the top of their files.
 
 use super::Test;
-use crate::document::{Mistake, Node};
-use crate::suggest;
-use crate::target::{Requirement, Table};
+use crate::model::chip::{Requirement, Table};
+use crate::support::document::{FileError, Node};
+use crate::support::wording;
 use include_dir::{Dir, include_dir};
 use std::collections::{BTreeSet, HashSet};
 use std::fs;
@@ -29,7 +29,7 @@ pub fn bundled() -> &'static Dir<'static> {
 }
 
 /// Reads every suite under `roots`, each of which is a suite or a folder of suites.
-pub fn load(roots: &[PathBuf], table: &Table) -> Result<Vec<Suite>, Mistake> {
+pub fn load(roots: &[PathBuf], table: &Table) -> Result<Vec<Suite>, FileError> {
     let capabilities = table.capabilities();
     let mut suites: Vec<Suite> = Vec::new();
     for (root, path) in roots.iter().enumerate() {
@@ -43,7 +43,7 @@ pub fn load(roots: &[PathBuf], table: &Table) -> Result<Vec<Suite>, Mistake> {
                         "the suite in {} has the same name; rename one folder",
                         earlier.folder.display()
                     );
-                    return Err(Mistake::in_file(&file, clash));
+                    return Err(FileError::in_file(&file, clash));
                 }
             }
         }
@@ -55,7 +55,7 @@ pub fn is_suite(folder: &Path) -> bool {
     children(folder).is_ok_and(|entries| suite_file(&entries).is_some())
 }
 
-fn files_under(root: &Path) -> Result<Vec<PathBuf>, Mistake> {
+fn files_under(root: &Path) -> Result<Vec<PathBuf>, FileError> {
     if root.is_file() && root.ends_with(FILE) {
         return Ok(vec![root.to_owned()]);
     }
@@ -70,7 +70,7 @@ fn files_under(root: &Path) -> Result<Vec<PathBuf>, Mistake> {
         files.extend(suite_file(&children(folder)?));
     }
     if files.is_empty() {
-        return Err(Mistake::in_file(
+        return Err(FileError::in_file(
             root,
             format_args!("neither this folder nor any just inside it holds a {FILE}"),
         ));
@@ -79,10 +79,10 @@ fn files_under(root: &Path) -> Result<Vec<PathBuf>, Mistake> {
 }
 
 /// A folder that cannot be listed is an error, since a suite in it would be dropped unseen.
-fn children(folder: &Path) -> Result<Vec<PathBuf>, Mistake> {
+fn children(folder: &Path) -> Result<Vec<PathBuf>, FileError> {
     let listed = fs::read_dir(folder).and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
     let mut paths: Vec<PathBuf> = listed
-        .map_err(|error| Mistake::in_file(folder, format_args!("cannot look for suites here: {error}")))?;
+        .map_err(|error| FileError::in_file(folder, format_args!("cannot look for suites here: {error}")))?;
     paths.sort();
     Ok(paths)
 }
@@ -100,42 +100,40 @@ pub(super) struct Context<'a> {
 }
 
 impl Context<'_> {
-    pub fn requirement(&self, node: &Node) -> Result<Requirement, Mistake> {
+    pub fn requirement(&self, node: &Node) -> Result<Requirement, FileError> {
         Ok(node.parsed(|text| Requirement::parse(text, self.capabilities))?.value)
     }
 }
 
 impl Suite {
-    fn read(file: &Path, root: usize, capabilities: &BTreeSet<String>) -> Result<Self, Mistake> {
+    fn read(file: &Path, root: usize, capabilities: &BTreeSet<String>) -> Result<Self, FileError> {
         let top = Node::read(file)?;
         top.check_format(FORMAT)?;
         let fields = top.fields(&["format", "include", "test"])?;
         let parent = file.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."));
-        let folder = fs::canonicalize(parent).map_err(|error| Mistake::in_file(parent, error))?;
+        let folder = fs::canonicalize(parent).map_err(|error| FileError::in_file(parent, error))?;
         let name =
             parent.file_name().or(folder.file_name()).unwrap_or_default().to_string_lossy().into_owned();
         let mut include = vec![folder.clone()];
         include.extend(fields.each("include", |node| {
             let found = fs::canonicalize(folder.join(node.text()?)).ok().filter(|path| path.is_dir());
-            found.ok_or_else(|| {
-                node.mistake(format_args!("no such folder, looking from {}", folder.display()))
-            })
+            found.ok_or_else(|| node.error(format_args!("no such folder, looking from {}", folder.display())))
         })?);
         let context = Context { suite: &name, folder: &folder, include: &include, capabilities };
         let mut ids = HashSet::new();
         let tests = fields.each("test", |node| match Test::read(node, &context)? {
             test if ids.insert(test.id.clone()) => Ok(test),
-            test => Err(node.mistake(format_args!("two tests are named `{}`", test.id))),
+            test => Err(node.error(format_args!("two tests are named `{}`", test.id))),
         })?;
         if tests.is_empty() {
-            return Err(top.mistake("this suite has no [[test]]"));
+            return Err(top.error("this suite has no [[test]]"));
         }
         Ok(Self { name, folder, root, tests })
     }
 }
 
 /// The file that `node` names, relative to `folder`.
-pub(super) fn existing_file(node: &Node, folder: &Path) -> Result<PathBuf, Mistake> {
+pub(super) fn existing_file(node: &Node, folder: &Path) -> Result<PathBuf, FileError> {
     let path = folder.join(node.text()?);
     if path.is_file() {
         return Ok(path);
@@ -143,15 +141,15 @@ pub(super) fn existing_file(node: &Node, folder: &Path) -> Result<PathBuf, Mista
     let name = |path: &Path| path.file_name().unwrap_or_default().to_string_lossy().into_owned();
     let neighbours = path.parent().and_then(|parent| children(parent).ok()).unwrap_or_default();
     let nearest =
-        suggest::unknown("file", &name(&path), neighbours.iter().filter(|p| p.is_file()).map(|p| name(p)));
-    Err(node.mistake(format_args!("{} does not exist: {nearest}", path.display())))
+        wording::unknown("file", &name(&path), neighbours.iter().filter(|p| p.is_file()).map(|p| name(p)));
+    Err(node.error(format_args!("{} does not exist: {nearest}", path.display())))
 }
 
 /// The name of a test or a variant.
-pub(super) fn id_part(node: &Node) -> Result<String, Mistake> {
+pub(super) fn id_part(node: &Node) -> Result<String, FileError> {
     match node.text()?.trim() {
         name if name.is_empty() || name.contains(|c: char| c == '/' || c.is_control()) => {
-            Err(node.mistake("a name is not empty, and holds no `/` or control character"))
+            Err(node.error("a name is not empty, and holds no `/` or control character"))
         }
         name => Ok(name.to_owned()),
     }

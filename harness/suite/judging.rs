@@ -1,8 +1,8 @@
 //! The keys that say how a test is judged: `reference`, `tolerance` and `fill`.
 
 use super::{case, find::existing_file};
-use crate::document::{At, Mistake, Node};
-use crate::problem::{Binding, Fill, Tolerance};
+use crate::model::problem::{Binding, Fill, Tolerance};
+use crate::support::document::{At, FileError, Node};
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
@@ -14,7 +14,7 @@ pub enum ReferenceDecl {
     Closure(String),
 }
 
-pub(super) fn reference(node: &Node, folder: &Path) -> Result<At<ReferenceDecl>, Mistake> {
+pub(super) fn reference(node: &Node, folder: &Path) -> Result<At<ReferenceDecl>, FileError> {
     let builtin = |name: &Node, bindings| {
         Ok(ReferenceDecl::Builtin { name: name.text()?.trim().to_lowercase(), bindings })
     };
@@ -46,7 +46,7 @@ pub(super) fn reference(node: &Node, folder: &Path) -> Result<At<ReferenceDecl>,
     Ok(At { value, place: node.place.clone() })
 }
 
-pub(super) fn tolerance(node: &Node) -> Result<Tolerance, Mistake> {
+pub(super) fn tolerance(node: &Node) -> Result<Tolerance, FileError> {
     if node.as_text().is_some() {
         return node.choice("tolerance", &[("exact", Tolerance::Exact)]);
     }
@@ -56,18 +56,18 @@ pub(super) fn tolerance(node: &Node) -> Result<Tolerance, Mistake> {
     let size = |node: &Node| {
         Some(node.number()?)
             .filter(|size| *size >= 0.0)
-            .ok_or_else(|| node.mistake("a tolerance cannot be negative"))
+            .ok_or_else(|| node.error("a tolerance cannot be negative"))
     };
     match (fields.optional("ulps", size)?, fields.optional("rtol", size)?, fields.optional("atol", size)?) {
         (Some(ulps), None, None) => Ok(Tolerance::Ulps(ulps)),
         (None, rtol, atol) if rtol.or(atol).is_some() => {
             Ok(Tolerance::Relative { rtol: rtol.unwrap_or(0.0), atol: atol.unwrap_or(0.0) })
         }
-        _ => Err(node.mistake(format_args!("a tolerance is one of {forms}"))),
+        _ => Err(node.error(format_args!("a tolerance is one of {forms}"))),
     }
 }
 
-pub(super) fn fill(node: &Node, folder: &Path) -> Result<Fill, Mistake> {
+pub(super) fn fill(node: &Node, folder: &Path) -> Result<Fill, FileError> {
     if node.as_text().is_some() {
         return node.choice("fill", &[("zeros", 0.0), ("ones", 1.0)]).map(Fill::Constant);
     }
@@ -77,12 +77,12 @@ pub(super) fn fill(node: &Node, folder: &Path) -> Result<Fill, Mistake> {
             Some([low, high]) if low.number()? <= high.number()? => {
                 Ok(Fill::Uniform { low: low.number()?, high: high.number()? })
             }
-            _ => Err(range.mistake("`uniform` takes the lowest value and then the highest, such as [0, 1]")),
+            _ => Err(range.error("`uniform` takes the lowest value and then the highest, such as [0, 1]")),
         },
         (None, Some(value), None) => {
             value.as_number().map(Fill::Constant).ok_or_else(|| value.expected("a number"))
         }
         (None, None, Some(file)) => existing_file(file, folder).map(Fill::File),
-        _ => Err(node.mistake("a fill has exactly one of `uniform`, `constant` and `file`")),
+        _ => Err(node.error("a fill has exactly one of `uniform`, `constant` and `file`")),
     }
 }

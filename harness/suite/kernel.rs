@@ -3,9 +3,9 @@
 use super::find::Context;
 use super::variant::integer_expression;
 use super::{Declaration, Expr, ReferenceDecl, Variant, judging};
-use crate::document::{At, Fields, Mistake, Node};
-use crate::problem::{Fill, Role, Tolerance};
-use crate::suggest;
+use crate::model::problem::{Fill, Role, Tolerance};
+use crate::support::document::{At, Fields, FileError, Node};
+use crate::support::wording;
 use std::collections::BTreeMap;
 
 pub(super) const KEYS: &[&str] = &["args", "reference", "tolerance", "fill", "flops", "bytes", "variant"];
@@ -22,14 +22,14 @@ pub struct Kernel {
 }
 
 impl Kernel {
-    pub(super) fn read(test: &Node, fields: Fields<'_>, context: &Context<'_>) -> Result<Self, Mistake> {
+    pub(super) fn read(test: &Node, fields: Fields<'_>, context: &Context<'_>) -> Result<Self, FileError> {
         let args = args(fields)?;
         let reference = judging::reference(fields.require("reference")?, context.folder)?;
         let tolerance = fields.optional("tolerance", judging::tolerance)?;
         if tolerance.is_none() && !matches!(*reference, ReferenceDecl::Builtin { .. }) {
             return Err(reference
                 .place
-                .mistake("a reference of your own has no derived bound, so add a `tolerance`"));
+                .error("a reference of your own has no derived bound, so add a `tolerance`"));
         }
         let inputs: Vec<&str> =
             args.iter().filter(|arg| arg.role().is_some_and(Role::is_input)).map(|arg| arg.name()).collect();
@@ -40,8 +40,8 @@ impl Kernel {
                 }
                 Some(_) => Err(name
                     .place
-                    .mistake("only `in` and `inout` buffers are filled; an `out` buffer starts poisoned")),
-                None => Err(name.place.mistake(suggest::unknown("input", name, &inputs))),
+                    .error("only `in` and `inout` buffers are filled; an `out` buffer starts poisoned")),
+                None => Err(name.place.error(wording::unknown("input", name, &inputs))),
             }
         })?;
         Ok(Self {
@@ -56,31 +56,31 @@ impl Kernel {
     }
 }
 
-fn args(fields: Fields<'_>) -> Result<Vec<At<Declaration>>, Mistake> {
+fn args(fields: Fields<'_>) -> Result<Vec<At<Declaration>>, FileError> {
     let list = fields.require("args")?;
     let args = fields.each("args", |node| node.parsed(Declaration::parse))?;
     for (index, arg) in args.iter().enumerate() {
         if args[..index].iter().any(|earlier| earlier.name() == arg.name()) {
-            return Err(arg.place.mistake(format_args!("two arguments are named `{}`", arg.name())));
+            return Err(arg.place.error(format_args!("two arguments are named `{}`", arg.name())));
         }
     }
     if !args.iter().any(|arg| arg.role().is_some_and(Role::is_output)) {
-        return Err(list.mistake("there is no `out` or `inout` buffer, so this test has no output to check"));
+        return Err(list.error("there is no `out` or `inout` buffer, so this test has no output to check"));
     }
     Ok(args)
 }
 
-fn variants(test: &Node, fields: Fields<'_>, context: &Context<'_>) -> Result<Vec<Variant>, Mistake> {
+fn variants(test: &Node, fields: Fields<'_>, context: &Context<'_>) -> Result<Vec<Variant>, FileError> {
     let mut variants: Vec<Variant> = Vec::new();
     for node in fields.get("variant").map_or(&[][..], Node::items) {
         let variant = Variant::read(node, context)?;
         if variants.iter().any(|earlier| earlier.name == variant.name) {
-            return Err(node.mistake(format_args!("two variants are named `{}`", variant.name)));
+            return Err(node.error(format_args!("two variants are named `{}`", variant.name)));
         }
         variants.push(variant);
     }
     if variants.is_empty() {
-        return Err(test.mistake("this test has no [[test.variant]]"));
+        return Err(test.error("this test has no [[test.variant]]"));
     }
     Ok(variants)
 }

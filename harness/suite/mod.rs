@@ -16,7 +16,7 @@ mod test;
 mod variant;
 
 pub use argument::{BufferDecl, Declaration, PassDecl, ScalarDecl, TypeName};
-pub use case::{Case, is_part_of, part_id, test_of};
+pub use case::Case;
 pub use command::Command;
 pub use expression::{Expr, Scope};
 pub use filter::Filter;

@@ -5,13 +5,13 @@ use super::{
     Body, BufferDecl, Case, Command, Declaration, Expr, Kernel, LaunchDecl, PassDecl, Scope, Test, TypeName,
     Variant,
 };
-use crate::document::{Mistake, Place};
-use crate::number::DType;
-use crate::problem::Role;
-use crate::suggest;
+use crate::model::number::DType;
+use crate::model::problem::Role;
+use crate::support::document::{FileError, Place};
+use crate::support::wording;
 use std::collections::{BTreeSet, HashSet};
 
-pub(super) fn check(test: &Test) -> Result<(), Mistake> {
+pub(super) fn check(test: &Test) -> Result<(), FileError> {
     let mut seen = HashSet::new();
     for case in test.cases.iter().chain(&test.bench) {
         if seen.insert(case.params.keys().collect::<Vec<_>>()) {
@@ -27,14 +27,14 @@ pub(super) fn check(test: &Test) -> Result<(), Mistake> {
     Ok(())
 }
 
-fn check_command(command: &Command, mut known: Known<'_>) -> Result<(), Mistake> {
+fn check_command(command: &Command, mut known: Known<'_>) -> Result<(), FileError> {
     command.when.iter().try_for_each(|when| known.expression(&when.0, &when.place))?;
     known.values.extend(Command::NAMES);
     let mut texts = command.words.iter().chain(command.env.iter().map(|(_, value)| value));
     texts.try_for_each(|text| text.holes().try_for_each(|hole| known.expression(hole, &text.place)))
 }
 
-fn check_kernel<'a>(test: &'a Kernel, mut known: Known<'a>) -> Result<(), Mistake> {
+fn check_kernel<'a>(test: &'a Kernel, mut known: Known<'a>) -> Result<(), FileError> {
     let case = known.case;
     known.arguments.extend(test.args.iter().map(|arg| arg.name()));
     for arg in &test.args {
@@ -42,10 +42,9 @@ fn check_kernel<'a>(test: &'a Kernel, mut known: Known<'a>) -> Result<(), Mistak
         if let Declaration::Scalar(scalar) = &arg.value {
             known.expression(&scalar.value, &arg.place)?;
             if scalar.is_computed() && case.params.contains_key(&scalar.name) {
-                return Err(arg.place.mistake(format_args!(
-                    "`{}` is computed here and also set by {}",
-                    scalar.name, case.id
-                )));
+                return Err(arg
+                    .place
+                    .error(format_args!("`{}` is computed here and also set by {}", scalar.name, case.id)));
             }
             known.values.insert(&scalar.name);
         }
@@ -67,25 +66,25 @@ struct Known<'a> {
 }
 
 impl<'a> Known<'a> {
-    fn variant(mut self, test: &Kernel, variant: &'a Variant) -> Result<(), Mistake> {
+    fn variant(mut self, test: &Kernel, variant: &'a Variant) -> Result<(), FileError> {
         for (name, _) in &variant.params {
             if !self.values.insert(name) {
                 return Err(name
                     .place
-                    .mistake(format_args!("`{}` already has a value in {}", name.value, self.case.id)));
+                    .error(format_args!("`{}` already has a value in {}", name.value, self.case.id)));
             }
         }
         for scratch in &variant.scratch {
             self.buffer(scratch, &scratch.place)?;
             if !self.arguments.insert(&scratch.name) {
-                return Err(scratch.place.mistake(format_args!("`{}` is already an argument", scratch.name)));
+                return Err(scratch.place.error(format_args!("`{}` is already an argument", scratch.name)));
             }
         }
         let outputs = test.args.iter().filter(|arg| arg.role() == Some(Role::Out)).map(|arg| arg.name());
         let clearable: Vec<&str> =
             outputs.chain(variant.scratch.iter().map(|scratch| scratch.name.as_str())).collect();
         if let Some(name) = variant.zero.iter().find(|name| !clearable.contains(&name.as_str())) {
-            return Err(name.place.mistake(suggest::unknown("`out` or scratch buffer", name, clearable)));
+            return Err(name.place.error(wording::unknown("`out` or scratch buffer", name, clearable)));
         }
         variant.when.iter().try_for_each(|when| self.expression(&when.0, &when.place))?;
         for (_, define) in &variant.defines {
@@ -98,21 +97,21 @@ impl<'a> Known<'a> {
         variant.prepare.iter().chain(&variant.launches).try_for_each(|launch| self.launch(launch))
     }
 
-    fn launch(&self, launch: &LaunchDecl) -> Result<(), Mistake> {
+    fn launch(&self, launch: &LaunchDecl) -> Result<(), FileError> {
         launch.kernel.holes().try_for_each(|hole| self.expression(hole, &launch.kernel.place))?;
         let mut sizes = launch.grid.iter().chain(&launch.block).chain(&launch.shared);
         sizes.try_for_each(|expr| self.expression(expr, &expr.place))?;
         launch.pass.iter().flatten().try_for_each(|pass| self.pass(pass))
     }
 
-    fn pass(&self, pass: &PassDecl) -> Result<(), Mistake> {
+    fn pass(&self, pass: &PassDecl) -> Result<(), FileError> {
         match pass {
             PassDecl::Named(name) if self.arguments.contains(name.as_str()) => Ok(()),
             PassDecl::Named(name) if self.values.contains(name.as_str()) => Err(name
                 .place
-                .mistake(format_args!("`{0}` is not in `args`, so it needs a type: `i32 {0}`", name.value))),
+                .error(format_args!("`{0}` is not in `args`, so it needs a type: `i32 {0}`", name.value))),
             PassDecl::Named(name) => {
-                Err(name.place.mistake(suggest::unknown("argument", name, &self.arguments)))
+                Err(name.place.error(wording::unknown("argument", name, &self.arguments)))
             }
             PassDecl::Computed(scalar) => {
                 self.dtype(&scalar.dtype, &scalar.place)?;
@@ -122,30 +121,30 @@ impl<'a> Known<'a> {
         }
     }
 
-    fn buffer(&self, buffer: &BufferDecl, place: &Place) -> Result<(), Mistake> {
+    fn buffer(&self, buffer: &BufferDecl, place: &Place) -> Result<(), FileError> {
         self.dtype(&buffer.dtype, place)?;
         buffer.expressions().try_for_each(|expr| self.expression(expr, place))
     }
 
-    fn dtype(&self, dtype: &TypeName, place: &Place) -> Result<(), Mistake> {
+    fn dtype(&self, dtype: &TypeName, place: &Place) -> Result<(), FileError> {
         const C_NAMES: [(&str, &str); 5] =
             [("float", "f32"), ("double", "f64"), ("half", "f16"), ("int", "i32"), ("unsigned", "u32")];
         match dtype {
             TypeName::Parameter(name) if !self.values.contains(name.as_str()) => {
-                Err(place.mistake(match C_NAMES.iter().find(|(c_name, _)| c_name == name) {
+                Err(place.error(match C_NAMES.iter().find(|(c_name, _)| c_name == name) {
                     Some((_, ours)) => format!("unknown type `{name}`; did you mean `{ours}`?"),
-                    None => suggest::unknown("type", name, DType::ALL.map(DType::name)),
+                    None => wording::unknown("type", name, DType::ALL.map(DType::name)),
                 }))
             }
             _ => Ok(()),
         }
     }
 
-    fn expression(&self, expr: &Expr, place: &Place) -> Result<(), Mistake> {
+    fn expression(&self, expr: &Expr, place: &Place) -> Result<(), FileError> {
         match expr.names().into_iter().find(|name| !self.values.contains(name)) {
             Some(name) => {
-                let unknown = suggest::unknown("name", name, &self.values);
-                Err(place.mistake(format_args!("{unknown} (in case {})", self.case.id)))
+                let unknown = wording::unknown("name", name, &self.values);
+                Err(place.error(format_args!("{unknown} (in case {})", self.case.id)))
             }
             None => Ok(()),
         }

@@ -1,9 +1,9 @@
 //! Rules: known skips and expected failures.
 
-use crate::document::{Mistake, Node};
-use crate::status::Status;
-use crate::suggest;
-use crate::target::{Platform, Vendor, Version};
+use crate::model::chip::{Platform, Vendor, Version};
+use crate::model::status::Status;
+use crate::support::document::{FileError, Node};
+use crate::support::wording;
 use globset::{GlobBuilder, GlobMatcher};
 use serde::{Deserialize, Serialize};
 use std::cmp::Ordering::{self, Equal, Greater, Less};
@@ -73,12 +73,12 @@ impl Comparison {
 }
 
 impl Rule {
-    pub(super) fn read(node: &Node, variants: &[&str]) -> Result<Self, Mistake> {
+    pub(super) fn read(node: &Node, variants: &[&str]) -> Result<Self, FileError> {
         let fields = node.fields(&KEYS)?;
         let glob = |text: &str| GlobBuilder::new(text.trim()).case_insensitive(true).build();
         let on = fields.each("on", |node| Ok(node.parsed(glob)?.compile_matcher()))?;
         if let Some(node) = fields.get("on").filter(|_| on.is_empty()) {
-            return Err(node.mistake("`on` is empty; leave it out to match every target"));
+            return Err(node.error("`on` is empty; leave it out to match every target"));
         }
         let mut versions = Vec::new();
         for (key, vendor) in [("hip", Vendor::Amd), ("cuda", Vendor::Nvidia)] {
@@ -89,11 +89,11 @@ impl Rule {
         }
         let variant = fields.optional("variant", |node| match node.text()?.trim() {
             name if variants.contains(&name) => Ok(name.to_owned()),
-            name => Err(node.mistake(suggest::unknown("variant", name, variants))),
+            name => Err(node.error(wording::unknown("variant", name, variants))),
         })?;
         let reason = fields.require("reason")?;
         let reason = match reason.text()?.trim() {
-            "" => return Err(reason.mistake("a rule must give its reason")),
+            "" => return Err(reason.error("a rule must give its reason")),
             text => text.to_owned(),
         };
         let effect = if fields.require("then")?.choice("effect", &[("skip", false), ("xfail", true)])? {
@@ -104,7 +104,7 @@ impl Rule {
             let message = fields.optional("message", Node::text)?.map(str::to_owned);
             Effect::Xfail(Expectation { status, message, reason })
         } else if let Some(node) = fields.get("expect").or(fields.get("message")) {
-            return Err(node.mistake("`expect` and `message` belong to `then = \"xfail\"`"));
+            return Err(node.error("`expect` and `message` belong to `then = \"xfail\"`"));
         } else {
             Effect::Skip { reason }
         };
@@ -122,9 +122,9 @@ impl Rule {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::target::Table;
+    use crate::model::chip::Table;
 
-    fn rule(conditions: &str) -> Result<Rule, Mistake> {
+    fn rule(conditions: &str) -> Result<Rule, FileError> {
         let text = format!("then = 'skip'\nreason = 'known'\n{conditions}");
         Rule::read(&Node::parse("suite.toml".as_ref(), text)?, &["mfma", "tiled"])
     }

@@ -6,9 +6,9 @@ pub const SCHEMA: &str = include_str!("suite.schema.json");
 #[cfg(test)]
 mod tests {
     use super::SCHEMA;
-    use crate::problem::Builtin;
+    use crate::model::chip::CAPABILITIES;
+    use crate::model::problem::Builtin;
     use crate::suite::{command, kernel, rule, test, variant};
-    use crate::target::CAPABILITIES;
     use serde_json::Value;
     use std::collections::BTreeSet;
 

@@ -1,7 +1,7 @@
 //! Text with `{expression}` holes: kernel names, `defines` and the words of a command.
 
 use super::expression::Expr;
-use crate::document::{At, Mistake, Node};
+use crate::support::document::{At, FileError, Node};
 
 /// Text, each piece followed by the hole after it.
 #[derive(Clone, Debug, PartialEq)]
@@ -53,7 +53,7 @@ pub struct Define {
 }
 
 impl Define {
-    pub(super) fn read(node: &Node) -> Result<At<Self>, Mistake> {
+    pub(super) fn read(node: &Node) -> Result<At<Self>, FileError> {
         let text = match node.as_flag() {
             Some(flag) => u8::from(flag).to_string(),
             None => super::case::value(node)?.to_code(),

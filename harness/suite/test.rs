@@ -3,7 +3,7 @@
 use super::case::{self, Case};
 use super::find::{Context, id_part};
 use super::{Command, Kernel, Rule, command, kernel, names};
-use crate::document::{Mistake, Node};
+use crate::support::document::{FileError, Node};
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::time::Duration;
@@ -52,7 +52,7 @@ impl Body {
 }
 
 impl Test {
-    pub(super) fn read(node: &Node, context: &Context<'_>) -> Result<Self, Mistake> {
+    pub(super) fn read(node: &Node, context: &Context<'_>) -> Result<Self, FileError> {
         let is_command = node.get("command").is_some();
         let fields = node.fields(&if is_command {
             [KEYS, command::KEYS].concat()
@@ -90,18 +90,40 @@ impl Test {
 }
 
 /// A test with neither list has one case, with no parameters.
-fn case_lists(test: &Node, id: &str) -> Result<(Vec<Case>, Vec<Case>), Mistake> {
+fn case_lists(test: &Node, id: &str) -> Result<(Vec<Case>, Vec<Case>), FileError> {
     let expand = |key| test.get(key).map(|list| case::expand(id, list)).transpose();
     match (expand("cases")?, expand("bench")?) {
         (None, None) => Ok((vec![Case::new(id, BTreeMap::new(), &test.place)], Vec::new())),
         (cases, bench) => Some((cases.unwrap_or_default(), bench.unwrap_or_default()))
             .filter(|(cases, bench)| !cases.is_empty() || !bench.is_empty())
-            .ok_or_else(|| test.mistake("this test has no case, so it would check nothing")),
+            .ok_or_else(|| test.error("this test has no case, so it would check nothing")),
     }
 }
 
-fn timeout(node: &Node) -> Result<Duration, Mistake> {
+fn timeout(node: &Node) -> Result<Duration, FileError> {
     let timeout =
         Duration::try_from_secs_f64(node.positive()?).ok().filter(|timeout| *timeout <= LONGEST_TIMEOUT);
-    timeout.ok_or_else(|| node.mistake("a timeout is in seconds, and at most 30 days"))
+    timeout.ok_or_else(|| node.error("a timeout is in seconds, and at most 30 days"))
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::model::chip::Table;
+
+    /// Records store this digest as `sources`, so the text that goes into it must never change.
+    #[test]
+    fn a_declaration_keeps_the_digest_that_format_1_gave_it() {
+        let folder = tempfile::tempdir().unwrap();
+        let text = r#"
+            [[test]]
+            name = "every kind"
+            command = ["sh", "-c", "exit 0 # \"é\t"]
+            on_simulator = true
+            timeout = 2.5
+            cases = [{ n = [1, -2], scale = 1e-7 }]"#;
+        std::fs::write(folder.path().join("suite.toml"), text).unwrap();
+        let suites = crate::suite::load(&[folder.path().to_owned()], &Table::builtin()).unwrap();
+        let sources = blake3::hash(suites[0].tests[0].declaration.as_bytes());
+        assert_eq!(&sources.to_hex()[..16], "1891a1bdaab7cbd5");
+    }
 }

@@ -3,10 +3,10 @@
 use super::case::{self, parameter_name};
 use super::find::{Context, existing_file, id_part};
 use super::{BufferDecl, Define, Expr, PassDecl, Template};
-use crate::document::{At, Fields, Mistake, Node};
-use crate::number::DType;
-use crate::problem::{Accumulator, Role, Value};
-use crate::target::Requirement;
+use crate::model::chip::Requirement;
+use crate::model::number::DType;
+use crate::model::problem::{Accumulator, Role, Value};
+use crate::support::document::{At, Fields, FileError, Node};
 use std::path::PathBuf;
 
 pub(super) const LAUNCH_KEYS: [&str; 5] = ["kernel", "pass", "grid", "block", "shared"];
@@ -49,23 +49,23 @@ pub struct LaunchDecl {
 }
 
 impl Variant {
-    pub(super) fn read(node: &Node, context: &Context<'_>) -> Result<Self, Mistake> {
+    pub(super) fn read(node: &Node, context: &Context<'_>) -> Result<Self, FileError> {
         let fields = node.fields(&[&VARIANT_KEYS[..], &LAUNCH_KEYS].concat())?;
         let (file, prebuilt) = match (fields.get("source"), fields.get("binary")) {
             (Some(source), None) => (source, false),
             (None, Some(binary)) => (binary, true),
-            _ => return Err(node.mistake("a variant has either `source` or `binary`")),
+            _ => return Err(node.error("a variant has either `source` or `binary`")),
         };
         if let Some(node) = fields.get("flags").or(fields.get("defines")).filter(|_| prebuilt) {
-            return Err(node.mistake("a `binary` is not compiled, so it takes no flags or defines"));
+            return Err(node.error("a `binary` is not compiled, so it takes no flags or defines"));
         }
         let launch_list = |node: &Node| LaunchDecl::read(node.fields(&LAUNCH_KEYS)?);
         let launches = match (fields.get("launch"), LAUNCH_KEYS.iter().find_map(|key| fields.get(key))) {
             (None, _) => vec![LaunchDecl::read(fields)?],
             (Some(_), Some(stray)) => {
-                return Err(stray.mistake("with `launch`, this belongs in each of its entries"));
+                return Err(stray.error("with `launch`, this belongs in each of its entries"));
             }
-            (Some(list), None) if list.items().is_empty() => return Err(list.mistake("`launch` is empty")),
+            (Some(list), None) if list.items().is_empty() => return Err(list.error("`launch` is empty")),
             (Some(_), None) => fields.each("launch", launch_list)?,
         };
         let trimmed = |text: &str| Ok::<_, String>(text.trim().to_owned());
@@ -97,11 +97,11 @@ impl Variant {
 }
 
 impl LaunchDecl {
-    fn read(fields: Fields<'_>) -> Result<Self, Mistake> {
+    fn read(fields: Fields<'_>) -> Result<Self, FileError> {
         let extent = |key| {
             let node = fields.require(key)?;
             if !(1..=3).contains(&node.items().len()) {
-                return Err(node.mistake(format_args!("`{key}` has one to three entries")));
+                return Err(node.error(format_args!("`{key}` has one to three entries")));
             }
             fields.each(key, integer_expression)
         };
@@ -119,11 +119,11 @@ impl LaunchDecl {
 }
 
 /// A `when`, with its text for the reason of a skip.
-pub(super) fn condition(node: &Node) -> Result<At<(Expr, String)>, Mistake> {
+pub(super) fn condition(node: &Node) -> Result<At<(Expr, String)>, FileError> {
     node.parsed(|text| text.parse().map(|expr| (expr, text.trim().to_owned())))
 }
 
-pub(super) fn integer_expression(node: &Node) -> Result<At<Expr>, Mistake> {
+pub(super) fn integer_expression(node: &Node) -> Result<At<Expr>, FileError> {
     match (node.as_int(), node.as_text()) {
         (Some(value), _) => Ok(At { value: Expr::Literal(Value::Int(value)), place: node.place.clone() }),
         (_, Some(_)) => node.parsed(str::parse),
@@ -131,7 +131,7 @@ pub(super) fn integer_expression(node: &Node) -> Result<At<Expr>, Mistake> {
     }
 }
 
-fn accumulator(node: &Node) -> Result<Accumulator, Mistake> {
+fn accumulator(node: &Node) -> Result<Accumulator, FileError> {
     if node.as_text().is_some() {
         let types =
             [DType::F32, DType::F16, DType::Bf16].map(|dtype| (dtype.name(), Accumulator::Type(dtype)));
@@ -139,6 +139,6 @@ fn accumulator(node: &Node) -> Result<Accumulator, Mistake> {
     }
     match node.count()? {
         bits @ 8..=53 => Ok(Accumulator::Bits(bits)),
-        _ => Err(node.mistake("an accumulator keeps 8 to 53 bits")),
+        _ => Err(node.error("an accumulator keeps 8 to 53 bits")),
     }
 }

@@ -5,8 +5,8 @@
 //! any order that ignores the data, those lie along a random bridge, as wide as the terms' norm, from
 //! zero to the sum. The constants below aim the bound at a tail of about 10⁻¹³.
 
-use crate::number::{DType, Format, power_of_two};
-use crate::problem::{Accumulator, Arithmetic, Buffer, Fill, MatrixUnit};
+use crate::model::number::{DType, Format, power_of_two};
+use crate::model::problem::{Accumulator, Arithmetic, Buffer, Fill, MatrixUnit};
 
 /// The random error, in units of `u √n`, for each unit of the terms' norm, of their sum, and of a starting value.
 const PER_NORM: f64 = 5.5;

@@ -1,10 +1,10 @@
 //! What the inputs hold in each pass.
 
+use super::exact_integers::Linear;
 use super::memory::Content;
 use super::reference;
-use super::whole::Linear;
-use crate::problem::{Buffer, Builtin, Fill, Operation, Problem, Reference, Tolerance};
-use crate::status::Fault;
+use crate::model::problem::{Buffer, Builtin, Fill, Operation, Problem, Reference, Tolerance};
+use crate::model::status::Fault;
 
 /// A product of more multiplications than this is worth checking by projection instead.
 pub const LARGE_PRODUCT: usize = 1 << 18;

@@ -2,8 +2,8 @@
 
 use super::memory::Array;
 use super::rule::Rule;
-use crate::number::power_of_two;
-use crate::problem::Tolerance;
+use crate::model::number::power_of_two;
+use crate::model::problem::Tolerance;
 use std::ops::Range;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 

@@ -1,7 +1,7 @@
 //! Fills the inputs, runs a variant, and judges its outputs against a CPU reference.
 
-mod accuracy;
 mod bound;
+mod exact_integers;
 mod explain;
 mod inputs;
 mod judge;
@@ -11,11 +11,9 @@ mod reference;
 mod rule;
 mod trial;
 mod verifier;
-mod whole;
 
 #[cfg(test)]
 mod tests;
 
-pub use accuracy::Accuracy;
 pub use reference::{Closures, Inputs, Outputs};
 pub use verifier::{Options, Verifier, images};

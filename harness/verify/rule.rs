@@ -1,7 +1,7 @@
 //! Decides whether one element is right.
 
-use crate::number::{DType, Format};
-use crate::problem::Tolerance;
+use crate::model::number::{DType, Format};
+use crate::model::problem::Tolerance;
 
 /// How the elements of one output are compared with their reference.
 #[derive(Clone, Copy, Debug)]

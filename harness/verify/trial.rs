@@ -1,15 +1,15 @@
 //! One run of a variant, and the verdict on it.
 
-use super::Accuracy;
 use super::explain;
 use super::inputs::Pass;
 use super::judge::{Evidence, Findings, Judge};
 use super::memory::{Memory, Poison, Random, check_room};
 use super::reference::Oracle;
 use super::rule::Rule;
-use crate::execute::Subject;
-use crate::problem::{Problem, Role, Tolerance};
-use crate::status::Fault;
+use crate::backend::Subject;
+use crate::model::problem::{Problem, Role, Tolerance};
+use crate::model::record::Accuracy;
+use crate::model::status::Fault;
 use std::path::Path;
 
 /// The runs of one case.

@@ -1,15 +1,16 @@
 //! Which runs a case must get right to pass.
 
+use super::Closures;
 use super::inputs::Pass;
 use super::judge::Evidence;
 use super::memory::{Content, Memory, Poison, Random};
 use super::reference::Oracles;
 use super::trial::Trials;
-use super::{Accuracy, Closures};
-use crate::compile::Cache;
-use crate::execute::{Image, Subject};
-use crate::problem::{Buffer, Problem, Reference};
-use crate::status::Fault;
+use crate::backend::{Image, Subject};
+use crate::model::problem::{Buffer, Problem, Reference};
+use crate::model::record::Accuracy;
+use crate::model::status::Fault;
+use crate::toolchain::compile::Cache;
 use serde::{Deserialize, Serialize};
 use std::path::PathBuf;
 

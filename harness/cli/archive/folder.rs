@@ -1,7 +1,7 @@
 //! The `--history` flag.
 
 use crate::cli::project::Project;
-use crate::exit::Stop;
+use crate::support::exit::ExitError;
 use std::path::PathBuf;
 
 #[derive(clap::Args)]
@@ -12,10 +12,10 @@ pub struct HistoryFolder {
 }
 
 impl HistoryFolder {
-    pub fn resolve(self, project: &Project) -> Result<PathBuf, Stop> {
+    pub fn resolve(self, project: &Project) -> Result<PathBuf, ExitError> {
         match self.history.or_else(|| project.history.clone()) {
-            None => Err(Stop::usage("no history folder is named; give --history DIR")),
-            Some(path) if path.is_file() => Err(Stop::usage(format!(
+            None => Err(ExitError::usage("no history folder is named; give --history DIR")),
+            Some(path) if path.is_file() => Err(ExitError::usage(format!(
                 "{} is a file, and --history names a folder of records",
                 path.display()
             ))),

@@ -3,9 +3,9 @@
 use super::folder::HistoryFolder;
 use crate::cli::output::{self, Output};
 use crate::cli::project::Project;
-use crate::exit::{Exit, Stop};
-use crate::history::import::{self, DateOrder, Options};
-use crate::sheet::Decimal;
+use crate::results::import::{self, DateOrder, Options};
+use crate::support::exit::{Exit, ExitError};
+use crate::support::spreadsheet::Decimal;
 use serde_json::json;
 use std::path::PathBuf;
 
@@ -39,11 +39,11 @@ pub struct Args {
     output: Output,
 }
 
-pub fn run(args: Args, project: &Project) -> Result<Exit, Stop> {
+pub fn run(args: Args, project: &Project) -> Result<Exit, ExitError> {
     let history = args.history.resolve(project)?;
     let date = args.date.map(|date| import::parse_date(&date, args.date_order)).transpose();
     let options = Options {
-        date: date.map_err(|cause| Stop::usage(format!("--date: {cause}")))?,
+        date: date.map_err(|cause| ExitError::usage(format!("--date: {cause}")))?,
         machine: args.machine,
         label: args.label,
         prefix: args.prefix,
@@ -58,11 +58,11 @@ pub fn run(args: Args, project: &Project) -> Result<Exit, Stop> {
         }
     }
     if !errors.is_empty() {
-        return Err(Stop::usage(errors.join("\n") + "\nnothing was imported"));
+        return Err(ExitError::usage(errors.join("\n") + "\nnothing was imported"));
     }
     import::note_overlaps(&history, &mut files);
     let added = import::file_all(&history, &files)
-        .map_err(|cause| Stop::machine(cause + "\nnothing was imported"))?;
+        .map_err(|cause| ExitError::machine(cause + "\nnothing was imported"))?;
 
     let mut summaries = Vec::new();
     for (file, added) in files.iter().zip(added) {

@@ -5,7 +5,7 @@ mod import;
 mod report;
 
 use super::project::Project;
-use crate::exit::{Exit, Stop};
+use crate::support::exit::{Exit, ExitError};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -16,7 +16,7 @@ pub enum Command {
 }
 
 impl Command {
-    pub fn run(self, project: &Project) -> Result<Exit, Stop> {
+    pub fn run(self, project: &Project) -> Result<Exit, ExitError> {
         match self {
             Self::Import(args) => import::run(args, project),
             Self::Report(args) => report::run(args, project),

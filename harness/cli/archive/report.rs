@@ -3,10 +3,10 @@
 use super::folder::HistoryFolder;
 use crate::cli::output::{self, Output};
 use crate::cli::project::Project;
-use crate::exit::{Exit, Stop};
 use crate::fleet::Fleet;
-use crate::history::{Machine, Timeline};
-use crate::report::site::{self, Expected, Morning};
+use crate::report::site::{self, Expected, LastNight};
+use crate::results::history::{Machine, Timeline};
+use crate::support::exit::{Exit, ExitError};
 use serde_json::json;
 use std::path::PathBuf;
 
@@ -30,18 +30,18 @@ pub struct Args {
     output: Output,
 }
 
-pub fn run(args: Args, project: &Project) -> Result<Exit, Stop> {
+pub fn run(args: Args, project: &Project) -> Result<Exit, ExitError> {
     let history = args.history.resolve(project)?;
     if !history.is_dir() {
         let history = history.display();
-        return Err(Stop::usage(format!(
+        return Err(ExitError::usage(format!(
             "there is no history at {history}; `run`, `bench` and `import` start one"
         )));
     }
     let out = args.out.or_else(|| project.site.clone());
     let files = [&args.markdown, &args.bencher, &args.output.json];
     if out.is_none() && files.iter().all(|file| file.is_none()) {
-        return Err(Stop::usage("nothing to write; give --out DIR, --markdown, --bencher or --json"));
+        return Err(ExitError::usage("nothing to write; give --out DIR, --markdown, --bencher or --json"));
     }
 
     let timeline = Timeline::load(&history);
@@ -51,19 +51,19 @@ pub fn run(args: Args, project: &Project) -> Result<Exit, Stop> {
     let fleet = project.nightly.as_ref().map(Fleet::expected).unwrap_or_default();
     let mut retired = args.retired;
     retired.extend(project.nightly.iter().flat_map(|fleet| run_by_hand(fleet, &timeline)));
-    let morning = Morning::of(&timeline, &Expected { fleet, retired })?
-        .ok_or_else(|| Stop::machine(format!("{} holds no readable record", history.display())))?;
+    let last_night = LastNight::of(&timeline, &Expected { fleet, retired })?
+        .ok_or_else(|| ExitError::machine(format!("{} holds no readable record", history.display())))?;
     let changes = site::changes(&timeline);
-    let mut said = format!("{}: {}", morning.title(), morning.headline().0);
+    let mut said = format!("{}: {}", last_night.title(), last_night.headline().0);
     if let Some(out) = out {
-        site::build(&morning, &changes, &out)?;
+        site::build(&last_night, &changes, &out)?;
         said += &format!("\nthe site is at {}", out.join("index.html").display());
     }
     if let Some(path) = &args.markdown {
-        output::write(path, &site::markdown(&morning, &changes))?;
+        output::write(path, &site::markdown(&last_night, &changes))?;
     }
     if let Some(path) = &args.bencher {
-        output::write(path, &format!("{:#}\n", site::bencher(&morning)))?;
+        output::write(path, &format!("{:#}\n", site::bencher(&last_night)))?;
     }
     args.output.say(said);
     let unreadable = timeline
@@ -72,9 +72,9 @@ pub fn run(args: Args, project: &Project) -> Result<Exit, Stop> {
         .map(|problem| json!({"path": problem.path.to_string_lossy(), "cause": problem.cause}));
     args.output.json(&json!({
         "changes": changes,
-        "last_night": morning.title(),
-        "concerns": morning.concerns(),
-        "silent": morning.silent().collect::<Vec<_>>(),
+        "last_night": last_night.title(),
+        "concerns": last_night.concerns(),
+        "silent": last_night.silent().collect::<Vec<_>>(),
         "unreadable": unreadable.collect::<Vec<_>>(),
     }))?;
     Ok(Exit::Success)

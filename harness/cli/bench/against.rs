@@ -1,37 +1,37 @@
 //! The older version of each case, for `--against`.
 
-use crate::baseline::Covered;
 use crate::cli::revision::Revision;
 use crate::cli::run::Run;
-use crate::exit::Stop;
+use crate::measure::inputs_digest;
+use crate::model::status::Status;
 use crate::plan::{Breadth, Job};
-use crate::record::inputs_digest;
-use crate::runner::{Entry, Scope, Station, agenda};
-use crate::status::Status;
+use crate::results::baseline::Covered;
+use crate::run::{Executor, PlannedCase, Scope, agenda};
 use crate::suite::Purpose;
+use crate::support::exit::ExitError;
 
 /// What the older version would run.
 pub struct Rivals {
     reference: String,
-    entries: Vec<Entry>,
+    entries: Vec<PlannedCase>,
 }
 
 impl Rivals {
-    pub fn plan(run: &Run<'_>, revision: &Revision) -> Result<Self, Stop> {
+    pub fn plan(run: &Run<'_>, revision: &Revision) -> Result<Self, ExitError> {
         let cases: Vec<_> = revision
             .tests()
             .flat_map(|test| test.cases(Purpose::Bench).iter().map(move |case| (test, case)))
             .collect();
         let scope = Scope { devices: &run.devices, builds: &run.builds, breadth: &Breadth::All };
         let entries = agenda(&cases, &scope)
-            .map_err(|mistake| Stop::usage(format!("at {}: {mistake}", revision.reference)))?;
+            .map_err(|error| ExitError::usage(format!("at {}: {error}", revision.reference)))?;
         Ok(Self { reference: revision.reference.clone(), entries })
     }
 
     /// The older job that `entry` is timed against, once it too has passed; or why there is none.
-    pub fn verified(&self, station: &mut Station<'_>, entry: &Entry) -> Result<Job, String> {
+    pub fn verified(&self, executor: &mut Executor<'_>, entry: &PlannedCase) -> Result<Job, String> {
         let (reference, ours) = (&self.reference, &entry.planned);
-        let stands_for = |old: &&Entry| {
+        let stands_for = |old: &&PlannedCase| {
             let same_variant =
                 if ours.alternative { old.planned.variant == ours.variant } else { !old.planned.alternative };
             let same_build = old.work().zip(entry.work()).is_some_and(|(old, new)| old.build == new.build);
@@ -51,7 +51,7 @@ impl Rivals {
                 "at {reference} the buffers had other types, shapes or fills, so it is not compared"
             ));
         }
-        match station.run_kernel(old, None).0 {
+        match executor.run_kernel(old, None).0 {
             result if result.status == Status::Pass => Ok(before.clone()),
             result => {
                 let cause =

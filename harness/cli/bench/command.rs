@@ -2,16 +2,16 @@
 
 use super::against::Rivals;
 use super::stored::Stored;
-use crate::baseline::{INTERLEAVED_THRESHOLD, STORED_THRESHOLD, confirm, judge};
 use crate::cli::output;
 use crate::cli::project::Project;
 use crate::cli::run::{self, Run, seconds};
-use crate::exit::{Exit, Stop};
 use crate::measure::{Request, Sampling};
-use crate::record::{CaseResult, Timing, Verdict};
+use crate::model::record::{CaseResult, Timing, Verdict};
 use crate::report::timings;
-use crate::runner::{Action, Entry, Station, unmet_requirement};
+use crate::results::baseline::{INTERLEAVED_THRESHOLD, STORED_THRESHOLD, confirm, judge};
+use crate::run::{Action, Executor, PlannedCase, unmet_requirement};
 use crate::suite::Purpose;
+use crate::support::exit::{Exit, ExitError};
 use std::collections::HashMap;
 use std::path::PathBuf;
 use std::time::Duration;
@@ -75,7 +75,7 @@ struct Bench<'a> {
     risk: f64,
 }
 
-pub fn run(args: &Args, project: &Project) -> Result<Exit, Stop> {
+pub fn run(args: &Args, project: &Project) -> Result<Exit, ExitError> {
     let mut run = Run::prepare(&args.run, project, Purpose::Bench, args.against.as_deref())?;
     let (standard, threshold) = match &run.against {
         Some(revision) => (Standard::Rivals(Rivals::plan(&run, revision)?), INTERLEAVED_THRESHOLD),
@@ -87,7 +87,7 @@ pub fn run(args: &Args, project: &Project) -> Result<Exit, Stop> {
     };
     let risk = RISK / run.entries.iter().filter(|entry| entry.work().is_some()).count().max(1) as f64;
     let bench = Bench { args, standard, threshold: args.threshold.unwrap_or(threshold), risk };
-    let mut finished = run.conduct(&|station, entry| bench.perform(station, entry))?;
+    let mut finished = run.conduct(&|executor, entry| bench.perform(executor, entry))?;
     let record = &mut finished.record;
     record.baseline_required = args.require_baseline;
     let mut objection = args.require_baseline.then(|| unmet_requirement(record)).flatten();
@@ -110,9 +110,9 @@ pub fn run(args: &Args, project: &Project) -> Result<Exit, Stop> {
 }
 
 impl Bench<'_> {
-    fn perform(&self, station: &mut Station<'_>, entry: &Entry) -> Vec<CaseResult> {
+    fn perform(&self, executor: &mut Executor<'_>, entry: &PlannedCase) -> Vec<CaseResult> {
         let rival = match &self.standard {
-            Standard::Rivals(rivals) => Some(rivals.verified(station, entry)),
+            Standard::Rivals(rivals) => Some(rivals.verified(executor, entry)),
             Standard::Stored(_) => None,
         };
         let sampling = Sampling {
@@ -123,7 +123,7 @@ impl Bench<'_> {
             rival: rival.clone().and_then(Result::ok),
         };
         let request = Request::Sample(Box::new(sampling));
-        let mut results = self.measure(station, entry, &request);
+        let mut results = self.measure(executor, entry, &request);
         for pause in COOLING {
             if results
                 .iter()
@@ -131,7 +131,7 @@ impl Bench<'_> {
                 .any(|timing| !timing.doubts.is_empty())
             {
                 std::thread::sleep(pause);
-                results = self.measure(station, entry, &request);
+                results = self.measure(executor, entry, &request);
             }
         }
         let slower = |result: &CaseResult| {
@@ -140,11 +140,11 @@ impl Bench<'_> {
                 result.timing.clone().filter(|timing| timing.verdict == Verdict::Slower)?,
             ))
         };
-        let suspects: HashMap<String, Timing> = results.iter().filter_map(slower).collect();
+        let suspects: HashMap<_, Timing> = results.iter().filter_map(slower).collect();
         if !suspects.is_empty() && !self.args.save {
             // A new process has new allocations and a new context, so whatever was peculiar to the old is gone.
-            station.renew();
-            results = self.measure(station, entry, &request);
+            executor.renew();
+            results = self.measure(executor, entry, &request);
             for result in &mut results {
                 result.timing.iter_mut().for_each(|second| confirm(suspects.get(&result.case), second));
             }
@@ -158,16 +158,21 @@ impl Bench<'_> {
         results
     }
 
-    fn measure(&self, station: &mut Station<'_>, entry: &Entry, request: &Request) -> Vec<CaseResult> {
+    fn measure(
+        &self,
+        executor: &mut Executor<'_>,
+        entry: &PlannedCase,
+        request: &Request,
+    ) -> Vec<CaseResult> {
         let (mut results, mut paired) = (Vec::new(), None);
         if let Action::Command(invocation) = &entry.action {
-            results = station.run_command(entry, invocation, true);
+            results = executor.run_command(entry, invocation, true);
         } else {
-            let (mut result, measured) = station.run_kernel(entry, Some(request.clone()));
+            let (mut result, measured) = executor.run_kernel(entry, Some(request.clone()));
             result.timing = measured
                 .as_ref()
                 .zip(entry.work())
-                .map(|(measured, work)| Timing::new(measured, &work.choice));
+                .map(|(measured, work)| crate::measure::timing(measured, &work.choice));
             paired = measured.and_then(|measured| measured.rival);
             results.push(result);
         }

@@ -1,11 +1,11 @@
 //! The baseline files of a run's devices.
 
-use crate::baseline::{Baseline, Covered, Row};
 use crate::cli::output::note;
 use crate::cli::run::Run;
-use crate::exit::{Exit, Stop};
-use crate::record::{CaseResult, DeviceRecord, Record};
-use crate::runner::exit_for;
+use crate::model::record::{CaseResult, DeviceRecord, Record};
+use crate::results::baseline::{Baseline, Covered, SavedTime};
+use crate::run::exit_for;
+use crate::support::exit::{Exit, ExitError};
 use std::fs::File;
 use std::path::{Path, PathBuf};
 
@@ -15,50 +15,51 @@ pub struct Stored {
 }
 
 impl Stored {
-    pub fn read(folder: &Path, devices: &[DeviceRecord]) -> Result<Self, Stop> {
+    pub fn read(folder: &Path, devices: &[DeviceRecord]) -> Result<Self, ExitError> {
         let read = |device: &DeviceRecord| Ok((device.clone(), Baseline::read(&path(folder, device))?));
         Ok(Self {
             folder: folder.to_owned(),
-            devices: devices.iter().map(read).collect::<Result<_, Stop>>()?,
+            devices: devices.iter().map(read).collect::<Result<_, ExitError>>()?,
         })
     }
 
     pub fn judge(&self, device: usize, result: &mut CaseResult, threshold: f64) {
         let (device, baseline) = &self.devices[device];
-        if let (Some(row), Some(timing)) = (Row::of(result, device, ""), &mut result.timing) {
+        if let (Some(row), Some(timing)) = (SavedTime::of(result, device, ""), &mut result.timing) {
             baseline.judge(&row, timing, threshold);
         }
     }
 
     /// Rows from suites that this run was never pointed at are not its concern.
     pub fn covered(&self, device: usize, run: &Run<'_>) -> Vec<Covered> {
-        let in_scope = |row: &Row| {
+        let in_scope = |row: &SavedTime| {
             run.loaded.source_of(&row.case).is_some() || run.loaded.sources().contains(&row.folder)
         };
         self.devices[device].1.covered(in_scope)
     }
 
     /// Saves every time that is not in doubt. The error says what was not saved.
-    pub fn save(&self, record: &mut Record, run: &Run<'_>) -> Result<(), Stop> {
+    pub fn save(&self, record: &mut Record, run: &Run<'_>) -> Result<(), ExitError> {
         let (exit, _) = exit_for(&Record { saved: true, ..record.clone() });
         if exit != Exit::Success {
-            return Err(Stop {
+            return Err(ExitError {
                 exit,
                 message: "the baseline is unchanged: only a run in which nothing failed is saved".to_owned(),
             });
         }
         let in_doubt =
             |result: &&CaseResult| result.timing.as_ref().is_some_and(|timing| !timing.doubts.is_empty());
-        let unwritable =
-            |error| Stop::machine(format!("cannot save a baseline in {}: {error}", self.folder.display()));
+        let unwritable = |error| {
+            ExitError::machine(format!("cannot save a baseline in {}: {error}", self.folder.display()))
+        };
         std::fs::create_dir_all(&self.folder).map_err(unwritable)?;
         // Shards save into one file, so it is read again under a lock, where the file system has locks.
         let _lock = File::open(&self.folder).inspect(|folder| drop(folder.lock()));
         for (device, _) in &self.devices {
             let results =
                 record.results.iter().filter(|result| result.device == device.id && !in_doubt(result));
-            let rows: Vec<Row> = results
-                .filter_map(|result| Row::of(result, device, &run.loaded.source_of(&result.case)?))
+            let rows: Vec<SavedTime> = results
+                .filter_map(|result| SavedTime::of(result, device, &run.loaded.source_of(&result.case)?))
                 .collect();
             let retired: Vec<&str> = record
                 .lost
@@ -78,7 +79,7 @@ impl Stored {
         record.saved = true;
         match record.results.iter().filter(in_doubt).count() {
             0 => Ok(()),
-            count => Err(Stop::machine(format!(
+            count => Err(ExitError::machine(format!(
                 "{count} times are in doubt and were not saved; save again when the card is idle and cool"
             ))),
         }

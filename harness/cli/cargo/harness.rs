@@ -4,9 +4,9 @@ use super::{Stopwatch, trials};
 use crate::cli::project::Project;
 use crate::cli::run::{Args, Run};
 use crate::cli::{entry, output};
-use crate::exit::{Exit, Stop};
-use crate::runner::{GpuLock, Station};
+use crate::run::{Executor, GpuLock};
 use crate::suite::Purpose;
+use crate::support::exit::{Exit, ExitError};
 use crate::verify::{Closures, Inputs, Outputs};
 use clap::Parser;
 use std::ffi::OsString;
@@ -91,7 +91,7 @@ impl Harness {
             return exit;
         }
         entry::finish(self.prepare(Purpose::Bench).and_then(|run| {
-            let timed = |entry: &&crate::runner::Entry| {
+            let timed = |entry: &&crate::run::PlannedCase| {
                 entry.work().is_some_and(|work| work.choice.expected.is_empty())
             };
             let mut idle: Vec<_> = run.devices.iter().map(|device| &device.id).collect();
@@ -99,24 +99,24 @@ impl Harness {
                 let _lock = GpuLock::take(&run.devices[entry.device], true, output::note);
                 each(
                     &trials::name(&entry.planned),
-                    &mut Stopwatch::new(Station::new(&run.devices, &run.settings), entry),
+                    &mut Stopwatch::new(Executor::new(&run.devices, &run.settings), entry),
                 );
                 idle.retain(|id| **id != run.devices[entry.device].id);
             }
             idle.first().map_or(Ok(Exit::Success), |id| {
-                Err(Stop::machine(format!("nothing ran on {id}: every bench case is skipped there")))
+                Err(ExitError::machine(format!("nothing ran on {id}: every bench case is skipped there")))
             })
         }))
     }
 
-    fn prepare(&self, purpose: Purpose) -> Result<Run<'static>, Stop> {
+    fn prepare(&self, purpose: Purpose) -> Result<Run<'static>, ExitError> {
         let device = std::env::var_os("WAVECHECK_DEVICE")
             .filter(|list| !list.is_empty())
             .unwrap_or(self.device.clone());
         let flags =
             Flags::try_parse_from(["--suites".into(), self.suites.clone().into(), "--device".into(), device]);
         // Tests must own all that they use, and this is made once in a process.
-        let flags = Box::leak(Box::new(flags.map_err(Stop::usage)?));
+        let flags = Box::leak(Box::new(flags.map_err(ExitError::usage)?));
         Run::prepare(&flags.run, &Project::find()?, purpose, None)
     }
 }

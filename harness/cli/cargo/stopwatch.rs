@@ -1,21 +1,21 @@
 //! Device time for a benchmark library that keeps its own statistics.
 
 use crate::measure::Request;
+use crate::model::status::Status;
 use crate::report::terminal;
-use crate::runner::{Entry, Station};
-use crate::status::Status;
+use crate::run::{Executor, PlannedCase};
 use std::time::Duration;
 
 /// Times one `bench` case on the device, with cold caches.
 pub struct Stopwatch<'a> {
-    station: Station<'a>,
-    entry: &'a Entry,
+    executor: Executor<'a>,
+    entry: &'a PlannedCase,
     verified: bool,
 }
 
 impl<'a> Stopwatch<'a> {
-    pub(super) fn new(station: Station<'a>, entry: &'a Entry) -> Self {
-        Self { station, entry, verified: false }
+    pub(super) fn new(executor: Executor<'a>, entry: &'a PlannedCase) -> Self {
+        Self { executor, entry, verified: false }
     }
 
     /// The device time of `iterations` iterations. The first call verifies the case.
@@ -26,7 +26,7 @@ impl<'a> Stopwatch<'a> {
     pub fn time(&mut self, iterations: u64) -> Duration {
         let title = terminal::title(&self.entry.planned);
         if !std::mem::replace(&mut self.verified, true) {
-            let (result, _) = self.station.run_kernel(self.entry, Some(Request::OnDemand));
+            let (result, _) = self.executor.run_kernel(self.entry, Some(Request::OnDemand));
             assert!(
                 result.status == Status::Pass,
                 "{} {title}\n{}",
@@ -34,6 +34,6 @@ impl<'a> Stopwatch<'a> {
                 result.message.unwrap_or_default()
             );
         }
-        self.station.time_on_demand(iterations).unwrap_or_else(|fault| panic!("{title}: {fault}"))
+        self.executor.time_on_demand(iterations).unwrap_or_else(|fault| panic!("{title}: {fault}"))
     }
 }

@@ -2,11 +2,11 @@
 
 use crate::cli::output;
 use crate::cli::run::Run;
-use crate::exit::Stop;
-use crate::record::{CaseResult, Record};
+use crate::model::record::{CaseResult, Record};
+use crate::model::status::Status;
 use crate::report::terminal;
-use crate::runner::{Action, Entry, GpuLock, Station};
-use crate::status::Status;
+use crate::run::{Action, Executor, GpuLock, PlannedCase};
+use crate::support::exit::ExitError;
 use libtest_mimic::{Arguments, Completion, Failed, Trial};
 use std::process::ExitCode;
 use std::sync::{Arc, Mutex};
@@ -15,13 +15,13 @@ pub fn name(result: &CaseResult) -> String {
     format!("{}::{}", result.device, result.case)
 }
 
-pub fn run(prepared: Result<Run<'static>, Stop>) -> ExitCode {
+pub fn run(prepared: Result<Run<'static>, ExitError>) -> ExitCode {
     let mut arguments = Arguments::from_args();
     let failing = |name: &str, message: String| Trial::test(name, move || Err(message.into()));
     let is_stopped = prepared.is_err();
     let (mut trials, cause) = match prepared {
         Ok(run) => (trials(Box::leak(Box::new(run))), "the device has changed".to_owned()),
-        Err(stop) => (vec![failing("wavecheck::can_run", stop.message.clone())], stop.message),
+        Err(error) => (vec![failing("wavecheck::can_run", error.message.clone())], error.message),
     };
     // nextest lists in one process and runs in another, and takes a name that matches nothing for a pass.
     if let Some(wanted) =
@@ -42,14 +42,14 @@ fn trials(run: &'static Run<'static>) -> Vec<Trial> {
         .iter()
         .map(|_| Arc::new(Pool { run, idle: Mutex::default(), turn: Mutex::default() }))
         .collect();
-    let trial = |entry: &'static Entry| {
+    let trial = |entry: &'static PlannedCase| {
         let pool = Arc::clone(&pools[entry.device]);
         // A skip is decided here, when listing, since nextest shows one decided later as a pass.
         Trial::ignorable_test(name(&entry.planned), move || pool.check(entry))
             .with_ignored_flag(matches!(entry.action, Action::Skip))
     };
     let mut trials: Vec<Trial> = run.entries.iter().map(trial).collect();
-    let can_pass = |entry: &Entry| match &entry.action {
+    let can_pass = |entry: &PlannedCase| match &entry.action {
         Action::Skip => false,
         Action::Kernel(work) => work.choice.expected.is_empty(),
         Action::Command(invocation) => invocation.expected.is_empty(),
@@ -66,23 +66,23 @@ fn trials(run: &'static Run<'static>) -> Vec<Trial> {
     trials
 }
 
-/// One device's stations, which libtest's threads share.
+/// One device's executors, which libtest's threads share.
 struct Pool {
     run: &'static Run<'static>,
-    idle: Mutex<Vec<Station<'static>>>,
+    idle: Mutex<Vec<Executor<'static>>>,
     /// A real GPU takes one case at a time.
     turn: Mutex<()>,
 }
 
 impl Pool {
-    fn check(&self, entry: &Entry) -> Result<Completion, Failed> {
+    fn check(&self, entry: &PlannedCase) -> Result<Completion, Failed> {
         let (run, device) = (self.run, &self.run.devices[entry.device]);
         let _turn =
             (!device.is_simulated()).then(|| (self.turn.lock(), GpuLock::take(device, false, output::note)));
         let idle = self.idle.lock()?.pop();
-        let mut station = idle.unwrap_or_else(|| Station::new(&run.devices, &run.settings));
-        let results = station.run(entry);
-        self.idle.lock()?.push(station);
+        let mut executor = idle.unwrap_or_else(|| Executor::new(&run.devices, &run.settings));
+        let results = executor.run(entry);
+        self.idle.lock()?.push(executor);
         let own = results.last().ok_or("there is no result")?;
         let reason = own.message.clone().unwrap_or_default();
         match own.status {

@@ -1,11 +1,12 @@
 //! `compare` on two build records: what a patch does to cards that are not here.
 
 use super::Args;
-use crate::cli::toolchain::record::{Build, BuildRecord, KernelRecord};
-use crate::exit::{Exit, Stop};
+use crate::model::record::{Build, BuildRecord, KernelRecord};
+use crate::model::status::Status;
 use crate::report::table::Grid;
-use crate::status::Status;
-use crate::{files, history};
+use crate::results::history;
+use crate::support::exit::{Exit, ExitError};
+use crate::support::files;
 use serde::Serialize;
 use std::path::Path;
 
@@ -28,7 +29,7 @@ struct Change {
 }
 
 /// `None` if the file is not a build's record, or cannot be read: the reader of run records then says why.
-pub fn read(path: &Path) -> Result<Option<BuildRecord>, Stop> {
+pub fn read(path: &Path) -> Result<Option<BuildRecord>, ExitError> {
     #[derive(serde::Deserialize)]
     struct Kind {
         command: String,
@@ -38,10 +39,10 @@ pub fn read(path: &Path) -> Result<Option<BuildRecord>, Stop> {
     is_build
         .then(|| history::parse(&text))
         .transpose()
-        .map_err(|cause| Stop::usage(format!("{}: {cause}", path.display())))
+        .map_err(|cause| ExitError::usage(format!("{}: {cause}", path.display())))
 }
 
-pub fn run(args: &Args, old: &BuildRecord, new: &BuildRecord) -> Result<Exit, Stop> {
+pub fn run(args: &Args, old: &BuildRecord, new: &BuildRecord) -> Result<Exit, ExitError> {
     let changes = changes(&old.builds, &new.builds, args.allow_known);
     let mut grid = Grid::new(["program", "target", "kernel", "what", "old", "new", ""]).right_aligned([4, 5]);
     for Change { name, target, kernel, what, old, new, worse } in &changes {
@@ -68,7 +69,9 @@ pub fn run(args: &Args, old: &BuildRecord, new: &BuildRecord) -> Result<Exit, St
         .say(format_args!("{shared} programs in common: {} changes, {worse} for the worse", changes.len()));
     args.output.json(&Summary { format: 1, changes: &changes })?;
     match (worse, shared) {
-        (0, 0) => Err(Stop::machine("nothing was compared: the records have no built program in common")),
+        (0, 0) => {
+            Err(ExitError::machine("nothing was compared: the records have no built program in common"))
+        }
         (0, _) => Ok(Exit::Success),
         _ => Ok(Exit::Failed),
     }

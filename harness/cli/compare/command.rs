@@ -4,7 +4,7 @@ use super::{builds, runs};
 use crate::cli::bench::percent;
 use crate::cli::output::Output;
 use crate::cli::project::Project;
-use crate::exit::{Exit, Stop};
+use crate::support::exit::{Exit, ExitError};
 use std::path::PathBuf;
 
 #[derive(clap::Args)]
@@ -23,13 +23,13 @@ pub struct Args {
     pub(super) output: Output,
 }
 
-pub fn run(args: &Args, project: &Project) -> Result<Exit, Stop> {
+pub fn run(args: &Args, project: &Project) -> Result<Exit, ExitError> {
     match (builds::read(&args.old)?, builds::read(&args.new)?) {
         (None, None) => runs::run(args, project),
         (Some(old), Some(new)) => builds::run(args, &old, &new),
         (old, _) => {
             let (build, other) = if old.is_some() { (&args.old, &args.new) } else { (&args.new, &args.old) };
-            Err(Stop::usage(format!(
+            Err(ExitError::usage(format!(
                 "{} is the record of a build, and {} is not",
                 build.display(),
                 other.display()

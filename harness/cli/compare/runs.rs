@@ -1,15 +1,15 @@
 //! `compare` on two run records.
 
 use super::Args;
-use crate::baseline::{Change, Difference, STORED_THRESHOLD};
 use crate::cli::output::note;
 use crate::cli::project::Project;
-use crate::exit::{Exit, Stop};
-use crate::history::read_record;
-use crate::plural;
-use crate::record::{CaseResult, LostCase, Verdict};
+use crate::model::record::{CaseResult, LostCase, Verdict};
+use crate::model::status::Status;
 use crate::report::{terminal, timings};
-use crate::status::Status;
+use crate::results::baseline::{Change, Difference, STORED_THRESHOLD};
+use crate::results::history::read_record;
+use crate::support::exit::{Exit, ExitError};
+use crate::support::wording;
 use serde::Serialize;
 
 #[derive(Serialize)]
@@ -23,9 +23,11 @@ struct Summary<'a> {
     timed: &'a [&'a CaseResult],
 }
 
-pub fn run(args: &Args, project: &Project) -> Result<Exit, Stop> {
-    let (old, new) =
-        (read_record(&args.old).map_err(Stop::usage)?, read_record(&args.new).map_err(Stop::usage)?);
+pub fn run(args: &Args, project: &Project) -> Result<Exit, ExitError> {
+    let (old, new) = (
+        read_record(&args.old).map_err(ExitError::usage)?,
+        read_record(&args.new).map_err(ExitError::usage)?,
+    );
     let threshold = args.threshold.or(project.threshold).unwrap_or(STORED_THRESHOLD);
     let Difference { new_failures, known_failures, fixed, judged, shared } =
         Difference::between(&old, &new, threshold);
@@ -58,8 +60,8 @@ pub fn run(args: &Args, project: &Project) -> Result<Exit, Stop> {
     };
     args.output.say(format_args!(
         "{} in common{simulated}: {}, {} known, {} fixed, {} lost, {slower} slower",
-        plural::count(shared, "result"),
-        plural::count(new_failures.len(), "new failure"),
+        wording::count(shared, "result"),
+        wording::count(new_failures.len(), "new failure"),
         known_failures.len(),
         fixed.len(),
         judged.lost.len(),

@@ -5,10 +5,10 @@ use super::{prepare, submit, wait};
 use crate::cli::output::{Output, note};
 use crate::cli::project::Project;
 use crate::cli::selection::Sources;
-use crate::exit::{Exit, Stop};
 use crate::fleet::slurm::{self, Queue};
 use crate::fleet::{Night, local, script};
-use crate::process::{interrupted, watch_for_interrupts};
+use crate::support::exit::{Exit, ExitError};
+use crate::support::process::{interrupted, watch_for_interrupts};
 use std::path::PathBuf;
 
 const STARTING: [&str; 9] =
@@ -52,7 +52,7 @@ pub struct Args {
     pub(super) output: Output,
 }
 
-pub fn run(args: &Args, project: &Project) -> Result<Exit, Stop> {
+pub fn run(args: &Args, project: &Project) -> Result<Exit, ExitError> {
     let output = &args.output;
     if let Some(folder) = &args.merge {
         return announce(&wait::merge(&Night::open(folder)?, project)?, output);
@@ -78,7 +78,7 @@ pub fn run(args: &Args, project: &Project) -> Result<Exit, Stop> {
         if interrupted() {
             let folder = script::words(&[night.folder().display().to_string()]);
             let message = format!("interrupted; `wavecheck fleet --merge {folder}` judges what did run");
-            return Err(Stop { exit: Exit::Interrupted, message });
+            return Err(ExitError { exit: Exit::Interrupted, message });
         }
         return announce(&conclude(&night, &Queue::default(), project)?, output);
     }

@@ -4,23 +4,24 @@ use super::Args;
 use crate::cli::project::Project;
 use crate::cli::run::new_seed;
 use crate::cli::selection::Loaded;
-use crate::exit::Stop;
 use crate::fleet::{Fleet, Night, Plan, Stage};
-use crate::git::Repository;
+use crate::model::chip::Platform;
+use crate::model::id::CaseId;
 use crate::plan::{Breadth, decide};
-use crate::suggest;
 use crate::suite::Purpose;
-use crate::target::Platform;
+use crate::support::exit::ExitError;
+use crate::support::git::Repository;
+use crate::support::wording;
 use jiff::Timestamp;
 use std::path::PathBuf;
 
-pub fn night(args: &Args, project: &Project) -> Result<Night, Stop> {
+pub fn night(args: &Args, project: &Project) -> Result<Night, ExitError> {
     let fleet = chosen(args, project)?;
     let loaded = args.sources.load(project)?;
     let date = Timestamp::now();
     let label = match args.label.as_deref().map(str::trim) {
         Some(label) if label.is_empty() || label.contains(char::is_control) => {
-            return Err(Stop::usage("--label needs one line of text, such as a release"));
+            return Err(ExitError::usage("--label needs one line of text, such as a release"));
         }
         Some(label) => label.to_owned(),
         None => commit(&loaded).unwrap_or_else(|| date.strftime("%F").to_string()),
@@ -32,8 +33,9 @@ pub fn night(args: &Args, project: &Project) -> Result<Night, Stop> {
             .unwrap_or_else(|| project.root.clone().unwrap_or_default().join(usual))
     };
     let history = folder(&args.history, &project.history, "reports/history");
-    let lost =
-        |error| Stop::machine(format!("cannot tell the jobs where wavecheck and the project are: {error}"));
+    let lost = |error| {
+        ExitError::machine(format!("cannot tell the jobs where wavecheck and the project are: {error}"))
+    };
     let suites = args.sources.suites.iter().map(|folder| format!("--suites={}", folder.display()));
     let plan = Plan {
         date,
@@ -49,34 +51,45 @@ pub fn night(args: &Args, project: &Project) -> Result<Night, Stop> {
     };
     let paths = [&plan.project, &plan.program, &plan.site, &history];
     if let Some(path) = paths.into_iter().chain(&args.sources.suites).find(|path| path.to_str().is_none()) {
-        return Err(Stop::usage(format!("a night's scripts need paths in UTF-8; rename {}", path.display())));
+        return Err(ExitError::usage(format!(
+            "a night's scripts need paths in UTF-8; rename {}",
+            path.display()
+        )));
     }
     let is_idle = |stages: &[Stage]| stages.iter().all(|stage| plan.cases(*stage).is_empty());
     if let Some(machine) = plan.fleet.machines.iter().find(|machine| is_idle(Stage::of(machine))) {
-        return Err(Stop::machine(format!("nothing would run on {}: no test has `cases`", machine.title())));
+        return Err(ExitError::machine(format!(
+            "nothing would run on {}: no test has `cases`",
+            machine.title()
+        )));
     }
     Ok(Night::new(&history, plan))
 }
 
 /// The fleet, less the machines that `--machine` leaves out.
-fn chosen(args: &Args, project: &Project) -> Result<Fleet, Stop> {
+fn chosen(args: &Args, project: &Project) -> Result<Fleet, ExitError> {
     let mut fleet = project.nightly.clone().ok_or_else(|| {
-        Stop::usage(
+        ExitError::usage(
             "no fleet is described here; write a wavecheck.toml that has\n\n[fleet]\ntargets = [\"gfx90a\"]",
         )
     })?;
     let names = || fleet.machines.iter().map(|machine| &machine.name);
     if let Some(odd) = args.machine.iter().find(|wanted| !names().any(|name| name == *wanted)) {
-        return Err(Stop::usage(suggest::unknown("machine", odd, names())));
+        return Err(ExitError::usage(wording::unknown("machine", odd, names())));
     }
     fleet.machines.retain(|machine| args.machine.is_empty() || args.machine.contains(&machine.name));
     Ok(fleet)
 }
 
-fn cases(loaded: &Loaded, purpose: Purpose, fleet: &Fleet, project: &Project) -> Result<Vec<String>, Stop> {
+fn cases(
+    loaded: &Loaded,
+    purpose: Purpose,
+    fleet: &Fleet,
+    project: &Project,
+) -> Result<Vec<CaseId>, ExitError> {
     let cases = || loaded.tests().flat_map(|test| test.cases(purpose).iter().map(move |case| (test, case)));
     for target in fleet.targets() {
-        let platform = Platform::typical(project.table.target(&target).map_err(Stop::usage)?);
+        let platform = Platform::typical(project.table.target(&target).map_err(ExitError::usage)?);
         cases().try_for_each(|(test, case)| decide(test, case, &platform, &Breadth::First).map(drop))?;
     }
     Ok(cases().map(|(_, case)| case.id.clone()).collect())

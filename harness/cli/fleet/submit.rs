@@ -2,9 +2,9 @@
 
 use super::Args;
 use crate::cli::output::{Output, note};
-use crate::exit::{Exit, Stop};
 use crate::fleet::slurm::{self, Job, Refusal, Role};
 use crate::fleet::{Night, script};
+use crate::support::exit::{Exit, ExitError};
 use serde::Serialize;
 use std::path::PathBuf;
 
@@ -15,11 +15,11 @@ pub struct Submitted {
     night: String,
     label: String,
     folder: PathBuf,
-    jobs: Vec<Entry>,
+    jobs: Vec<SubmittedJob>,
 }
 
 #[derive(Serialize)]
-struct Entry {
+struct SubmittedJob {
     role: &'static str,
     machine: Option<String>,
     simulated: bool,
@@ -41,13 +41,13 @@ impl Submitted {
         }
     }
 
-    fn add(&mut self, role: Role<'_>, job: Job) -> &mut Entry {
+    fn add(&mut self, role: Role<'_>, job: Job) -> &mut SubmittedJob {
         let (role, machine) = match role {
             Role::Shards(machine) => ("shards", Some(machine)),
             Role::Deadline => ("deadline", None),
             Role::Merge => ("merge", None),
         };
-        self.jobs.push_mut(Entry {
+        self.jobs.push_mut(SubmittedJob {
             role,
             machine: machine.map(|machine| machine.name.clone()),
             simulated: machine.is_some_and(|machine| machine.is_simulated()),
@@ -64,7 +64,7 @@ impl Submitted {
     }
 
     /// Ends a command that does not wait. A machine that was refused has failed the night already.
-    pub fn report(&self, output: &Output) -> Result<Exit, Stop> {
+    pub fn report(&self, output: &Output) -> Result<Exit, ExitError> {
         let log = self.folder.join("merge.log");
         output.say(format_args!("submitted, and not yet judged; the verdict will be in {}", log.display()));
         output.json(self)?;
@@ -73,7 +73,7 @@ impl Submitted {
 }
 
 /// Submits the arrays, then the jobs that follow them. One machine's refusal does not stop the others.
-pub fn submit(night: &Night, output: &Output) -> Result<Submitted, Stop> {
+pub fn submit(night: &Night, output: &Output) -> Result<Submitted, ExitError> {
     let (mut submitted, mut arrays) = (Submitted::new(night), Vec::new());
     for machine in &night.plan.fleet.machines {
         let job = Job::new(night, Role::Shards(machine), &[]);
@@ -107,7 +107,7 @@ pub fn submit(night: &Night, output: &Output) -> Result<Submitted, Stop> {
         let id = answer.map_err(|refusal| {
             // Shards that nothing will judge would only keep the cards busy.
             let rest = slurm::abandon(night);
-            Stop::machine(format!(
+            ExitError::machine(format!(
                 "Slurm refused the {} job: {refusal}\n{rest}; \
                  [fleet.merge] takes a `partition` and `sbatch` options for it",
                 entry.role
@@ -119,7 +119,7 @@ pub fn submit(night: &Night, output: &Output) -> Result<Submitted, Stop> {
     Ok(submitted)
 }
 
-pub fn rehearse(night: &Night, args: &Args) -> Result<(), Stop> {
+pub fn rehearse(night: &Night, args: &Args) -> Result<(), ExitError> {
     let machines = &night.plan.fleet.machines;
     let arrays: Vec<String> = machines.iter().map(|machine| format!("JOB_OF_{}", machine.slug())).collect();
     let followers = [Role::Deadline, Role::Merge].into_iter().filter(|_| !args.local);

@@ -3,10 +3,10 @@
 use super::conclude::conclude;
 use crate::cli::output::note;
 use crate::cli::project::Project;
-use crate::exit::{Exit, Stop};
 use crate::fleet::slurm::{self, Queue, Role};
-use crate::fleet::{Night, Verdict};
-use crate::process::interrupted;
+use crate::fleet::{Night, NightResult};
+use crate::support::exit::{Exit, ExitError};
+use crate::support::process::interrupted;
 use std::time::{Duration, Instant};
 
 /// Each look is a call to the controller, so they grow further apart.
@@ -16,7 +16,7 @@ const LONGEST_PAUSE: Duration = Duration::from_secs(30);
 const LONGEST_GRACE: Duration = Duration::from_mins(5);
 const MERGING: Duration = Duration::from_mins(30);
 
-pub fn wait(night: &Night, project: &Project) -> Result<Verdict, Stop> {
+pub fn wait(night: &Night, project: &Project) -> Result<NightResult, ExitError> {
     let (start, deadline) = (Instant::now(), night.plan.fleet.deadline);
     let grace = LONGEST_GRACE.min(deadline);
     let mut expired = false;
@@ -34,7 +34,7 @@ pub fn wait(night: &Night, project: &Project) -> Result<Verdict, Stop> {
         // Slurm's own word for it comes first: a shared file system may remember that a file was missing.
         let has_ended = job.is_some_and(|job| job.is_none());
         if (has_ended || queue.is_none())
-            && let Some(verdict) = Verdict::load(night)
+            && let Some(verdict) = NightResult::load(night)
         {
             return Ok(verdict);
         }
@@ -52,12 +52,12 @@ pub fn wait(night: &Night, project: &Project) -> Result<Verdict, Stop> {
 }
 
 /// Cancels a night that was interrupted.
-pub fn abandon(night: &Night) -> Stop {
-    Stop { exit: Exit::Interrupted, message: format!("interrupted; {}", slurm::abandon(night)) }
+pub fn abandon(night: &Night) -> ExitError {
+    ExitError { exit: Exit::Interrupted, message: format!("interrupted; {}", slurm::abandon(night)) }
 }
 
 /// The work of the merge job. It also serves by hand, and where there is no Slurm.
-pub fn merge(night: &Night, project: &Project) -> Result<Verdict, Stop> {
+pub fn merge(night: &Night, project: &Project) -> Result<NightResult, ExitError> {
     let queue = Queue::read(night).unwrap_or_default();
     // A look at a night that is still going must leave its deadline in force.
     if !queue.is_busy(night)

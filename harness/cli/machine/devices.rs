@@ -2,9 +2,9 @@
 
 use crate::cli::output::Output;
 use crate::cli::project::Project;
-use crate::device::{Gpu, Survey};
-use crate::exit::{Exit, Stop};
 use crate::report::table::Grid;
+use crate::support::exit::{Exit, ExitError};
+use crate::toolchain::device::{Gpu, Survey};
 use serde_json::{Value, json};
 use std::path::PathBuf;
 
@@ -19,7 +19,7 @@ pub struct Devices {
 
 impl Devices {
     /// Listing is the whole job, so a machine with no usable GPU still gives exit 0.
-    pub fn run(self, project: &Project) -> Result<Exit, Stop> {
+    pub fn run(self, project: &Project) -> Result<Exit, ExitError> {
         let gpus = Survey::take(self.rocm.as_deref().or(project.rocm.as_deref()))?.gpus(&project.table);
         if gpus.is_empty() {
             self.output.say("no GPU: this machine has none from AMD or NVIDIA; `--device sim` simulates one");

@@ -3,10 +3,10 @@
 use crate::cli::output::{Output, note};
 use crate::cli::project::Project;
 use crate::cli::targets::Installation;
-use crate::exit::{Exit, Stop};
-use crate::inspect::{Cover, FileReport, Kind, Verdict, audit, walk};
-use crate::plural::count;
-use crate::target::{Target, split_list};
+use crate::model::chip::{Target, split_list};
+use crate::support::exit::{Exit, ExitError};
+use crate::support::wording::count;
+use crate::toolchain::inspect::{Cover, FileReport, Kind, TargetCoverage, audit, walk};
 use globset::{Glob, GlobSetBuilder};
 use serde_json::{Value, json};
 use std::collections::{BTreeMap, BTreeSet};
@@ -28,11 +28,12 @@ pub struct Inspect {
 }
 
 impl Inspect {
-    pub fn run(self, project: &Project) -> Result<Exit, Stop> {
+    pub fn run(self, project: &Project) -> Result<Exit, ExitError> {
         let required = self.required(project)?;
         let mut excluded = GlobSetBuilder::new();
         self.exclude.iter().for_each(|glob| _ = excluded.add(glob.clone()));
-        let files = walk(&self.paths, &excluded.build().map_err(Stop::usage)?).map_err(Stop::usage)?;
+        let files =
+            walk(&self.paths, &excluded.build().map_err(ExitError::usage)?).map_err(ExitError::usage)?;
         let reports = audit(&files, &required);
 
         let mut pools: BTreeMap<&Path, Vec<&FileReport>> = BTreeMap::new();
@@ -50,13 +51,13 @@ impl Inspect {
         Ok(exit)
     }
 
-    fn required(&self, project: &Project) -> Result<Vec<Target>, Stop> {
+    fn required(&self, project: &Project) -> Result<Vec<Target>, ExitError> {
         if self.require.is_empty() {
             return Ok(Vec::new());
         }
         // An unset shell variable must not turn the check off.
         if self.require.iter().any(|list| split_list(list).next().is_none()) {
-            return Err(Stop::usage("--require names no target; give a list such as gfx90a,gfx1030"));
+            return Err(ExitError::usage("--require names no target; give a list such as gfx90a,gfx1030"));
         }
         Installation::default().targets(&self.require, project)
     }
@@ -71,7 +72,7 @@ fn describe(report: &FileReport) -> String {
         Kind::NotChecked => format!("not checked: {reason}"),
         Kind::Damaged => reason.to_owned(),
     };
-    let place = |verdict: &Verdict| {
+    let place = |verdict: &TargetCoverage| {
         let member = verdict.member.as_ref().map(|member| format!(" in {member}")).unwrap_or_default();
         match verdict.bundles.len() {
             all if all == report.bundles && all > 1 => format!("all {all} bundles"),
@@ -99,8 +100,8 @@ fn describe_pool(folder: &Path, members: &[&FileReport]) -> String {
 
 fn details(
     targets: &BTreeMap<String, usize>,
-    verdicts: &[Verdict],
-    place: impl Fn(&Verdict) -> String,
+    verdicts: &[TargetCoverage],
+    place: impl Fn(&TargetCoverage) -> String,
 ) -> String {
     let width = targets.keys().map(String::len).max().unwrap_or(0);
     let targets = targets.iter().map(|(target, holders)| format!("\n  {target:width$}  {holders}"));
@@ -157,7 +158,7 @@ fn conclude(reports: &[FileReport], required: &[Target]) -> (Exit, String) {
 fn record(report: &FileReport) -> Value {
     let mut generic = BTreeMap::new();
     let mut gaps = Vec::new();
-    for Verdict { required, cover, bundles, .. } in &report.verdicts {
+    for TargetCoverage { required, cover, bundles, .. } in &report.verdicts {
         match cover {
             Cover::Native => {}
             Cover::Generic(by) => _ = generic.insert(required.to_string(), by),

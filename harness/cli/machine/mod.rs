@@ -5,7 +5,7 @@ mod doctor;
 mod inspect;
 
 use super::project::Project;
-use crate::exit::{Exit, Stop};
+use crate::support::exit::{Exit, ExitError};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -18,7 +18,7 @@ pub enum Command {
 }
 
 impl Command {
-    pub fn run(self, project: &Project) -> Result<Exit, Stop> {
+    pub fn run(self, project: &Project) -> Result<Exit, ExitError> {
         match self {
             Self::Devices(command) => command.run(project),
             Self::Doctor(command) => command.run(project),
@@ -28,7 +28,7 @@ impl Command {
 }
 
 /// Serves `role` if it is one of these commands' worker roles.
-pub fn serve(role: &str, channel: &crate::process::Channel) {
-    crate::device::serve(role, channel);
-    doctor::serve(role, channel);
+pub fn serve(role: &str, channel: &crate::support::process::Channel) {
+    crate::toolchain::device::serve(role, channel);
+    crate::doctor::serve(role, channel);
 }

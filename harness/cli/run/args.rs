@@ -3,7 +3,7 @@
 use crate::cli::output::Output;
 use crate::cli::selection::Selection;
 use crate::cli::targets::Installation;
-use crate::compile::{Compiler, Profile};
+use crate::toolchain::compile::{Compiler, Profile};
 use std::hash::{BuildHasher, RandomState};
 use std::num::NonZeroUsize;
 use std::path::PathBuf;

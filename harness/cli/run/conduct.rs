@@ -4,34 +4,35 @@ use super::{Args, Run, rerun};
 use crate::cli::output::{self, note};
 use crate::cli::progress::Progress;
 use crate::cli::project::Project;
-use crate::exit::{Exit, Stop};
-use crate::history::Journal;
-use crate::process::{interrupted, watch_for_interrupts};
-use crate::record::{CaseResult, Record, Verdict, anonymise};
+use crate::model::record::{CaseResult, Record, Verdict};
+use crate::model::status::Status;
 use crate::report::{junit, terminal};
-use crate::runner::{Entry, GpuLock, Station, exit_for, schedule, warm_cache};
-use crate::status::Status;
-use crate::suite::{Purpose, test_of};
+use crate::results::history::Journal;
+use crate::run::{Executor, GpuLock, PlannedCase, exit_for, schedule, warm_cache};
+use crate::suite::Purpose;
+use crate::support::exit::{Exit, ExitError};
+use crate::support::privacy::anonymise;
+use crate::support::process::{interrupted, watch_for_interrupts};
 use std::collections::HashMap;
 use std::path::Path;
 use std::time::Instant;
 
-pub fn run(args: &Args, project: &Project) -> Result<Exit, Stop> {
+pub fn run(args: &Args, project: &Project) -> Result<Exit, ExitError> {
     let mut run = Run::prepare(args, project, Purpose::Run, None)?;
-    let finished = run.conduct(&|station, entry| station.run(entry))?;
+    let finished = run.conduct(&|executor, entry| executor.run(entry))?;
     run.conclude(finished, None, None)
 }
 
 /// Writes a JUnit report that stands until the run's own does, so that a run which stops leaves no older, green one.
-pub fn mark_unfinished(path: &Path) -> Result<(), Stop> {
+pub fn mark_unfinished(path: &Path) -> Result<(), ExitError> {
     if !output::is_replaceable(path) {
         return Ok(());
     }
     write_junit(path, &Record::default(), Some("the run did not reach its end; its log says why"))
 }
 
-fn write_junit(path: &Path, record: &Record, objection: Option<&str>) -> Result<(), Stop> {
-    output::write(path, &junit(record, objection).map_err(Stop::machine)?)
+fn write_junit(path: &Path, record: &Record, objection: Option<&str>) -> Result<(), ExitError> {
+    output::write(path, &junit(record, objection).map_err(ExitError::machine)?)
 }
 
 /// A run whose cases are over.
@@ -39,7 +40,7 @@ pub struct Finished {
     pub record: Record,
     journal: Option<Journal>,
     /// Why the history lacks some of the results.
-    unsaved: Option<Stop>,
+    unsaved: Option<ExitError>,
     start: Instant,
 }
 
@@ -47,8 +48,8 @@ impl Run<'_> {
     /// Has `perform` turn each entry into its results.
     pub fn conduct(
         &mut self,
-        perform: &(dyn Fn(&mut Station<'_>, &Entry) -> Vec<CaseResult> + Sync),
-    ) -> Result<Finished, Stop> {
+        perform: &(dyn Fn(&mut Executor<'_>, &PlannedCase) -> Vec<CaseResult> + Sync),
+    ) -> Result<Finished, ExitError> {
         let start = Instant::now();
         watch_for_interrupts();
         let mut results: Vec<Vec<CaseResult>> =
@@ -61,7 +62,7 @@ impl Run<'_> {
         gpus.dedup_by(|a, b| a.pci_address.is_some() && a.pci_address == b.pci_address);
         let _locks: Vec<GpuLock> =
             gpus.iter().map(|gpu| GpuLock::take(gpu, self.header.command == "bench", note)).collect();
-        let waiting: Vec<(usize, &Entry)> = self
+        let waiting: Vec<(usize, &PlannedCase)> = self
             .entries
             .iter()
             .enumerate()
@@ -99,7 +100,7 @@ impl Run<'_> {
     }
 
     /// Starts a journal, or takes up the interrupted one along with its seed and its results.
-    fn open_journal(&mut self, results: &mut [Vec<CaseResult>]) -> Result<Option<Journal>, Stop> {
+    fn open_journal(&mut self, results: &mut [Vec<CaseResult>]) -> Result<Option<Journal>, ExitError> {
         let Some(folder) = &self.history else { return Ok(None) };
         let planned = results.concat();
         if self.args.resume {
@@ -107,24 +108,14 @@ impl Run<'_> {
                 Journal::resume(folder, &self.header, &planned).map_err(|error| self.unwritable(&error))?
             {
                 note(format_args!("resuming after {} finished results", resumed.finished.len()));
-                let key = |result: &CaseResult| {
-                    [
-                        &Some(result.case.clone()),
-                        &Some(result.device.clone()),
-                        &result.variant,
-                        &result.compiler,
-                        &result.profile,
-                    ]
-                    .map(Clone::clone)
-                };
-                let slots: HashMap<_, usize> = planned.iter().map(key).zip(0..).collect();
+                let slots: HashMap<_, usize> = planned.iter().map(CaseResult::key).zip(0..).collect();
                 // A command's results are written together, its own last.
                 let mut together = Vec::new();
                 for result in resumed.finished {
-                    together.retain(|part: &CaseResult| test_of(&part.case) == test_of(&result.case));
-                    let slot = slots.get(&key(&result));
+                    together.retain(|part: &CaseResult| part.case.test() == result.case.test());
+                    let slot = slots.get(&result.key()).copied();
                     together.push(result);
-                    slot.into_iter().for_each(|slot| results[*slot] = std::mem::take(&mut together));
+                    slot.into_iter().for_each(|slot| results[slot] = std::mem::take(&mut together));
                 }
                 self.settings.seed = resumed.header.seed.unwrap_or(self.settings.seed);
                 self.header = resumed.header;
@@ -135,8 +126,8 @@ impl Run<'_> {
         Journal::start(folder, &self.header, &planned).map(Some).map_err(|error| self.unwritable(&error))
     }
 
-    fn unwritable(&self, error: &std::io::Error) -> Stop {
-        Stop::machine(format!(
+    fn unwritable(&self, error: &std::io::Error) -> ExitError {
+        ExitError::machine(format!(
             "cannot write to the history {}: {error}",
             self.history.clone().unwrap_or_default().display()
         ))
@@ -147,8 +138,8 @@ impl Run<'_> {
         &self,
         finished: Finished,
         timings: Option<String>,
-        objection: Option<Stop>,
-    ) -> Result<Exit, Stop> {
+        objection: Option<ExitError>,
+    ) -> Result<Exit, ExitError> {
         let Finished { record, journal, mut unsaved, start } = finished;
         // An interrupted run keeps its journal, for `--resume`.
         if let Some(journal) = journal.filter(|_| !interrupted()) {
@@ -156,9 +147,9 @@ impl Run<'_> {
         }
         let (exit, reason) = match (exit_for(&record), objection.or(unsaved)) {
             _ if interrupted() => (Exit::Interrupted, Some("interrupted".to_owned())),
-            ((Exit::Success, _), Some(stop)) => (stop.exit, Some(stop.message)),
-            ((exit, Some(reason)), Some(stop)) => (exit, Some(format!("{reason}; {stop}"))),
-            ((exit, reason), stop) => (exit, reason.or(stop.map(|stop| stop.message))),
+            ((Exit::Success, _), Some(error)) => (error.exit, Some(error.message)),
+            ((exit, Some(reason)), Some(error)) => (exit, Some(format!("{reason}; {error}"))),
+            ((exit, reason), error) => (exit, reason.or(error.map(|error| error.message))),
         };
         let say = |text: String| self.args.output.say(text);
         say(format!("{}{}\n", terminal::failures(&record), terminal::matrix(&record)));
@@ -170,7 +161,7 @@ impl Run<'_> {
             write_junit(
                 path,
                 &record,
-                reason.as_ref().or(json.as_ref().err().map(|stop| &stop.message)).map(String::as_str),
+                reason.as_ref().or(json.as_ref().err().map(|error| &error.message)).map(String::as_str),
             )?;
         }
         json.map(|()| exit)

@@ -1,22 +1,23 @@
 //! Everything up to the first launch: suites, devices, the agenda and the record's heading.
 
 use super::{Args, new_seed};
-use crate::baseline::{self, Covered};
+use crate::backend::sim;
 use crate::cli::fingerprint;
 use crate::cli::project::Project;
 use crate::cli::revision::Revision;
 use crate::cli::selection::Loaded;
-use crate::compile;
-use crate::device::{self, Device};
-use crate::execute::sim;
-use crate::exit::Stop;
-use crate::git::Repository;
+use crate::model::chip::Platform;
+use crate::model::record::{DeviceRecord, FORMAT, LostCase, Record};
 use crate::plan::{Breadth, decide};
-use crate::record::{DeviceRecord, FORMAT, Host, LostCase, Record, anonymise};
-use crate::runner::{Entry, Scope, Settings, agenda};
-use crate::suggest;
-use crate::suite::{Case, Purpose, Test, is_part_of};
-use crate::target::Platform;
+use crate::results::baseline::{self, Covered};
+use crate::run::{PlannedCase, Scope, Settings, agenda};
+use crate::suite::{Case, Purpose, Test};
+use crate::support::exit::ExitError;
+use crate::support::git::Repository;
+use crate::support::privacy::anonymise;
+use crate::support::wording;
+use crate::toolchain::compile;
+use crate::toolchain::device::{self, Device};
 use std::collections::{BTreeSet, HashSet};
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
@@ -30,7 +31,7 @@ pub struct Run<'a> {
     /// With the toolchain versions that rules are to see.
     pub devices: Vec<Device>,
     pub builds: Vec<compile::Options>,
-    pub entries: Vec<Entry>,
+    pub entries: Vec<PlannedCase>,
     pub settings: Settings,
     pub history: Option<PathBuf>,
     /// The record, with no results yet.
@@ -43,10 +44,10 @@ impl<'a> Run<'a> {
         project: &Project,
         purpose: Purpose,
         against: Option<&str>,
-    ) -> Result<Self, Stop> {
+    ) -> Result<Self, ExitError> {
         let history = args.history.clone().or_else(|| project.history.clone().filter(|_| !args.is_a_trial()));
         if args.resume && history.is_none() {
-            return Err(Stop::usage(
+            return Err(ExitError::usage(
                 "--resume needs the history that the run was written to; add --history DIR",
             ));
         }
@@ -54,7 +55,7 @@ impl<'a> Run<'a> {
         let against =
             against.map(|reference| Revision::of(&loaded, reference, &project.table)).transpose()?;
         let cases = choose_cases(args, project, &loaded, purpose, against.as_ref())?;
-        let devices = choose_devices(args, project, purpose).or_else(|stop| {
+        let devices = choose_devices(args, project, purpose).or_else(|error| {
             // A mistake in a suite comes before what the machine lacks: it needs mending on any machine.
             for target in project.fleet.iter().filter_map(|name| project.table.target(name).ok()) {
                 let platform = Platform::typical(target);
@@ -62,7 +63,7 @@ impl<'a> Run<'a> {
                     .iter()
                     .try_for_each(|(test, case)| decide(test, case, &platform, &Breadth::First).map(drop))?;
             }
-            Err(stop)
+            Err(error)
         })?;
         let rocm = args.installation.rocm(project).map(PathBuf::from);
         let mut builds = Vec::new();
@@ -116,9 +117,9 @@ impl<'a> Run<'a> {
         let ran: HashSet<&str> = record.results.iter().map(|result| result.case.as_str()).collect();
         // A case that `--changed` or `--shard` left out is not missing, and one shard is enough to report one that is.
         let reports_missing = self.args.shard.is_none_or(|(part, _)| part == 1);
-        let owed = |id: &str| {
+        let owed = |id: &crate::model::id::CaseId| {
             // What a command reports is owed whenever the command's own case is.
-            let case = declared.get(id).or_else(|| declared.iter().find(|case| is_part_of(id, case)));
+            let case = id.lineage().find(|case| declared.contains(case));
             case.map_or(reports_missing && filter.chooses(id), |case| ran.contains(case))
         };
         let on_device = |(index, device): (usize, &Device)| {
@@ -140,12 +141,12 @@ fn choose_cases<'a>(
     loaded: &'a Loaded,
     purpose: Purpose,
     against: Option<&Revision>,
-) -> Result<Vec<(&'a Test, &'a Case)>, Stop> {
+) -> Result<Vec<(&'a Test, &'a Case)>, ExitError> {
     let mut cases = args.selection.cases(loaded, &[purpose])?;
     if let Some(name) = &args.variant {
         let known: BTreeSet<&str> = cases.iter().flat_map(|(test, _)| test.body.variant_names()).collect();
         if !known.contains(name.as_str()) {
-            return Err(Stop::usage(suggest::unknown("variant", name, known)));
+            return Err(ExitError::usage(wording::unknown("variant", name, known)));
         }
         cases.retain(|(test, _)| test.body.variant_names().contains(&name.as_str()));
     }
@@ -162,7 +163,7 @@ fn choose_cases<'a>(
             loaded.tests().filter(|test| revision.differs(test)).map(|test| test.id.as_str()).collect();
         cases.retain(|(test, _)| changed.contains(test.id.as_str()));
         if cases.is_empty() {
-            return Err(Stop::machine(format!(
+            return Err(ExitError::machine(format!(
                 "nothing ran: none of these tests differs from {}",
                 revision.reference
             )));
@@ -174,7 +175,7 @@ fn choose_cases<'a>(
     Ok(cases)
 }
 
-fn choose_devices(args: &Args, project: &Project, purpose: Purpose) -> Result<Vec<Device>, Stop> {
+fn choose_devices(args: &Args, project: &Project, purpose: Purpose) -> Result<Vec<Device>, ExitError> {
     let selectors = args.device.join(",");
     let devices = device::select(&selectors, &args.installation.search(project))?;
     if devices.iter().any(Device::is_simulated) {
@@ -182,12 +183,12 @@ fn choose_devices(args: &Args, project: &Project, purpose: Purpose) -> Result<Ve
             let refusal = "bench needs a real GPU: the simulator's speed says nothing about a card's; `wavecheck run` verifies on it";
             let asked = selectors.to_lowercase().contains("sim");
             return Err(if asked {
-                Stop::usage(refusal)
+                ExitError::usage(refusal)
             } else {
-                Stop::machine(format!("this machine has no GPU, and {refusal}"))
+                ExitError::machine(format!("this machine has no GPU, and {refusal}"))
             });
         }
-        sim::check_host().map_err(Stop::machine)?;
+        sim::check_host().map_err(ExitError::machine)?;
     }
     Ok(devices)
 }
@@ -210,7 +211,7 @@ fn header(args: &Args, purpose: Purpose, loaded: &Loaded, devices: &[Device], se
         repeat: Some(args.repeat).filter(|repeat| *repeat > 1),
         suites: loaded.origins().iter().map(|origin| anonymise(origin)).collect(),
         shard: args.shard.map(|(part, of)| format!("{part}/{of}")),
-        host: Some(Host::this()),
+        host: Some(crate::toolchain::host::describe()),
         devices: devices.iter().map(DeviceRecord::from).collect(),
         ..Record::default()
     }

@@ -1,7 +1,8 @@
 //! The command that runs one result again.
 
 use super::args::{Args, DEFAULT_TIMEOUT};
-use crate::record::{CaseResult, anonymise};
+use crate::model::record::CaseResult;
+use crate::support::privacy::anonymise;
 use std::path::Path;
 
 pub fn command(verb: &str, args: &Args, seed: u64, result: &CaseResult) -> String {

@@ -2,8 +2,8 @@
 
 use crate::cli::output::{self, Output};
 use crate::cli::run::shell_path;
-use crate::exit::{Exit, Stop};
 use crate::suite::SCHEMA;
+use crate::support::exit::{Exit, ExitError};
 use std::path::PathBuf;
 
 const FILES: [(&str, &str); 4] = [
@@ -22,10 +22,10 @@ pub struct Args {
     output: Output,
 }
 
-pub fn run(args: &Args) -> Result<Exit, Stop> {
+pub fn run(args: &Args) -> Result<Exit, ExitError> {
     let paths = FILES.map(|(name, _)| args.folder.join(name));
     if let Some(taken) = paths.iter().find(|path| path.symlink_metadata().is_ok()) {
-        return Err(Stop::usage(format!(
+        return Err(ExitError::usage(format!(
             "{} exists, so nothing was written; name another folder",
             taken.display()
         )));

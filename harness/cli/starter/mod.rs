@@ -4,8 +4,8 @@ mod init;
 mod man;
 
 use super::output;
-use crate::exit::{Exit, Stop};
 use crate::suite::SCHEMA;
+use crate::support::exit::{Exit, ExitError};
 use std::path::Path;
 
 #[derive(clap::Subcommand)]
@@ -22,12 +22,12 @@ pub enum Command {
 
 impl Command {
     /// `cli` describes the whole command line.
-    pub fn run(self, mut cli: clap::Command) -> Result<Exit, Stop> {
+    pub fn run(self, mut cli: clap::Command) -> Result<Exit, ExitError> {
         let mut text = Vec::new();
         match self {
             Self::Init(args) => return init::run(&args),
             Self::Completions { shell } => clap_complete::generate(shell, &mut cli, "wavecheck", &mut text),
-            Self::Man => man::render(cli, &mut text).map_err(Stop::machine)?,
+            Self::Man => man::render(cli, &mut text).map_err(ExitError::machine)?,
             Self::Schema => text.extend(SCHEMA.bytes()),
         }
         output::write(Path::new("-"), &String::from_utf8_lossy(&text)).map(|()| Exit::Success)

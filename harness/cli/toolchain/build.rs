@@ -2,19 +2,20 @@
 
 use super::listing::listing;
 use super::programs::{Shared, needs};
-use super::record::{Build, BuildRecord, KernelRecord, TargetRecord};
 use crate::cli::output::{Output, note};
 use crate::cli::project::Project;
 use crate::cli::selection::Selection;
 use crate::cli::targets::Installation;
-use crate::compile::batch::{self, Product, Task, Tools};
-use crate::compile::{Compiler, Options, Profile, check_job};
-use crate::exit::{Exit, Stop};
+use crate::model::chip::{Platform, Target, Vendor};
+use crate::model::id::CaseId;
+use crate::model::record::{Build, BuildRecord, KernelRecord, TargetRecord};
+use crate::model::status::{Fault, Status};
 use crate::plan::Code;
-use crate::process;
-use crate::status::{Fault, Status};
 use crate::suite::Purpose;
-use crate::target::{Platform, Target, Vendor};
+use crate::support::exit::{Exit, ExitError};
+use crate::support::process;
+use crate::toolchain::compile::batch::{self, Product, Task, Tools};
+use crate::toolchain::compile::{Compiler, Options, Profile, check_job};
 use std::collections::{HashMap, HashSet};
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
@@ -47,7 +48,7 @@ pub struct Args {
     output: Output,
 }
 
-pub fn run(args: &Args, project: &Project) -> Result<Exit, Stop> {
+pub fn run(args: &Args, project: &Project) -> Result<Exit, ExitError> {
     let loaded = args.selection.sources.load(project)?;
     let targets = args.installation.targets(&args.arch, project)?;
     let cases = args.selection.cases(&loaded, &[Purpose::Run, Purpose::Bench])?;
@@ -76,7 +77,7 @@ pub fn run(args: &Args, project: &Project) -> Result<Exit, Stop> {
             for shared in needs.programs {
                 let program = shared.choices[0].job.program.clone();
                 if let (Code::Source(_), Err(missing)) = (&program.code, compiler) {
-                    return Err(Stop::machine(format!("cannot build for {}: {missing}", target.id)));
+                    return Err(ExitError::machine(format!("cannot build for {}: {missing}", target.id)));
                 }
                 let file = Some(args.out.join(file_name(&shared.name, target)));
                 tasks.push(Task { program, target: target.clone(), options: options.clone(), file });
@@ -85,7 +86,7 @@ pub fn run(args: &Args, project: &Project) -> Result<Exit, Stop> {
         }
     }
     std::fs::create_dir_all(&args.out)
-        .map_err(|error| Stop::usage(format!("cannot create {}: {error}", args.out.display())))?;
+        .map_err(|error| ExitError::usage(format!("cannot create {}: {error}", args.out.display())))?;
 
     let progress = indicatif::ProgressBar::new(tasks.len() as u64);
     let workers =
@@ -143,7 +144,7 @@ pub fn run(args: &Args, project: &Project) -> Result<Exit, Stop> {
     exit(&record)
 }
 
-fn exit(record: &BuildRecord) -> Result<Exit, Stop> {
+fn exit(record: &BuildRecord) -> Result<Exit, ExitError> {
     let has_code = |target: &str| {
         record.builds.iter().any(|build| build.target == target && build.status == Status::Pass)
     };
@@ -152,7 +153,7 @@ fn exit(record: &BuildRecord) -> Result<Exit, Stop> {
     } else if record.builds.iter().any(|build| !build.status.is_ok()) {
         Ok(Exit::Failed)
     } else if let Some(idle) = record.targets.iter().find(|target| !has_code(&target.target)) {
-        Err(Stop::machine(format!("nothing was built for {}; `wavecheck plan` says why", idle.target)))
+        Err(ExitError::machine(format!("nothing was built for {}; `wavecheck plan` says why", idle.target)))
     } else {
         Ok(Exit::Success)
     }
@@ -184,7 +185,7 @@ fn other_files(folder: &Path, builds: &[Build]) -> Vec<String> {
     names
 }
 
-fn unbuilt(name: &str, target: &Target, cases: Vec<String>) -> Build {
+fn unbuilt(name: &str, target: &Target, cases: Vec<CaseId>) -> Build {
     Build {
         name: name.to_owned(),
         target: target.id.to_string(),

@@ -1,8 +1,8 @@
 //! What `build` prints.
 
-use super::record::{Build, KernelRecord};
+use crate::model::record::{Build, KernelRecord};
+use crate::model::status::Status;
 use crate::report::table::Grid;
-use crate::status::Status;
 
 /// A row for each kernel, then what did not build in full, then the totals.
 pub fn listing(builds: &[Build]) -> String {

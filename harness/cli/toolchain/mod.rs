@@ -3,12 +3,11 @@
 mod build;
 mod listing;
 mod programs;
-pub mod record;
 
 use super::project::Project;
-use crate::exit::{Exit, Stop};
+use crate::support::exit::{Exit, ExitError};
 
-pub use crate::compile::batch::serve;
+pub use crate::toolchain::compile::batch::serve;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -17,7 +16,7 @@ pub enum Command {
 }
 
 impl Command {
-    pub fn run(self, project: &Project) -> Result<Exit, Stop> {
+    pub fn run(self, project: &Project) -> Result<Exit, ExitError> {
         match self {
             Self::Build(args) => build::run(&args, project),
         }

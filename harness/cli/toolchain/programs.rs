@@ -1,9 +1,10 @@
 //! The distinct programs that a test needs on a target.
 
-use crate::exit::Stop;
+use crate::model::chip::Platform;
+use crate::model::id::CaseId;
 use crate::plan::{Breadth, Choice, Decision, decide};
 use crate::suite::{Purpose, Test};
-use crate::target::Platform;
+use crate::support::exit::ExitError;
 use std::collections::{BTreeSet, HashSet};
 
 /// One variant's program, with the cases that share it.
@@ -19,11 +20,11 @@ pub struct Shared {
 pub struct Needs {
     pub programs: Vec<Shared>,
     /// The cases that no variant serves, and why.
-    pub skipped: Vec<(String, String)>,
+    pub skipped: Vec<(CaseId, String)>,
 }
 
 /// Every eligible variant's programs for the cases in `chosen`.
-pub fn needs(test: &Test, chosen: &HashSet<&str>, platform: &Platform) -> Result<Needs, Stop> {
+pub fn needs(test: &Test, chosen: &HashSet<&str>, platform: &Platform) -> Result<Needs, ExitError> {
     let (mut needs, mut groups, mut seen) = (Needs::default(), Vec::<Vec<Choice>>::new(), HashSet::new());
     // All the cases are planned, so that a program's name does not depend on the filter.
     let cases = [Purpose::Run, Purpose::Bench].into_iter().flat_map(|purpose| test.cases(purpose));
@@ -46,8 +47,8 @@ pub fn needs(test: &Test, chosen: &HashSet<&str>, platform: &Platform) -> Result
     }
     for variant in test.body.variant_names() {
         let own: Vec<_> = groups.extract_if(.., |group| group[0].variant == variant).collect();
-        let ids: Vec<Vec<&str>> =
-            own.iter().map(|group| group.iter().map(|choice| choice.job.case.as_str()).collect()).collect();
+        let ids: Vec<Vec<&CaseId>> =
+            own.iter().map(|group| group.iter().map(|choice| &choice.job.case).collect()).collect();
         for (label, mut choices) in labels(&ids).into_iter().zip(own) {
             choices.retain(|choice| chosen.contains(choice.job.case.as_str()));
             if !choices.is_empty() {
@@ -62,28 +63,31 @@ pub fn needs(test: &Test, chosen: &HashSet<&str>, platform: &Platform) -> Result
 
 /// A different label for each group of case ids: the parameters that a group's cases share and others lack.
 /// Where those do not tell the groups apart, it is all the parameters of a group's first case.
-fn labels(groups: &[Vec<&str>]) -> Vec<String> {
-    fn parameters(id: &str) -> &str {
-        id.splitn(3, '/').nth(2).unwrap_or_default()
-    }
-    let has = |id: &str, setting: &str| parameters(id).split(',').any(|own| own == setting);
-    let label = |group: &Vec<&str>| {
+fn labels(groups: &[Vec<&CaseId>]) -> Vec<String> {
+    let has = |id: &CaseId, setting: &str| id.parameters().split(',').any(|own| own == setting);
+    let label = |group: &Vec<&CaseId>| {
         let telling = |setting: &&str| {
             group.iter().all(|id| has(id, setting)) && !groups.iter().flatten().all(|id| has(id, setting))
         };
-        parameters(group[0]).split(',').filter(telling).collect::<Vec<_>>().join(",")
+        group[0].parameters().split(',').filter(telling).collect::<Vec<_>>().join(",")
     };
     let labels: Vec<String> = groups.iter().map(label).collect();
     if BTreeSet::from_iter(&labels).len() == groups.len() {
         labels
     } else {
-        groups.iter().map(|group| parameters(group[0]).to_owned()).collect()
+        groups.iter().map(|group| group[0].parameters().to_owned()).collect()
     }
 }
 
 #[cfg(test)]
 mod tests {
-    use super::labels;
+    use super::CaseId;
+
+    fn labels(groups: &[Vec<&str>]) -> Vec<String> {
+        let ids: Vec<Vec<CaseId>> =
+            groups.iter().map(|ids| ids.iter().map(|id| (*id).into()).collect()).collect();
+        super::labels(&ids.iter().map(|ids| ids.iter().collect()).collect::<Vec<_>>())
+    }
 
     #[test]
     fn names_a_program_by_what_sets_it_apart() {

@@ -1,7 +1,8 @@
 //! An AMD card's sensors, through the files of amdgpu's hwmon and of KFD.
 
-use super::reading::{POWER_LIMIT, Reading};
-use crate::device::Node;
+use super::reading::POWER_LIMIT;
+use crate::model::record::SensorReading;
+use crate::toolchain::device::Node;
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -30,7 +31,7 @@ impl Card {
         Self { hwmon: children(&pci.join("hwmon")).next(), pci, kfd, gpu_id }
     }
 
-    pub fn read(&self) -> Reading {
+    pub fn read(&self) -> SensorReading {
         let sensor = |name: &str| number(&self.hwmon.as_ref()?.join(name));
         let scaled = |value: Option<u64>, unit: u64| u32::try_from(value? / unit).ok();
         let temperatures = [1, 2, 3]
@@ -45,7 +46,7 @@ impl Card {
             reaches(power, sensor("power1_cap").map(|cap| cap / 100 * AT_THE_CAP)).then_some(POWER_LIMIT)
         };
         let level = fs::read_to_string(self.pci.join("power_dpm_force_performance_level"));
-        Reading {
+        SensorReading {
             core_mhz: scaled(sensor("freq1_input"), 1_000_000),
             memory_mhz: scaled(sensor("freq2_input"), 1_000_000),
             celsius: scaled(temperatures.iter().filter_map(|(now, _)| *now).max(), 1000),
@@ -78,18 +79,18 @@ fn number(file: &Path) -> Option<u64> {
 mod tests {
     use super::*;
 
-    fn read(files: &[(&str, &str)]) -> Reading {
+    fn read(files: &[(&str, &str)]) -> SensorReading {
         read_at("0000:03:00.0", files)
     }
 
     /// Reads a synthesised card on bus 3 whose sysfs holds `files`.
-    fn read_at(address: &str, files: &[(&str, &str)]) -> Reading {
+    fn read_at(address: &str, files: &[(&str, &str)]) -> SensorReading {
         let root = tempfile::tempdir().unwrap();
         for (name, contents) in files {
             let name = name
                 .replace("HWMON", "bus/pci/devices/0000:03:00.0/hwmon/hwmon4")
                 .replace("KFD", "class/kfd/kfd");
-            crate::files::replace(&root.path().join("sys").join(name), contents.as_bytes()).unwrap();
+            crate::support::files::replace(&root.path().join("sys").join(name), contents.as_bytes()).unwrap();
         }
         Card::under(root.path(), address).read()
     }
@@ -107,9 +108,14 @@ mod tests {
         ]);
         assert_eq!(
             reading,
-            Reading { core_mhz: Some(2475), celsius: Some(78), watts: Some(187), ..Reading::default() }
+            SensorReading {
+                core_mhz: Some(2475),
+                celsius: Some(78),
+                watts: Some(187),
+                ..SensorReading::default()
+            }
         );
-        assert_eq!(read(&[]), Reading::default());
+        assert_eq!(read(&[]), SensorReading::default());
     }
 
     #[test]

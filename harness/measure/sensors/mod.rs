@@ -4,4 +4,4 @@ mod amd;
 mod nvidia;
 mod reading;
 
-pub use reading::{Reading, Sensors, doubts};
+pub use reading::{Sensors, doubts};

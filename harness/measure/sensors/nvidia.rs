@@ -1,6 +1,7 @@
 //! An NVIDIA card's sensors, through NVML.
 
-use super::reading::{POWER_LIMIT, Reading};
+use super::reading::POWER_LIMIT;
+use crate::model::record::SensorReading;
 use nvml_wrapper::Nvml;
 use nvml_wrapper::bitmasks::device::ThrottleReasons;
 use nvml_wrapper::enum_wrappers::device::{Clock, TemperatureSensor};
@@ -15,11 +16,11 @@ impl Card {
         Some(Self { nvml: Nvml::init().ok()?, address: address.to_owned() })
     }
 
-    pub fn read(&self) -> Reading {
+    pub fn read(&self) -> SensorReading {
         let Ok(card) = self.nvml.device_by_pci_bus_id(self.address.as_str()) else {
-            return Reading::default();
+            return SensorReading::default();
         };
-        Reading {
+        SensorReading {
             core_mhz: card.clock_info(Clock::SM).ok(),
             memory_mhz: card.clock_info(Clock::Memory).ok(),
             celsius: card.temperature(TemperatureSensor::Gpu).ok(),

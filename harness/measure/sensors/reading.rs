@@ -1,27 +1,11 @@
 //! One look at a card, and what two looks say of the time between them.
 
 use super::{amd, nvidia};
-use crate::device::{self, Device};
-use crate::target::Vendor;
-use serde::{Deserialize, Serialize};
+use crate::model::chip::Vendor;
+use crate::model::record::SensorReading;
+use crate::toolchain::device::{self, Device};
 
 pub const POWER_LIMIT: &str = "the power limit";
-
-/// Any sensor may be absent.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Reading {
-    pub core_mhz: Option<u32>,
-    pub memory_mhz: Option<u32>,
-    pub celsius: Option<u32>,
-    pub watts: Option<u32>,
-    /// What holds the clocks down.
-    pub throttled_by: Option<String>,
-    /// Processes with work on the card, this one among them.
-    pub processes: Option<u32>,
-    /// AMD's `power_dpm_force_performance_level`.
-    pub performance_level: Option<String>,
-}
 
 /// A card's sensors.
 pub enum Sensors {
@@ -38,7 +22,7 @@ impl Sensors {
         }
     }
 
-    pub fn read(&self) -> Reading {
+    pub fn read(&self) -> SensorReading {
         match self {
             Self::Amd(card) => card.read(),
             Self::Nvidia(card) => card.read(),
@@ -47,7 +31,7 @@ impl Sensors {
 }
 
 /// Why a time taken between two readings cannot be trusted.
-pub fn doubts(before: &Reading, after: &Reading, allow_power_limit: bool) -> Vec<String> {
+pub fn doubts(before: &SensorReading, after: &SensorReading, allow_power_limit: bool) -> Vec<String> {
     let mut causes = after.throttled_by.iter().chain(&before.throttled_by);
     let throttled = causes.find(|cause| !(allow_power_limit && *cause == POWER_LIMIT));
     let others = before.processes.max(after.processes).unwrap_or(0).saturating_sub(1);
@@ -62,13 +46,16 @@ mod tests {
 
     #[test]
     fn either_reading_can_raise_a_doubt() {
-        let alone = Reading { processes: Some(1), ..Reading::default() };
-        let troubled =
-            Reading { processes: Some(3), throttled_by: Some("heat".into()), ..Reading::default() };
-        assert!(doubts(&alone, &Reading::default(), false).is_empty());
+        let alone = SensorReading { processes: Some(1), ..SensorReading::default() };
+        let troubled = SensorReading {
+            processes: Some(3),
+            throttled_by: Some("heat".into()),
+            ..SensorReading::default()
+        };
+        assert!(doubts(&alone, &SensorReading::default(), false).is_empty());
         assert_eq!(doubts(&troubled, &alone, true), ["throttled by heat", "shared with 2 other processes"]);
         assert_eq!(doubts(&alone, &troubled, false).len(), 2);
-        let capped = Reading { throttled_by: Some(POWER_LIMIT.into()), ..Reading::default() };
+        let capped = SensorReading { throttled_by: Some(POWER_LIMIT.into()), ..SensorReading::default() };
         assert_eq!([false, true].map(|allowed| doubts(&alone, &capped, allowed).len()), [1, 0]);
     }
 }

@@ -1,19 +1,19 @@
 //! Last night's times in the Bencher Metric Format.
 
-use super::morning::Morning;
+use super::last_night::LastNight;
 use super::timings::all_series;
 use serde_json::{Map, Value, json};
 
 /// One benchmark for each series that has a time last night. Bencher's `latency` is in nanoseconds.
-pub fn bencher(morning: &Morning) -> Value {
+pub fn bencher(last_night: &LastNight) -> Value {
     let mut benchmarks = Map::new();
-    for (case, track, series) in all_series(morning.timeline) {
+    for (case, track, series) in all_series(last_night.timeline) {
         let times = series.times(&track.samples);
-        let Some((_, time)) = times.iter().rfind(|(sample, _)| sample.night == morning.night) else {
+        let Some((_, time)) = times.iter().rfind(|(sample, _)| sample.night == last_night.night) else {
             continue;
         };
         // The name holds all that sets a series apart, so that Bencher never joins times that do not compare.
-        let machine = &morning.timeline.machines[track.machine].title;
+        let machine = &last_night.timeline.machines[track.machine].title;
         let optional =
             [&series.compiler, &series.profile, &series.variant, &series.inputs].into_iter().flatten();
         let parts: Vec<&str> =

@@ -1,7 +1,7 @@
 //! The folder that a site is written to. Only files that an earlier build wrote are removed.
 
-use crate::exit::Stop;
-use crate::files;
+use crate::support::exit::ExitError;
+use crate::support::files;
 use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::io::{self, Write};
@@ -20,11 +20,11 @@ pub struct Folder {
 }
 
 impl Folder {
-    pub fn open(root: &Path) -> Result<Self, Stop> {
+    pub fn open(root: &Path) -> Result<Self, ExitError> {
         let path = root.join(MANIFEST);
         if !path.exists() && root.join("index.html").exists() {
             let root = root.display();
-            return Err(Stop::usage(format!(
+            return Err(ExitError::usage(format!(
                 "{root} holds an index.html that wavecheck did not write; choose another folder"
             )));
         }
@@ -36,7 +36,7 @@ impl Folder {
     }
 
     /// Writes the file at `name`, a relative path. It does not wait for the disk: a site can be built again.
-    pub fn write(&self, name: &str, text: &str) -> Result<(), Stop> {
+    pub fn write(&self, name: &str, text: &str) -> Result<(), ExitError> {
         let path = self.root.join(name);
         self.written.lock().unwrap_or_else(PoisonError::into_inner).insert(name.to_owned());
         let draft = path.with_file_name(format!(".{}.new", path.file_name().unwrap_or_default().display()));
@@ -49,7 +49,7 @@ impl Folder {
     }
 
     /// Removes the pages that this build did not write again.
-    pub fn finish(self) -> Result<(), Stop> {
+    pub fn finish(self) -> Result<(), ExitError> {
         let written = self.written.into_inner().unwrap_or_else(PoisonError::into_inner);
         let is_inside =
             |name: &&str| Path::new(name).components().all(|part| matches!(part, Component::Normal(_)));
@@ -62,6 +62,6 @@ impl Folder {
     }
 }
 
-fn cannot_write(path: &Path, error: &io::Error) -> Stop {
-    Stop::usage(format!("cannot write {}: {error}", path.display()))
+fn cannot_write(path: &Path, error: &io::Error) -> ExitError {
+    ExitError::usage(format!("cannot write {}: {error}", path.display()))
 }

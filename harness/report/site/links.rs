@@ -1,6 +1,6 @@
 //! Where each page lies, from the top of the site. No name reaches a path except as a slug and a hash.
 
-use crate::history::{Machine, slug};
+use crate::results::history::{Machine, slug};
 
 /// A file name without its extension, which is the same in every build and differs for different names.
 pub fn stem(name: &str) -> String {

@@ -1,6 +1,6 @@
 //! Last night in Markdown, for a job summary, a comment or a mail.
 
-use super::morning::{Item, Morning};
+use super::last_night::{Item, LastNight};
 use super::timings::Change;
 use super::words;
 use crate::report::table::{Grid, escape_markdown};
@@ -9,10 +9,10 @@ use crate::report::table::{Grid, escape_markdown};
 const ROWS: usize = 40;
 
 /// The summary of last night.
-pub fn markdown(morning: &Morning, changes: &[Change]) -> String {
-    let (title, headline) = (escape_markdown(morning.title()), escape_markdown(&morning.headline().0));
+pub fn markdown(last_night: &LastNight, changes: &[Change]) -> String {
+    let (title, headline) = (escape_markdown(last_night.title()), escape_markdown(&last_night.headline().0));
     let mut text = format!("# wavecheck: {title}\n\n**{headline}**\n");
-    let machines = morning.columns.iter().map(|column| {
+    let machines = last_night.columns.iter().map(|column| {
         let counts: Vec<String> =
             column.counts.iter().map(|(badge, count)| format!("{count} {}", badge.word)).collect();
         let unchecked = column.unchecked.as_ref().map(|why| format!("; SPEED UNCHECKED: {why}"));
@@ -21,7 +21,7 @@ pub fn markdown(morning: &Morning, changes: &[Change]) -> String {
         vec![column.title.clone(), results, column.facts.join(", ")]
     });
     text += &section("Machines", &["Machine", "Results", "Ran"], machines.collect());
-    let unreadable = morning.timeline.unreadable.iter().map(|problem| {
+    let unreadable = last_night.timeline.unreadable.iter().map(|problem| {
         vec![
             problem.path.file_name().unwrap_or_default().to_string_lossy().into_owned(),
             problem.cause.clone(),
@@ -32,24 +32,24 @@ pub fn markdown(morning: &Morning, changes: &[Change]) -> String {
     let item =
         |item: &Item| [item.case, item.machine, item.badge.word, &item.text].map(str::to_owned).to_vec();
     let failures =
-        morning.failures.iter().map(|failure| [item(failure), vec![failure.since.to_owned()]].concat());
+        last_night.failures.iter().map(|failure| [item(failure), vec![failure.since.to_owned()]].concat());
     text += &section("Failing", &["Case", "Machine", "Status", "Message", "Since"], failures.collect());
     text += &section(
         "Other changes",
         &["Case", "Machine", "Now", "Change"],
-        morning.news.iter().map(item).collect(),
+        last_night.news.iter().map(item).collect(),
     );
 
     let change = |change: &Change| {
-        let row = change.row(morning.timeline);
+        let row = change.row(last_night.timeline);
         [row.case, row.line, &words::percent(row.ratio), row.night, &row.causes].map(str::to_owned).to_vec()
     };
     let heading = ["Case", "Machine", "Time", "At", "Changed with it"];
-    text += &section("Times that moved", &heading, morning.moves.iter().map(change).collect());
+    text += &section("Times that moved", &heading, last_night.moves.iter().map(change).collect());
     text + &section(
         "Recent lasting steps",
         &heading,
-        morning.recent(changes).into_iter().map(change).collect(),
+        last_night.recent(changes).into_iter().map(change).collect(),
     )
 }
 

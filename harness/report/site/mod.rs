@@ -1,20 +1,20 @@
 //! The static site built from a history, and the summaries that come from the same records.
 
+mod attendance;
 mod bencher;
 mod chart;
 mod folder;
+mod last_night;
 mod links;
 mod markdown;
-mod morning;
 mod pages;
-mod roll;
 mod state;
 mod timings;
 mod words;
 
+pub use attendance::{Expected, ExpectedDevice};
 pub use bencher::bencher;
+pub use last_night::LastNight;
 pub use markdown::markdown;
-pub use morning::Morning;
 pub use pages::build;
-pub use roll::Expected;
 pub use timings::changes;

@@ -1,7 +1,7 @@
 //! What a case's results on one night come to.
 
-use crate::history::{Outcome, Sample};
-use crate::status::Status;
+use crate::model::status::Status;
+use crate::results::history::{Outcome, Sample};
 use serde::Serialize;
 
 /// How a result is shown, from the best to the worst.

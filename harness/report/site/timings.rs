@@ -1,8 +1,9 @@
 //! How times have changed: lasting steps, and last night's moves.
 
 use super::{links, words};
-use crate::history::{Case, Outcome, Series, Time, Timeline, Track, noise};
 use crate::measure::median;
+use crate::model::id::CaseId;
+use crate::results::history::{Case, Outcome, Series, Time, Timeline, Track, noise};
 use serde::Serialize;
 
 /// One night's time has moved if it is this many standard deviations from the nights before.
@@ -16,7 +17,7 @@ const NOISE_NIGHTS: usize = 30;
 #[derive(Clone, Debug, Serialize)]
 pub struct Change {
     pub machine: String,
-    pub case: String,
+    pub case: CaseId,
     /// The first run after the change.
     pub label: String,
     /// New time over old.
@@ -35,7 +36,7 @@ pub struct Change {
 
 /// A change as a row of a table.
 #[derive(Serialize)]
-pub struct Row<'a> {
+pub struct ChangeRow<'a> {
     pub case: &'a str,
     href: String,
     pub line: &'a str,
@@ -72,8 +73,8 @@ impl Change {
         }
     }
 
-    pub(super) fn row<'a>(&'a self, timeline: &'a Timeline) -> Row<'a> {
-        Row {
+    pub(super) fn row<'a>(&'a self, timeline: &'a Timeline) -> ChangeRow<'a> {
+        ChangeRow {
             case: &self.case,
             href: links::case(&self.case),
             line: &self.line,

@@ -1,9 +1,9 @@
 //! The value of an expression. Integers follow C, except that overflow is an error.
 
 use super::parse::{Expr, Operator};
-use crate::problem::Value;
-use crate::suggest;
-use crate::target::Platform;
+use crate::model::chip::Platform;
+use crate::model::problem::Value;
+use crate::support::wording;
 use std::cmp::Ordering;
 use std::collections::BTreeMap;
 
@@ -30,7 +30,7 @@ impl Scope {
     }
 
     pub fn get(&self, name: &str) -> Result<&Value, String> {
-        self.0.get(name).ok_or_else(|| suggest::unknown("name", name, self.0.keys()))
+        self.0.get(name).ok_or_else(|| wording::unknown("name", name, self.0.keys()))
     }
 
     pub fn value(&self, expr: &Expr) -> Result<Value, String> {

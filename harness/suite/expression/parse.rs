@@ -1,7 +1,7 @@
 //! The grammar of expressions: C's operators and precedence, with `ceil_div`, `min` and `max`.
 
-use crate::problem::Value;
-use crate::suggest;
+use crate::model::problem::Value;
+use crate::support::wording;
 use std::str::FromStr;
 
 /// Bounds the depth of the tree, and so the recursion of everything that walks it.
@@ -168,7 +168,7 @@ impl<'a> Parser<'a> {
             return Ok(Expr::Name(name.to_owned()));
         }
         let Some((_, function)) = FUNCTIONS.iter().find(|(known, _)| known.eq_ignore_ascii_case(name)) else {
-            return Err(suggest::unknown("function", name, FUNCTIONS.iter().map(|(known, _)| known)));
+            return Err(wording::unknown("function", name, FUNCTIONS.iter().map(|(known, _)| known)));
         };
         let mut value = self.level(0)?;
         let mut arguments = 1;

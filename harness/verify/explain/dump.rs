@@ -1,6 +1,6 @@
 //! Writes a run's arrays, and a picture of where it is wrong.
 
-use crate::number::DType;
+use crate::model::number::DType;
 use crate::verify::judge::Findings;
 use crate::verify::memory::{Array, Memory, npy};
 use std::fs;

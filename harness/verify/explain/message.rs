@@ -1,8 +1,8 @@
 //! The text of a wrong result.
 
 use super::{place, symptom};
-use crate::number::DType;
-use crate::problem::Role;
+use crate::model::number::DType;
+use crate::model::problem::Role;
 use crate::verify::judge::{Findings, Wrong};
 use crate::verify::memory::{Array, Memory, Poison, Zone, coordinates};
 use crate::verify::rule::Rule;

@@ -1,6 +1,6 @@
 //! Reads a buffer's bytes as the row-major array that references see.
 
-use crate::problem::Buffer;
+use crate::model::problem::Buffer;
 use crate::verify::parallel;
 use rayon::prelude::*;
 
@@ -116,8 +116,8 @@ pub fn coordinates(shape: &[usize], mut index: usize) -> Vec<usize> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::number::DType;
-    use crate::problem::Role;
+    use crate::model::number::DType;
+    use crate::model::problem::Role;
 
     #[test]
     fn reads_in_row_major_order_whatever_the_strides() {

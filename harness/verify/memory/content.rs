@@ -1,8 +1,8 @@
 //! Writes an input's values.
 
 use super::{Array, npy, poison};
-use crate::number::{DType, power_of_two};
-use crate::problem::{Buffer, Fill};
+use crate::model::number::{DType, power_of_two};
+use crate::model::problem::{Buffer, Fill};
 use crate::verify::parallel::{self, Spare};
 use rayon::prelude::*;
 use std::path::PathBuf;
@@ -176,7 +176,7 @@ fn truncated<const N: usize>(piece: &mut [u8], start: usize, draw: impl Fn(usize
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::problem::Role;
+    use crate::model::problem::Role;
 
     fn filled(fill: Fill, dtype: DType, count: usize, seed: u64) -> Vec<f64> {
         let buffer = Buffer::dense("x", Role::In, dtype, &[count]);

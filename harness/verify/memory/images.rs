@@ -1,10 +1,10 @@
 //! Lays a case's buffers out between guard zones, and finds what a kernel changed that it should not have.
 
 use super::{Array, Content, Poison, Random, Zone, coordinates, poison};
-use crate::execute::Image;
-use crate::plural;
-use crate::problem::{Buffer, Coverage, Problem, Role};
-use crate::status::Fault;
+use crate::backend::Image;
+use crate::model::problem::{Buffer, Coverage, Problem, Role};
+use crate::model::status::Fault;
+use crate::support::wording;
 use crate::verify::parallel;
 use rayon::prelude::*;
 use std::ops::Range;
@@ -146,7 +146,7 @@ impl<'a> Memory<'a> {
         Some(format!(
             "wrote outside `{}`: {} changed, the first {place} (offset {} of a buffer that spans {})",
             buffer.name,
-            plural::count(1 + changed.count(), "element"),
+            wording::count(1 + changed.count(), "element"),
             (first as i64 - image.buffer.start as i64) / size as i64,
             image.buffer.len() / size,
         ))

@@ -1,7 +1,7 @@
 //! NumPy's `.npy` format.
 
-use crate::number::DType;
-use crate::problem::{Buffer, Role};
+use crate::model::number::DType;
+use crate::model::problem::{Buffer, Role};
 use regex::Regex;
 use std::fs::File;
 use std::io::Read;

@@ -1,6 +1,6 @@
 //! What memory holds where a kernel must not read.
 
-use crate::number::DType;
+use crate::model::number::DType;
 
 /// A case runs under more than one kind, since each hides what another shows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

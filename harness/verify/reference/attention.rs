@@ -2,7 +2,7 @@
 
 use super::softmax::{self, Total};
 use super::tile::{Matrix, Right, multiply_add};
-use crate::number::Format;
+use crate::model::number::Format;
 use crate::verify::bound::{DEVIATIONS, Norms, Powers, Precision, Terms};
 use crate::verify::judge::Judge;
 use crate::verify::memory::Array;

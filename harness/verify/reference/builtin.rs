@@ -3,8 +3,8 @@
 use super::convolution::Convolution;
 use super::product::Product;
 use super::{attention, elementwise, layer_norm, projection, reduce, softmax};
-use crate::problem::{Buffer, Builtin, Operation, Problem};
-use crate::status::Fault;
+use crate::model::problem::{Buffer, Builtin, Operation, Problem};
+use crate::model::status::Fault;
 use crate::verify::bound::Precision;
 use crate::verify::inputs::LARGE_PRODUCT;
 use crate::verify::judge::Judge;

@@ -1,8 +1,8 @@
 //! References that are Rust closures.
 
-use crate::problem::{Arg, Problem, Role};
-use crate::status::Fault;
-use crate::suggest;
+use crate::model::problem::{Arg, Problem, Role};
+use crate::model::status::Fault;
+use crate::support::wording;
 use crate::verify::judge::Judge;
 use crate::verify::memory::{Memory, coordinates};
 use crate::verify::parallel;
@@ -37,7 +37,7 @@ impl Closures {
             true => Fault::error(format!(
                 "the reference `{name}` is a Rust closure, and this program has none; run the suite from the crate that registers it"
             )),
-            false => Fault::error(suggest::unknown("closure", name, self.0.keys())),
+            false => Fault::error(wording::unknown("closure", name, self.0.keys())),
         })
     }
 }
@@ -93,7 +93,7 @@ fn find<'a, T>(named: &'a BTreeMap<String, T>, what: &str, name: &str) -> &'a T 
     // Unwinding without the panic hook keeps a backtrace off the terminal: the case reports the cause.
     named
         .get(name)
-        .unwrap_or_else(|| panic::resume_unwind(Box::new(suggest::unknown(what, name, named.keys()))))
+        .unwrap_or_else(|| panic::resume_unwind(Box::new(wording::unknown(what, name, named.keys()))))
 }
 
 pub fn answer(

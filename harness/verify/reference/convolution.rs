@@ -2,7 +2,7 @@
 
 use super::product::{Factor, Product};
 use super::tile::Rows;
-use crate::problem::Window;
+use crate::model::problem::Window;
 use crate::verify::memory::Array;
 
 pub struct Convolution<'a> {

@@ -1,7 +1,7 @@
 //! Operations in which each output has a fixed few inputs.
 
-use crate::number::{DType, Format};
-use crate::problem::Buffer;
+use crate::model::number::{DType, Format};
+use crate::model::problem::Buffer;
 use crate::verify::bound::Precision;
 use crate::verify::judge::Judge;
 use crate::verify::memory::Array;

@@ -3,9 +3,9 @@
 use super::closure::{self, Closure};
 use super::source::Compiled;
 use super::{Closures, builtin};
-use crate::compile::Cache;
-use crate::problem::{Builtin, Problem, Reference, Tolerance};
-use crate::status::Fault;
+use crate::model::problem::{Builtin, Problem, Reference, Tolerance};
+use crate::model::status::Fault;
+use crate::toolchain::compile::Cache;
 use crate::verify::judge::Judge;
 use crate::verify::memory::{Memory, check_room};
 use std::collections::hash_map::{Entry, HashMap};

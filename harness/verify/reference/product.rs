@@ -1,7 +1,7 @@
 //! Matrix products, a tile at a time, so that no operand is ever held whole in f64.
 
 use super::tile::{Matrix, Right, Rows, multiply_add};
-use crate::number::DType;
+use crate::model::number::DType;
 use crate::verify::bound::{Norms, Precision, Terms};
 use crate::verify::judge::Judge;
 use crate::verify::memory::Array;

@@ -1,7 +1,7 @@
 //! Operations along the last axis that take one look at each element.
 
-use crate::problem::Role;
-use crate::status::Fault;
+use crate::model::problem::Role;
+use crate::model::status::Fault;
 use crate::verify::bound::{Powers, Precision, Terms};
 use crate::verify::judge::Judge;
 use crate::verify::memory::{Array, coordinates};

@@ -2,9 +2,9 @@
 
 use super::closure::{self, UNWRITTEN};
 use super::trampoline::Trampoline;
-use crate::number::DType;
-use crate::problem::{Arg, Buffer, Problem, Role, Scalar, Value};
-use crate::status::Fault;
+use crate::model::number::DType;
+use crate::model::problem::{Arg, Buffer, Problem, Role, Scalar, Value};
+use crate::model::status::Fault;
 use crate::verify::judge::Judge;
 use crate::verify::memory::{Array, Memory, Poison, Zone};
 use crate::verify::parallel;
@@ -69,7 +69,7 @@ impl Compiled {
         source: &Path,
         function: &str,
         include: &[PathBuf],
-        cache: &crate::compile::Cache,
+        cache: &crate::toolchain::compile::Cache,
     ) -> Result<Self, Fault> {
         let trampoline = Trampoline::build(source, function, include, cache).map_err(|fault| {
             Fault::error(format!("the reference `{function}` in {} {}", source.display(), fault.message))

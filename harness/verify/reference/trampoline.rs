@@ -1,7 +1,7 @@
 //! Builds a C++ reference into a library, and loads it.
 
-use crate::compile::{Cache, HostCompiler, Key, run_compiler};
-use crate::status::Fault;
+use crate::model::status::Fault;
+use crate::toolchain::compile::{Cache, HostCompiler, Key, run_compiler};
 use libloading::Library;
 use std::ffi::{CStr, OsString, c_char, c_void};
 use std::path::{Path, PathBuf};

@@ -1,12 +1,15 @@
 //! Problems written as briefly as in a suite, and closures that stand in for kernels.
 
-use crate::compile::Cache;
-use crate::execute::{Image, Subject};
-use crate::number::DType;
-use crate::problem::{Arg, Arithmetic, Buffer, Builtin, Fill, Problem, Reference, Role, Scalar, Value};
-use crate::status::{Fault, Status};
+use crate::backend::{Image, Subject};
+use crate::model::number::DType;
+use crate::model::problem::{
+    Arg, Arithmetic, Buffer, Builtin, Fill, Problem, Reference, Role, Scalar, Value,
+};
+use crate::model::record::Accuracy;
+use crate::model::status::{Fault, Status};
+use crate::toolchain::compile::Cache;
 use crate::verify::memory::Array;
-use crate::verify::{Accuracy, Closures, Options, Verifier};
+use crate::verify::{Closures, Options, Verifier};
 use std::collections::BTreeMap;
 
 /// Reads `in f16 a 2 3 / 1 2` (shape, then strides) and `f32 alpha 1.5`, separated by commas.
@@ -111,7 +114,7 @@ impl<F: FnMut(&mut Device)> Subject for Kernel<'_, F> {
     }
 }
 
-pub type Verdict = Result<Accuracy, Fault>;
+pub type Judged = Result<Accuracy, Fault>;
 
 pub fn options(seed: u64) -> Options {
     Options { seed, repeat: 1, dump: None }
@@ -127,11 +130,11 @@ pub fn verify_with(
     problem: &Problem,
     options: &Options,
     kernel: impl FnMut(&mut Device),
-) -> Verdict {
+) -> Judged {
     verifier.verify(problem, &mut Kernel(problem, kernel, 0), options)
 }
 
-pub fn verify(problem: &Problem, seed: u64, kernel: impl FnMut(&mut Device)) -> Verdict {
+pub fn verify(problem: &Problem, seed: u64, kernel: impl FnMut(&mut Device)) -> Judged {
     verify_with(&mut verifier(Closures::default()), problem, &options(seed), kernel)
 }
 
@@ -145,7 +148,7 @@ pub fn passes(problem: &Problem, seeds: u64, mut kernel: impl FnMut(&mut Device)
 }
 
 #[track_caller]
-pub fn ends(verdict: Verdict, status: Status, saying: &[&str]) {
+pub fn ends(verdict: Judged, status: Status, saying: &[&str]) {
     let fault = verdict.expect_err("it passed");
     assert!(
         fault.status == status && saying.iter().all(|text| fault.message.contains(text)),

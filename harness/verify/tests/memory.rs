@@ -1,9 +1,9 @@
 //! Poison, guard zones, repetitions and dumps.
 
 use super::host::*;
-use crate::number::DType;
-use crate::problem::{Buffer, Fill, Role};
-use crate::status::Status;
+use crate::model::number::DType;
+use crate::model::problem::{Buffer, Fill, Role};
+use crate::model::status::Status;
 use crate::verify::memory::{Poison, Zone, npy};
 use crate::verify::{Closures, Options, images};
 

@@ -1,9 +1,9 @@
 //! Each built-in against plain loops, in the forms that kernels take.
 
 use super::host::*;
-use crate::number::DType;
-use crate::problem::{Builtin, Fill, Operation, Value};
-use crate::status::Status;
+use crate::model::number::DType;
+use crate::model::problem::{Builtin, Fill, Operation, Value};
+use crate::model::status::Status;
 use std::collections::BTreeMap;
 
 const FILLS: [Fill; 4] = [

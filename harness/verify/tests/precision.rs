@@ -1,9 +1,9 @@
 //! The derived bound of sums and products: right arithmetic passes, and lost precision does not.
 
 use super::host::*;
-use crate::number::{DType, Format};
-use crate::problem::{Accumulator, Arithmetic, Buffer, Fill, MatrixUnit, Problem, Role};
-use crate::status::Status;
+use crate::model::number::{DType, Format};
+use crate::model::problem::{Accumulator, Arithmetic, Buffer, Fill, MatrixUnit, Problem, Role};
+use crate::model::status::Status;
 use crate::verify::bound::{Powers, Precision};
 use crate::verify::memory::{Array, Content, Random};
 

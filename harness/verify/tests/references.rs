@@ -1,10 +1,10 @@
 //! Stated tolerances, and references in C++ and Rust.
 
 use super::host::*;
-use crate::compile::Cache;
-use crate::number::DType;
-use crate::problem::{Fill, Problem, Reference, Tolerance};
-use crate::status::Status;
+use crate::model::number::DType;
+use crate::model::problem::{Fill, Problem, Reference, Tolerance};
+use crate::model::status::Status;
+use crate::toolchain::compile::Cache;
 use crate::verify::{Closures, Inputs, Outputs, Verifier};
 
 fn tolerating(problem: Problem, rtol: f64, atol: f64) -> Problem {

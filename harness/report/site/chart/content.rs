@@ -1,9 +1,9 @@
 //! What each chart of a case shows.
 
-use crate::history::{Case, Timeline};
 use crate::measure::median;
 use crate::report::site::timings::{differences, line_name};
 use crate::report::site::words;
+use crate::results::history::{Case, Timeline};
 use std::collections::{BTreeMap, BTreeSet};
 
 /// How many of a line's first times give the level that it is shown relative to.
@@ -134,7 +134,7 @@ impl Chart {
             [words::brief(&night.label, 20), words::day(night.date)]
         };
         (!lines.is_empty()).then(|| Self {
-            title: case.name.clone(),
+            title: case.name.to_string(),
             quantity,
             labels: nights.iter().map(label).collect(),
             lines,

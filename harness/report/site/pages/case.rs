@@ -2,12 +2,12 @@
 
 use super::failure::latest_failure;
 use super::writer::Writer;
-use crate::exit::Stop;
-use crate::history::{Case, Timeline, Track};
 use crate::report::site::chart::{Chart, svg};
 use crate::report::site::state::{State, worst};
 use crate::report::site::timings::{differences, line_name};
 use crate::report::site::{links, words};
+use crate::results::history::{Case, Timeline, Track};
+use crate::support::exit::ExitError;
 use serde_json::{Value, json};
 use std::collections::BTreeSet;
 
@@ -17,8 +17,8 @@ const NARROW: i32 = 380;
 const EVENTS: usize = 100;
 const NIGHTS: usize = 20;
 
-pub fn write(writer: &Writer, case: &Case) -> Result<(), Stop> {
-    let timeline = writer.morning.timeline;
+pub fn write(writer: &Writer, case: &Case) -> Result<(), ExitError> {
+    let timeline = writer.last_night.timeline;
     let time = Chart::time(timeline, case);
     let relative = time.as_ref().and_then(Chart::relative);
     let mut figures = Vec::new();
@@ -26,8 +26,8 @@ pub fn write(writer: &Writer, case: &Case) -> Result<(), Stop> {
         let Some(chart) = chart else { continue };
         let draw = |ending: &str, width: i32| {
             let path = format!("charts/{}{suffix}{ending}.svg", links::stem(&case.name));
-            let (text, height) =
-                svg(&chart, width).map_err(|error| Stop::machine(format!("cannot draw {path}: {error}")))?;
+            let (text, height) = svg(&chart, width)
+                .map_err(|error| ExitError::machine(format!("cannot draw {path}: {error}")))?;
             writer
                 .folder
                 .write(&path, &text)
@@ -47,8 +47,8 @@ pub fn write(writer: &Writer, case: &Case) -> Result<(), Stop> {
 
 /// How a track stood last night.
 fn standing(writer: &Writer, case: &Case, track: &Track) -> Value {
-    let machine = &writer.morning.timeline.machines[track.machine];
-    let found = writer.morning.state(track);
+    let machine = &writer.last_night.timeline.machines[track.machine];
+    let found = writer.last_night.state(track);
     let outcome = found.filter(|(state, _)| *state != State::Missing).map(|(_, sample)| &sample.outcome);
     let has_page = found.is_some_and(|(state, _)| state.is_problem()) || latest_failure(track).is_some();
     json!({

@@ -2,18 +2,18 @@
 //! Each label's times are a script of their own, since a page opened from a file may fetch nothing else.
 
 use super::writer::Writer;
-use crate::exit::Stop;
 use crate::measure::median;
 use crate::report::site::links;
 use crate::report::site::timings::{all_series, line_name, size};
+use crate::support::exit::ExitError;
 use serde_json::json;
 use std::collections::{BTreeMap, HashMap};
 
 /// The most rows that the page shows at once.
 const ROWS: usize = 300;
 
-pub fn write(writer: &Writer) -> Result<(), Stop> {
-    let timeline = writer.morning.timeline;
+pub fn write(writer: &Writer) -> Result<(), ExitError> {
+    let timeline = writer.last_night.timeline;
     // A label is known by its first night.
     let mut firsts = HashMap::new();
     let first_of: Vec<usize> = timeline
@@ -40,7 +40,7 @@ pub fn write(writer: &Writer) -> Result<(), Stop> {
     }
     let names: Vec<&String> = labels.keys().map(|night| &timeline.nights[*night].label).collect();
     let script = |name: &str, value: serde_json::Result<String>| {
-        let value = value.map_err(Stop::machine)?;
+        let value = value.map_err(ExitError::machine)?;
         writer.folder.write(&format!("data/{name}.js"), &format!("received(\"{name}\", {value});\n"))
     };
     script("index", serde_json::to_string(&json!({ "labels": names, "lines": lines })))?;
@@ -49,7 +49,7 @@ pub fn write(writer: &Writer) -> Result<(), Stop> {
         .enumerate()
         .try_for_each(|(index, times)| script(&index.to_string(), serde_json::to_string(times)))?;
 
-    let new = labels.range(..=first_of[writer.morning.night]).count().max(2) - 1;
+    let new = labels.range(..=first_of[writer.last_night.night]).count().max(2) - 1;
     let mut rows = Vec::new();
     if let Some((before, after)) = labels.values().nth(new - 1).zip(labels.values().nth(new)) {
         let before: HashMap<u32, f32> = before.iter().copied().collect();

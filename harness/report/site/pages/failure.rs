@@ -1,27 +1,27 @@
 //! A page for each case that fails on a machine, or once did.
 
 use super::writer::Writer;
-use crate::exit::Stop;
-use crate::history::{Case, Outcome, Sample, Track};
-use crate::report::site::morning::{Item, first_failure, looking_back};
+use crate::report::site::last_night::{Item, first_failure, looking_back};
 use crate::report::site::state::State;
 use crate::report::site::timings::differences;
 use crate::report::site::{links, words};
+use crate::results::history::{Case, Outcome, Sample, Track};
+use crate::support::exit::ExitError;
 use rayon::prelude::*;
 use serde_json::json;
 
 /// How many nights a page looks back over.
 const NIGHTS: usize = 30;
 
-pub fn write(writer: &Writer) -> Result<(), Stop> {
-    let morning = writer.morning;
+pub fn write(writer: &Writer) -> Result<(), ExitError> {
+    let last_night = writer.last_night;
     let (mut failures, mut earlier) = (Vec::new(), Vec::new());
-    for (case, track) in morning.timeline.tracks() {
-        if let Some((state, sample)) = morning.state(track).filter(|(state, _)| state.is_problem()) {
+    for (case, track) in last_night.timeline.tracks() {
+        if let Some((state, sample)) = last_night.state(track).filter(|(state, _)| state.is_problem()) {
             failures.push((case, track, state, sample));
         } else if let Some((state, sample)) = latest_failure(track) {
             failures.push((case, track, state, sample));
-            let mut item = Item::failure(morning.timeline, case, track, state, sample);
+            let mut item = Item::failure(last_night.timeline, case, track, state, sample);
             item.is_new = false;
             earlier.push((sample.night, item));
         }
@@ -41,7 +41,7 @@ pub fn write(writer: &Writer) -> Result<(), Stop> {
         "failures.html",
         "items.html",
         json!({"title": "Failing last night", "since": true}),
-        (&morning.failures, 5),
+        (&last_night.failures, 5),
     )
 }
 
@@ -50,8 +50,9 @@ pub fn latest_failure(track: &Track) -> Option<(State, &Sample)> {
     looking_back(track, usize::MAX).find(|(state, _)| state.is_problem() && *state != State::NotRun)
 }
 
-fn page(writer: &Writer, case: &Case, track: &Track, state: State, sample: &Sample) -> Result<(), Stop> {
-    let (timeline, machine) = (writer.morning.timeline, &writer.morning.timeline.machines[track.machine]);
+fn page(writer: &Writer, case: &Case, track: &Track, state: State, sample: &Sample) -> Result<(), ExitError> {
+    let (timeline, machine) =
+        (writer.last_night.timeline, &writer.last_night.timeline.machines[track.machine]);
     let night = |index: usize| {
         let night = &timeline.nights[index];
         let commit = night.reports.get(&track.machine).and_then(|report| report.commit.as_ref());
@@ -83,7 +84,7 @@ fn page(writer: &Writer, case: &Case, track: &Track, state: State, sample: &Samp
         "href": links::case(&case.name),
         "machine": machine.title,
         "badge": state.badge(),
-        "is_current": sample.night == writer.morning.night,
+        "is_current": sample.night == writer.last_night.night,
         "seen": night(sample.night),
         "since": night(since),
         "good": good.map(|(_, good)| night(good.night)),

@@ -1,24 +1,24 @@
 //! The front page: last night.
 
-use super::matrix::Row;
+use super::matrix::MatrixRow;
 use super::writer::Writer;
-use crate::exit::Stop;
 use crate::report::site::timings::Change;
+use crate::support::exit::ExitError;
 use serde::Serialize;
 use serde_json::{Value, json};
 
 /// How many rows each list shows before it points to the whole.
 const SHOWN: usize = 10;
 
-pub fn write(writer: &Writer, tests: &[Row], changes: &[Change]) -> Result<(), Stop> {
-    let (morning, timeline) = (writer.morning, writer.morning.timeline);
-    let moves: Vec<_> = morning.moves.iter().map(|change| change.row(timeline)).collect();
-    let steps: Vec<_> = morning.recent(changes).iter().map(|change| change.row(timeline)).collect();
+pub fn write(writer: &Writer, tests: &[MatrixRow], changes: &[Change]) -> Result<(), ExitError> {
+    let (last_night, timeline) = (writer.last_night, writer.last_night.timeline);
+    let moves: Vec<_> = last_night.moves.iter().map(|change| change.row(timeline)).collect();
+    let steps: Vec<_> = last_night.recent(changes).iter().map(|change| change.row(timeline)).collect();
     writer.pages(
         "news.html",
         "items.html",
         json!({"title": "Other changes last night", "since": false}),
-        (&morning.news, 4),
+        (&last_night.news, 4),
     )?;
     writer.pages("moves.html", "changes.html", json!({"lasting": false}), (&moves, 4))?;
 
@@ -27,20 +27,20 @@ pub fn write(writer: &Writer, tests: &[Row], changes: &[Change]) -> Result<(), S
         .unreadable
         .iter()
         .map(|problem| (problem.path.file_name().map(|name| name.to_string_lossy()), &problem.cause));
-    let (headline, tone) = morning.headline();
+    let (headline, tone) = last_night.headline();
     let page = json!({
-        "night": morning.title(),
-        "date": timeline.nights[morning.night].date,
+        "night": last_night.title(),
+        "date": timeline.nights[last_night.night].date,
         "headline": headline,
         "tone": tone,
-        "columns": morning.columns,
+        "columns": last_night.columns,
         "unreadable": first(&unreadable.collect::<Vec<_>>()),
-        "failures": first(&morning.failures),
-        "news": first(&morning.news),
+        "failures": first(&last_night.failures),
+        "news": first(&last_night.news),
         "moves": first(&moves),
         "steps": first(&steps),
     });
-    writer.pages("index.html", "front.html", page, (tests, morning.columns.len() + 1))
+    writer.pages("index.html", "front.html", page, (tests, last_night.columns.len() + 1))
 }
 
 fn first<T: Serialize>(rows: &[T]) -> Value {

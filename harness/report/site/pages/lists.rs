@@ -1,23 +1,23 @@
 //! The lists of benchmarks, of steps and of numerical errors.
 
 use super::writer::Writer;
-use crate::exit::Stop;
-use crate::history::{Case, Sample, Timeline, Track};
 use crate::report::site::links;
 use crate::report::site::timings::{Change, latest_first};
+use crate::results::history::{Case, Sample, Timeline, Track};
+use crate::support::exit::ExitError;
 use serde_json::{Value, json};
 use std::collections::BTreeSet;
 
-pub fn write(writer: &Writer, changes: &[Change]) -> Result<(), Stop> {
-    let timeline = writer.morning.timeline;
+pub fn write(writer: &Writer, changes: &[Change]) -> Result<(), ExitError> {
+    let timeline = writer.last_night.timeline;
     let steps: Vec<_> = latest_first(changes).into_iter().map(|change| change.row(timeline)).collect();
     writer.pages("steps.html", "changes.html", json!({"lasting": true}), (&steps, 5))?;
     benchmarks(writer)?;
     writer.pages("accuracy.html", "accuracy.html", (), (&errors(timeline), 5))
 }
 
-fn benchmarks(writer: &Writer) -> Result<(), Stop> {
-    let timeline = writer.morning.timeline;
+fn benchmarks(writer: &Writer) -> Result<(), ExitError> {
+    let timeline = writer.last_night.timeline;
     let timed = timeline.tracks().filter(|(_, track)| !track.series.is_empty());
     let machines: BTreeSet<usize> = timed.map(|(_, track)| track.machine).collect();
     let cell = |track: &Track| {
@@ -27,7 +27,7 @@ fn benchmarks(writer: &Writer) -> Result<(), Stop> {
         let title = |sample: &Sample| &timeline.nights[sample.night].title;
         Some(json!({
             "time": time.median,
-            "stale": (sample.night < writer.morning.night).then(|| title(sample)),
+            "stale": (sample.night < writer.last_night.night).then(|| title(sample)),
             "step": series.steps.last().map(|step| json!({ "ratio": step.ratio, "night": title(times[step.index].0) })),
         }))
     };

@@ -1,13 +1,12 @@
 //! Tests by machine, and for each test its cases by machine.
 
 use super::writer::Writer;
-use crate::exit::Stop;
-use crate::history::{Case, Sample};
-use crate::report::site::morning::Morning;
-use crate::report::site::roll::Column;
+use crate::report::site::attendance::Column;
+use crate::report::site::last_night::LastNight;
 use crate::report::site::state::{Badge, State};
 use crate::report::site::{links, words};
-use crate::suite::test_of;
+use crate::results::history::{Case, Sample};
+use crate::support::exit::ExitError;
 use serde::Serialize;
 use serde_json::json;
 use std::collections::{BTreeMap, HashMap};
@@ -16,16 +15,16 @@ use std::collections::{BTreeMap, HashMap};
 const NOTES: usize = 3;
 
 #[derive(Serialize)]
-pub struct Row<'a> {
+pub struct MatrixRow<'a> {
     name: &'a str,
     href: String,
     is_problem: bool,
     /// For each column, an entry for each state among the row's cases, worst first.
-    cells: Vec<Vec<Entry>>,
+    cells: Vec<Vec<StateCount>>,
 }
 
 #[derive(Serialize)]
-struct Entry {
+struct StateCount {
     badge: Badge,
     count: usize,
     /// The variants that ran, or the reasons why none did.
@@ -35,38 +34,41 @@ struct Entry {
 }
 
 /// Writes each test's page, and returns the tests' rows, those with a problem first.
-pub fn write<'a>(writer: &Writer<'a>) -> Result<Vec<Row<'a>>, Stop> {
-    let morning = writer.morning;
+pub fn write<'a>(writer: &Writer<'a>) -> Result<Vec<MatrixRow<'a>>, ExitError> {
+    let last_night = writer.last_night;
     let (mut tests, mut places) = (Vec::<Vec<&Case>>::new(), HashMap::new());
-    for case in
-        morning.timeline.cases.iter().filter(|case| case.tracks.iter().any(|track| morning.is_current(track)))
+    for case in last_night
+        .timeline
+        .cases
+        .iter()
+        .filter(|case| case.tracks.iter().any(|track| last_night.is_current(track)))
     {
-        let place = *places.entry(test_of(&case.name)).or_insert(tests.len());
+        let place = *places.entry(case.name.test()).or_insert(tests.len());
         tests.resize(tests.len().max(place + 1), Vec::new());
         tests[place].push(case);
     }
     let mut rows = Vec::new();
     for cases in tests {
-        let name = test_of(&cases[0].name);
+        let name = cases[0].name.test();
         if let [only] = cases[..] {
-            rows.push(row(morning, name, links::case(&only.name), &cases));
+            rows.push(row(last_night, name, links::case(&only.name), &cases));
             continue;
         }
-        let case_row = |case: &&'a Case| row(morning, &case.name, links::case(&case.name), &[case]);
-        let mut case_rows: Vec<Row> = cases.iter().map(case_row).collect();
+        let case_row = |case: &&'a Case| row(last_night, &case.name, links::case(&case.name), &[case]);
+        let mut case_rows: Vec<MatrixRow> = cases.iter().map(case_row).collect();
         case_rows.sort_by_key(|row| !row.is_problem);
-        let page = json!({ "name": name, "night": morning.title(), "columns": morning.columns });
-        writer.pages(&links::test(name), "test.html", page, (&case_rows, morning.columns.len() + 1))?;
-        rows.push(row(morning, name, links::test(name), &cases));
+        let page = json!({ "name": name, "night": last_night.title(), "columns": last_night.columns });
+        writer.pages(&links::test(name), "test.html", page, (&case_rows, last_night.columns.len() + 1))?;
+        rows.push(row(last_night, name, links::test(name), &cases));
     }
     rows.sort_by_key(|row| !row.is_problem);
     Ok(rows)
 }
 
-fn row<'a>(morning: &Morning, name: &'a str, href: String, cases: &[&Case]) -> Row<'a> {
-    let cells: Vec<_> = morning.columns.iter().map(|column| cell(morning, column, cases)).collect();
+fn row<'a>(last_night: &LastNight, name: &'a str, href: String, cases: &[&Case]) -> MatrixRow<'a> {
+    let cells: Vec<_> = last_night.columns.iter().map(|column| cell(last_night, column, cases)).collect();
     let is_problem = cells.iter().flat_map(BTreeMap::keys).any(|state| *state >= State::Missing);
-    Row {
+    MatrixRow {
         name,
         href,
         is_problem,
@@ -74,15 +76,15 @@ fn row<'a>(morning: &Morning, name: &'a str, href: String, cases: &[&Case]) -> R
     }
 }
 
-fn cell(morning: &Morning, column: &Column, cases: &[&Case]) -> BTreeMap<State, Entry> {
+fn cell(last_night: &LastNight, column: &Column, cases: &[&Case]) -> BTreeMap<State, StateCount> {
     let mut entries = BTreeMap::new();
     for case in cases {
         let Some(track) = case.tracks.iter().find(|track| Some(track.machine) == column.machine) else {
             continue;
         };
-        let Some((state, sample)) = morning.state(track) else { continue };
-        let href = || links::failure(&case.name, &morning.timeline.machines[track.machine]);
-        let entry = entries.entry(state).or_insert_with(|| Entry {
+        let Some((state, sample)) = last_night.state(track) else { continue };
+        let href = || links::failure(&case.name, &last_night.timeline.machines[track.machine]);
+        let entry = entries.entry(state).or_insert_with(|| StateCount {
             badge: state.badge(),
             count: 0,
             notes: Vec::new(),

@@ -1,11 +1,11 @@
 //! Renders templates into the site's folder.
 
 use super::{case, compare, failure, front, lists, matrix};
-use crate::exit::Stop;
 use crate::report::site::folder::Folder;
-use crate::report::site::morning::Morning;
+use crate::report::site::last_night::LastNight;
 use crate::report::site::timings::Change;
 use crate::report::site::words;
+use crate::support::exit::ExitError;
 use include_dir::{Dir, include_dir};
 use minijinja::syntax::SyntaxConfig;
 use minijinja::value::Serde;
@@ -25,17 +25,20 @@ const ASSETS: [(&str, &str); 3] = [
 const CELLS: usize = 4000;
 
 pub struct Writer<'a> {
-    pub morning: &'a Morning<'a>,
+    pub last_night: &'a LastNight<'a>,
     pub folder: Folder,
     templates: Environment<'static>,
 }
 
 /// Writes the site into the folder `out`, in place of any that was there.
-pub fn build(morning: &Morning, changes: &[Change], out: &Path) -> Result<(), Stop> {
-    let writer =
-        Writer { morning, folder: Folder::open(out)?, templates: templates().map_err(Stop::machine)? };
+pub fn build(last_night: &LastNight, changes: &[Change], out: &Path) -> Result<(), ExitError> {
+    let writer = Writer {
+        last_night,
+        folder: Folder::open(out)?,
+        templates: templates().map_err(ExitError::machine)?,
+    };
     ASSETS.iter().try_for_each(|(name, text)| writer.folder.write(name, text))?;
-    morning.timeline.cases.par_iter().try_for_each(|found| case::write(&writer, found))?;
+    last_night.timeline.cases.par_iter().try_for_each(|found| case::write(&writer, found))?;
     failure::write(&writer)?;
     compare::write(&writer)?;
     lists::write(&writer, changes)?;
@@ -61,7 +64,7 @@ fn templates() -> Result<Environment<'static>, minijinja::Error> {
 
 impl Writer<'_> {
     /// Writes the page at `path`. Its template sees `content` as `page`, and `root` leads to the top of the site.
-    pub fn page(&self, path: &str, template: &str, content: impl Serialize) -> Result<(), Stop> {
+    pub fn page(&self, path: &str, template: &str, content: impl Serialize) -> Result<(), ExitError> {
         self.render(path, template, context! { page => Serde(content) })
     }
 
@@ -72,7 +75,7 @@ impl Writer<'_> {
         template: &str,
         content: impl Serialize,
         (rows, width): (&[R], usize),
-    ) -> Result<(), Stop> {
+    ) -> Result<(), ExitError> {
         let size = CELLS.div_ceil(width.max(4));
         let name = |index| {
             if index == 0 { path.to_owned() } else { path.replace(".html", &format!("-{}.html", index + 1)) }
@@ -89,11 +92,11 @@ impl Writer<'_> {
         })
     }
 
-    fn render(&self, path: &str, template: &str, values: Value) -> Result<(), Stop> {
+    fn render(&self, path: &str, template: &str, values: Value) -> Result<(), ExitError> {
         let root = Value::from_safe_string("../".repeat(path.matches('/').count()));
         let values = context! { root => root, path => path, ..values };
         let html = self.templates.get_template(template).and_then(|template| template.render(values));
-        let html = html.map_err(|error| Stop::machine(format!("cannot render {path}: {error:#}")))?;
+        let html = html.map_err(|error| ExitError::machine(format!("cannot render {path}: {error:#}")))?;
         self.folder.write(path, &html)
     }
 }

@@ -1,0 +1,112 @@
+//! A job whose kernels are on the device.
+
+use super::session::{Kernels, Shared};
+use crate::backend::{Arguments, Image, Subject};
+use crate::model::chip::TargetId;
+use crate::model::problem::Coverage;
+use crate::model::status::Fault;
+use crate::plan::{Job, Launch};
+use crate::toolchain::compile::check_job;
+use crate::toolchain::driver::{Dimensions, Error, Memory, Stream};
+use std::ops::Range;
+use std::rc::Rc;
+
+/// Each image starts on a multiple of this.
+const ALIGNMENT: usize = 4096;
+
+/// A job that is built and checked. Any number can be held at once.
+pub struct Loaded {
+    job: Job,
+    kernels: Rc<Kernels>,
+    shared: Rc<Shared>,
+}
+
+impl Loaded {
+    pub(super) fn new(job: &Job, kernels: Rc<Kernels>, shared: Rc<Shared>) -> Result<Self, Fault> {
+        check_job(job, &kernels.signatures)?;
+        for launch in job.prepare.iter().chain(&job.launches) {
+            kernels.functions[launch.kernel].admit(dimensions(launch))?;
+        }
+        Ok(Self { job: job.clone(), kernels, shared })
+    }
+
+    /// The target of the code object that was chosen from a prebuilt file.
+    pub fn code_target(&self) -> Option<&TargetId> {
+        self.kernels.prebuilt_for.as_ref()
+    }
+
+    /// Enqueues the `prepare` launches. `places` has the bytes of `memory` that each of `Problem::buffers` takes.
+    pub fn prepare(&self, stream: &Stream, memory: &Memory, places: &[Range<usize>]) -> Result<(), Error> {
+        self.enqueue(&self.job.prepare, stream, memory, places)
+    }
+
+    /// Enqueues one iteration: clearing the `zero` buffers, then the launches. It can be captured in a graph.
+    pub fn iterate(&self, stream: &Stream, memory: &Memory, places: &[Range<usize>]) -> Result<(), Error> {
+        for (index, buffer) in
+            self.job.problem.buffers().enumerate().filter(|(index, _)| self.job.zero.contains(index))
+        {
+            let start = places[index].start;
+            Coverage::of(buffer)
+                .runs
+                .into_iter()
+                .try_for_each(|run| stream.fill(memory, start + run.start..start + run.end, 0))?;
+        }
+        self.enqueue(&self.job.launches, stream, memory, places)
+    }
+
+    #[allow(unsafe_code)]
+    fn enqueue(
+        &self,
+        launches: &[Launch],
+        stream: &Stream,
+        memory: &Memory,
+        places: &[Range<usize>],
+    ) -> Result<(), Error> {
+        let addresses: Vec<u64> = places.iter().map(|place| memory.address() + place.start as u64).collect();
+        launches.iter().try_for_each(|launch| {
+            let arguments = Arguments::pack(&launch.pass, &addresses);
+            // SAFETY: `new` checked the number and sizes of these arguments against the kernel's parameters.
+            unsafe {
+                self.kernels.functions[launch.kernel].launch(
+                    stream,
+                    dimensions(launch),
+                    &mut arguments.pointers(),
+                )
+            }
+        })
+    }
+}
+
+impl Subject for Loaded {
+    fn execute(&mut self, images: &mut [Image], _seed: u64) -> Result<(), Fault> {
+        let (mut offsets, mut places, mut size) = (Vec::new(), Vec::new(), 0);
+        for image in images.iter() {
+            offsets.push(size);
+            places.push(size + image.buffer.start..size + image.buffer.end);
+            size += image.bytes.len().next_multiple_of(ALIGNMENT);
+        }
+        let Shared { context, stream, memory: kept } = &*self.shared;
+        // One that is too small is freed before a larger one is made.
+        let roomy = kept.take().filter(|memory| memory.size() >= size);
+        let memory = roomy.map_or_else(|| Memory::new(*context, size.next_multiple_of(4 << 20)), Ok)?;
+
+        images
+            .iter()
+            .zip(&offsets)
+            .try_for_each(|(image, offset)| stream.upload(&memory, *offset, &image.bytes))?;
+        let enqueued =
+            self.prepare(stream, &memory, &places).and_then(|()| self.iterate(stream, &memory, &places));
+        // An earlier launch may be running although a later one was refused, and a fault in it matters more.
+        stream.wait().and(enqueued)?;
+        images
+            .iter_mut()
+            .zip(&offsets)
+            .try_for_each(|(image, offset)| stream.download(&memory, *offset, &mut image.bytes))?;
+        kept.set(Some(memory));
+        Ok(())
+    }
+}
+
+fn dimensions(launch: &Launch) -> Dimensions {
+    Dimensions { grid: launch.grid, block: launch.block, shared: launch.shared }
+}

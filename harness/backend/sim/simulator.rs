@@ -1,0 +1,194 @@
+//! Runs a job: quickly where that is sure to match hardware, and in lockstep where it is not.
+
+use super::arena::Arena;
+use super::flags::Build;
+use super::interface::{Outcome, Report};
+use super::module::{Exclusive, Module, Order};
+use super::toolchain::Toolchain;
+use super::{limits, symbols};
+use crate::backend::{Image, Subject};
+use crate::model::chip::{Platform, Vendor};
+use crate::model::status::Fault;
+use crate::plan::{Job, Program};
+use crate::toolchain::compile::{Cache, HostCompiler, Signature, check_job};
+use std::cell::{Cell, OnceCell};
+use std::rc::Rc;
+
+/// Whether this machine has what the simulator needs.
+pub fn check_host() -> Result<(), String> {
+    if !cfg!(any(target_arch = "x86_64", target_arch = "aarch64")) {
+        return Err(format!("the simulator runs on x86-64 and AArch64, not on {}", std::env::consts::ARCH));
+    }
+    HostCompiler::find().map(|_| ())
+}
+
+/// The simulator of one AMD target.
+pub struct Simulator {
+    toolchain: Rc<Toolchain>,
+    /// The cases of a test come in a row, and most share a program.
+    latest: Option<(Program, Rc<Loaded>)>,
+}
+
+/// The builds of one program.
+struct Loaded {
+    signatures: Vec<Signature>,
+    quick: Module,
+    lockstep: OnceCell<Module>,
+    /// A run has left a `__device__` variable changed. Each build has its own copy of those, so that run
+    /// and all later ones are the lockstep build's.
+    keeps_state: Cell<bool>,
+}
+
+impl Simulator {
+    pub fn new(platform: &Platform, cache: &Cache) -> Result<Self, Fault> {
+        let target = &platform.target;
+        if target.processor.vendor != Vendor::Amd {
+            return Err(Fault::error(format!(
+                "the simulator models AMD targets only, and {} is NVIDIA's; run it on a real GPU",
+                target.id
+            )));
+        }
+        check_host().map_err(Fault::error)?;
+        Ok(Self { toolchain: Rc::new(Toolchain::new(target, cache)?), latest: None })
+    }
+
+    /// Builds the job's program, or finds it built, and checks the job against it and the target.
+    pub fn load(&mut self, job: &Job) -> Result<impl Subject + use<>, Fault> {
+        let program = &job.program;
+        let loaded = match &self.latest {
+            Some((latest, loaded)) if latest == program => Rc::clone(loaded),
+            _ => Rc::new(Loaded::new(&self.toolchain, program)?),
+        };
+        self.latest = Some((program.clone(), Rc::clone(&loaded)));
+        check_job(job, &loaded.signatures)?;
+        for launch in job.prepare.iter().chain(&job.launches) {
+            limits::check(launch, &self.toolchain.target.processor).map_err(|cause| {
+                Fault::error(format!("cannot launch `{}`: {cause}", program.kernels[launch.kernel]))
+            })?;
+        }
+        Ok(Simulated { toolchain: Rc::clone(&self.toolchain), loaded, job: job.clone() })
+    }
+}
+
+impl Loaded {
+    fn new(toolchain: &Toolchain, program: &Program) -> Result<Self, Fault> {
+        let entry = toolchain.build(program, Build::Quick)?;
+        let loaded = Self {
+            signatures: Signature::read_all(&entry.bytes, program.kernels.len())?,
+            quick: Module::load(&entry, Build::Quick, program.kernels.len(), &Exclusive::take())?,
+            lockstep: OnceCell::new(),
+            keeps_state: Cell::new(false),
+        };
+        // Where the second build is sure to be needed, its time should not count against the case.
+        let needs_lockstep = |name: &String| name == "wavecheck_ballot" || name.contains("_volatile_");
+        if symbols::imports(&entry.bytes)?.iter().any(needs_lockstep) {
+            loaded.lockstep(toolchain, program)?;
+        }
+        Ok(loaded)
+    }
+
+    fn lockstep(&self, toolchain: &Toolchain, program: &Program) -> Result<&Module, Fault> {
+        if let Some(module) = self.lockstep.get() {
+            return Ok(module);
+        }
+        let entry = toolchain.build(program, Build::Lockstep)?;
+        let module = Module::load(&entry, Build::Lockstep, program.kernels.len(), &Exclusive::take())?;
+        Ok(self.lockstep.get_or_init(|| module))
+    }
+}
+
+struct Simulated {
+    toolchain: Rc<Toolchain>,
+    loaded: Rc<Loaded>,
+    job: Job,
+}
+
+/// A launch that did not run to its end.
+struct Stopped {
+    /// Counts through `prepare` and then `launches`.
+    step: usize,
+    kernel: usize,
+    report: Report,
+}
+
+impl Subject for Simulated {
+    fn execute(&mut self, images: &mut [Image], seed: u64) -> Result<(), Fault> {
+        let mut arena = Arena::new(self.job.problem.buffers(), images)?;
+        let mut module = &self.loaded.quick;
+        let keeps_state = || self.loaded.keeps_state.get();
+        let mut stopped = if keeps_state() { None } else { self.run(module, &mut arena, images, seed, None) };
+        let doubt = stopped.take_if(|stopped| stopped.report.outcome == Outcome::NEEDS_LOCKSTEP);
+        if doubt.is_some() || keeps_state() {
+            module = self.loaded.lockstep(&self.toolchain, &self.job.program)?;
+            stopped = self.run(module, &mut arena, images, seed, doubt.as_ref());
+        }
+        match stopped {
+            Some(stopped) => return Err(self.fault(module, &stopped)),
+            None => arena.download(images),
+        }
+        Ok(())
+    }
+}
+
+impl Simulated {
+    /// Runs every launch with one build. The block that raised a `doubt` goes first, so that a bug shows soon.
+    fn run(
+        &self,
+        module: &Module,
+        arena: &mut Arena,
+        images: &[Image],
+        seed: u64,
+        doubt: Option<&Stopped>,
+    ) -> Option<Stopped> {
+        let exclusive = Exclusive::take();
+        let saved = module.variables(&exclusive);
+        arena.upload(images);
+        let mut launches = self.job.prepare.iter().chain(&self.job.launches).enumerate();
+        let stopped = launches.find_map(|(step, launch)| {
+            if step == self.job.prepare.len() {
+                let buffers = self.job.problem.buffers().enumerate();
+                for (index, buffer) in buffers.filter(|(index, _)| self.job.zero.contains(index)) {
+                    arena.clear(index, buffer);
+                }
+            }
+            let first_block = doubt.filter(|doubt| doubt.step == step).map(|doubt| doubt.report.block);
+            let order = Order { seed: seed ^ (step as u64) << 48, first_block };
+            let report = arena.lend(|addresses, slots| {
+                module.launch(&self.toolchain, launch, (addresses, slots), &order, &exclusive)
+            });
+            (report.outcome != Outcome::DONE).then_some(Stopped { step, kernel: launch.kernel, report })
+        });
+        let given_up = match &stopped {
+            Some(stopped) => stopped.report.outcome == Outcome::NEEDS_LOCKSTEP,
+            None if module.variables(&exclusive) != saved => {
+                self.loaded.keeps_state.set(true);
+                module.build == Build::Quick
+            }
+            None => false,
+        };
+        let output = module.take_output(&exclusive);
+        if !given_up {
+            eprint!("{output}");
+        }
+        // As on a GPU, `__device__` variables last from run to run, but only from one that counts.
+        if given_up || stopped.is_some() {
+            module.restore(&saved, &exclusive);
+        }
+        stopped
+    }
+
+    fn fault(&self, module: &Module, Stopped { kernel, report, .. }: &Stopped) -> Fault {
+        let kernel = &self.job.program.kernels[*kernel];
+        if ![Outcome::FAIL, Outcome::CRASH].contains(&report.outcome) {
+            return Fault::error(format!("cannot run `{kernel}`: {}", report.message()));
+        }
+        let mut message = format!("{}\nin kernel `{kernel}`", report.message());
+        for (lead, place) in [(" at", &report.here), ("\nthe other thread was at", &report.there)] {
+            let lines = module.lines(place, &self.toolchain);
+            if !lines.is_empty() {
+                message += &format!("{lead} {}", lines.join("\n  called from "));
+            }
+        }
+        if report.outcome == Outcome::CRASH { Fault::crash(message) } else { Fault::fail(message) }
+    }
+}

@@ -1,0 +1,112 @@
+//! AMD code objects, version 3 and later, as LLVM's AMDGPUUsage describes them.
+
+use super::Kernel;
+use crate::model::record::Resources;
+use crate::model::status::Fault;
+use object::{Object, ObjectSection, ObjectSymbol, ObjectSymbolTable, RelocationTarget, SymbolKind};
+use serde::Deserialize;
+
+const NT_AMDGPU_METADATA: usize = 32;
+
+#[derive(Deserialize)]
+struct Metadata {
+    #[serde(rename = "amdhsa.kernels", default)]
+    kernels: Vec<KernelMetadata>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct KernelMetadata {
+    #[serde(rename = ".name")]
+    name: String,
+    #[serde(rename = ".args")]
+    arguments: Vec<Argument>,
+    #[serde(rename = ".vgpr_count")]
+    vector_registers: u32,
+    #[serde(rename = ".sgpr_count")]
+    scalar_registers: u32,
+    #[serde(rename = ".agpr_count")]
+    accumulator_registers: Option<u32>,
+    #[serde(rename = ".group_segment_fixed_size")]
+    shared_bytes: u32,
+    #[serde(rename = ".private_segment_fixed_size")]
+    scratch_bytes: u32,
+    #[serde(rename = ".vgpr_spill_count")]
+    vector_spills: u32,
+    #[serde(rename = ".sgpr_spill_count")]
+    scalar_spills: u32,
+}
+
+#[derive(Deserialize)]
+struct Argument {
+    #[serde(rename = ".size")]
+    size: usize,
+    #[serde(rename = ".value_kind")]
+    kind: String,
+}
+
+pub(super) fn kernels(file: &object::File) -> Result<Vec<Kernel>, String> {
+    let notes = file.section_by_name(".note").and_then(|section| section.data().ok()).unwrap_or_default();
+    let documents = metadata_notes(notes);
+    if documents.is_empty() {
+        return Err("it has none, or that of code object version 2".to_owned());
+    }
+    let mut entries = Vec::new();
+    for document in documents {
+        entries
+            .extend(rmp_serde::from_slice::<Metadata>(document).map_err(|error| error.to_string())?.kernels);
+    }
+    let kernel = |entry: KernelMetadata| Kernel {
+        symbol: entry.name,
+        parameter_sizes: entry
+            .arguments
+            .iter()
+            .filter(|argument| !argument.kind.starts_with("hidden_"))
+            .map(|argument| argument.size)
+            .collect(),
+        resources: Resources {
+            vector_registers: entry.vector_registers,
+            scalar_registers: Some(entry.scalar_registers),
+            accumulator_registers: entry.accumulator_registers,
+            shared_bytes: entry.shared_bytes,
+            scratch_bytes: entry.scratch_bytes,
+            vector_spills: Some(entry.vector_spills),
+            scalar_spills: Some(entry.scalar_spills),
+        },
+    };
+    Ok(entries.into_iter().map(kernel).collect())
+}
+
+/// A file that was linked from several objects has one note for each.
+fn metadata_notes(mut notes: &[u8]) -> Vec<&[u8]> {
+    let mut found = Vec::new();
+    while let Some((header, rest)) = notes.split_first_chunk::<12>() {
+        let [name, size, kind] =
+            [0, 1, 2].map(|index| u32::from_le_bytes(header.as_chunks().0[index]) as usize);
+        let start = name.next_multiple_of(4);
+        if kind == NT_AMDGPU_METADATA {
+            found.extend(rest.get(start..start + size));
+        }
+        notes = rest.get(start + size.next_multiple_of(4)..).unwrap_or_default();
+    }
+    found
+}
+
+/// The mangled name of each of a translation unit's kernels, from the variable that holds its address.
+pub fn addressed_symbols(code: &[u8], count: usize) -> Result<Vec<String>, Fault> {
+    let file = object::File::parse(code).map_err(Fault::error)?;
+    let symbol = |index| {
+        let variable = file.symbol_by_name(&format!("wavecheck_address_{index}"))?.address();
+        let (_, relocation) = file.dynamic_relocations()?.find(|(address, _)| *address == variable)?;
+        let kernel = match relocation.target() {
+            RelocationTarget::Symbol(index) => file.dynamic_symbol_table()?.symbol_by_index(index).ok()?,
+            _ => file.symbols().find(|symbol| {
+                symbol.kind() == SymbolKind::Text && symbol.address().cast_signed() == relocation.addend()
+            })?,
+        };
+        kernel.name().ok().map(str::to_owned)
+    };
+    let missing =
+        || Fault::error("the built code does not say where its kernels are; check the variant's `flags`");
+    (0..count).map(|index| symbol(index).ok_or_else(missing)).collect()
+}

@@ -1,0 +1,10 @@
+//! What built code says of its kernels: their names, parameters and resources.
+
+mod amd;
+mod cubin;
+mod kernel;
+mod read;
+
+pub use amd::addressed_symbols;
+pub use kernel::Kernel;
+pub use read::kernels;

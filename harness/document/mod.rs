@@ -1,7 +1,0 @@
-//! TOML files read so that every mistake can name its file and line.
-
-mod node;
-mod place;
-
-pub use node::{Fields, Node};
-pub use place::{At, Mistake, Place};

@@ -1,0 +1,11 @@
+//! Processors, target ids and capabilities. Pure data.
+
+mod capability;
+mod id;
+mod table;
+mod version;
+
+pub use capability::{CAPABILITIES, Requirement};
+pub use id::{Fit, TargetId, split_list};
+pub use table::{Processor, ProcessorDecl, Table, Target, Vendor};
+pub use version::{Platform, Version};

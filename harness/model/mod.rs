@@ -1,0 +1,8 @@
+//! Plain data that every stage speaks of: numbers, chips, problems, ids and records.
+
+pub mod chip;
+pub mod id;
+pub mod number;
+pub mod problem;
+pub mod record;
+pub mod status;

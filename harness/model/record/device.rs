@@ -1,0 +1,45 @@
+//! What a record says of a device.
+
+use serde::{Deserialize, Serialize};
+
+/// The `target` of an imported device whose tool does not name it.
+pub const UNKNOWN_TARGET: &str = "unknown";
+
+/// Which back end executes a device's kernels.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum BackendKind {
+    /// Machine code, through a vendor's runtime.
+    Gpu,
+    /// The source, built by the host's compiler.
+    Sim,
+}
+
+/// A device that a run used.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct DeviceRecord {
+    /// Its selector, such as `hip:0` or `sim:gfx90a`.
+    pub id: String,
+    /// The target id that code was built for.
+    pub target: String,
+    /// Older records have none.
+    #[serde(default)]
+    pub backend: Option<BackendKind>,
+    /// It is no physical card, so its results are no evidence for one.
+    pub simulated: bool,
+    /// The chip itself, which an override can make differ from `target`.
+    #[serde(default)]
+    pub physical_target: Option<String>,
+    #[serde(default)]
+    pub name: Option<String>,
+    #[serde(default)]
+    pub cus: Option<u32>,
+    /// Its machine class: devices of one class share a baseline.
+    #[serde(default)]
+    pub class: Option<String>,
+    /// Such as `HIP 6.3.42134`.
+    #[serde(default)]
+    pub toolchain: Option<String>,
+    #[serde(default)]
+    pub driver: Option<String>,
+}

@@ -1,0 +1,15 @@
+//! The records of `run`, `bench` and `build`, which every report reads. Later releases only add to them.
+
+mod accuracy;
+mod build;
+mod device;
+mod host;
+mod run;
+mod timing;
+
+pub use accuracy::Accuracy;
+pub use build::{Build, BuildRecord, KernelRecord, Resources, TargetRecord};
+pub use device::{BackendKind, DeviceRecord, UNKNOWN_TARGET};
+pub use host::Host;
+pub use run::{CaseResult, FORMAT, LostCase, Record};
+pub use timing::{Comparison, SensorReading, Timing, Verdict};

@@ -1,0 +1,220 @@
+//! What a maintainer needs to know of last night.
+
+use super::attendance::{Column, Expected, columns};
+use super::state::{Badge, State, worst};
+use super::timings::{self, Change};
+use super::{links, words};
+use crate::model::status::Status;
+use crate::results::history::{Case, Sample, Timeline, Track};
+use crate::support::exit::ExitError;
+use crate::support::wording;
+use serde::Serialize;
+use std::collections::{BTreeMap, BTreeSet};
+
+/// How long a step stays on the front page.
+const RECENT_NIGHTS: usize = 10;
+
+/// Last night, against what came before.
+pub struct LastNight<'a> {
+    pub(super) timeline: &'a Timeline,
+    pub(super) night: usize,
+    /// The machines that reported or should have.
+    pub(super) columns: Vec<Column>,
+    pub(super) failures: Vec<Item<'a>>,
+    /// Cases that were mended, vanished, or run another way.
+    pub(super) news: Vec<Item<'a>>,
+    pub(super) moves: Vec<Change>,
+}
+
+/// One case on one machine.
+#[derive(Serialize)]
+pub struct Item<'a> {
+    pub case: &'a str,
+    href: String,
+    pub machine: &'a str,
+    #[serde(skip)]
+    state: State,
+    pub badge: Badge,
+    pub text: String,
+    /// The first night of a failure.
+    pub since: &'a str,
+    pub is_new: bool,
+}
+
+impl<'a> LastNight<'a> {
+    /// `None` for a history with no records.
+    pub fn of(timeline: &'a Timeline, expected: &Expected) -> Result<Option<Self>, ExitError> {
+        let Some(night) = timeline.last_night() else { return Ok(None) };
+        let names = || timeline.machines.iter().map(|machine| &machine.name);
+        if let Some(odd) = expected.retired.iter().find(|name| !names().any(|known| known == *name)) {
+            return Err(ExitError::usage(wording::unknown("retired machine", odd, names())));
+        }
+        let (columns, moves) = (columns(timeline, night, expected), timings::moves(timeline, night));
+        let mut last_night = Self { timeline, night, columns, failures: Vec::new(), news: Vec::new(), moves };
+        let mut counts: BTreeMap<(usize, State), usize> = BTreeMap::new();
+        let mut passing = BTreeSet::new();
+        for (case, track) in timeline.tracks() {
+            let Some((state, sample)) = last_night.state(track) else { continue };
+            *counts.entry((track.machine, state)).or_default() += 1;
+            let is_earned =
+                |sample: &Sample| sample.outcome.status == Status::Pass && !sample.outcome.is_imported();
+            passing.extend(track.on(night).iter().any(is_earned).then_some(track.machine));
+            if state.is_problem() {
+                last_night.failures.push(Item::failure(timeline, case, track, state, sample));
+            } else if let Some(text) = last_night.news_of(track, state, sample) {
+                last_night.news.push(Item { text, ..Item::new(timeline, case, track, state, sample) });
+            }
+        }
+        for column in &mut last_night.columns {
+            let own = counts.iter().rev().filter(|((machine, _), _)| Some(*machine) == column.machine);
+            column.idle &= !column.machine.is_some_and(|machine| passing.contains(&machine));
+            column.counts = own.map(|((_, state), count)| (state.badge(), *count)).collect();
+        }
+        last_night.failures.sort_by_key(|item| (item.state == State::NotRun, !item.is_new));
+        last_night.news.sort_by_key(|item| std::cmp::Reverse(item.state));
+        Ok(Some(last_night))
+    }
+
+    /// A track's state last night. The sample of a missing case is its result of the night before.
+    pub(super) fn state<'t>(&self, track: &'t Track) -> Option<(State, &'t Sample)> {
+        worst(track.on(self.night)).or_else(|| {
+            let result = track.on(self.previous(track)?).iter().find(|sample| !sample.outcome.lost)?;
+            Some((State::Missing, result))
+        })
+    }
+
+    /// Whether a track belongs in the matrix: it has a state, or would have if its machine had reported.
+    pub(super) fn is_current(&self, track: &Track) -> bool {
+        let column = self.columns.iter().find(|column| column.machine == Some(track.machine));
+        let previous = column.and_then(|column| column.previous);
+        [self.night].into_iter().chain(previous).any(|night| !track.on(night).is_empty())
+    }
+
+    /// The night that a track's last night is held against, if its machine reported.
+    fn previous(&self, track: &Track) -> Option<usize> {
+        let column = self.columns.iter().find(|column| column.machine == Some(track.machine))?;
+        column.previous.filter(|_| column.silent.is_none())
+    }
+
+    fn news_of(&self, track: &Track, state: State, sample: &Sample) -> Option<String> {
+        let (was, earlier) = worst(track.on(self.previous(track)?))?;
+        let variants = earlier.outcome.variant.as_ref().zip(sample.outcome.variant.as_ref());
+        let variants = variants.filter(|_| state != State::Missing);
+        let change =
+            variants.filter(|(old, new)| old != new).map(|(old, new)| format!("variant {old} → {new}"));
+        let reason = sample.outcome.message.as_ref().filter(|_| matches!(state, State::Skip | State::Xfail));
+        let details = change.into_iter().chain(reason.cloned()).map(|text| words::brief(&text, 160));
+        let parts: Vec<String> =
+            (was != state).then(|| format!("was {}", was.badge().word)).into_iter().chain(details).collect();
+        (was != state || variants.is_some_and(|(old, new)| old != new)).then(|| parts.join("; "))
+    }
+
+    /// Everything that keeps the night from being green, in a few words each.
+    pub fn concerns(&self) -> Vec<String> {
+        let states = || self.failures.iter().chain(&self.news).map(|item| item.state);
+        let cases = |wanted: fn(State) -> bool| states().filter(|state| wanted(*state)).count();
+        let counts = [
+            (cases(|state| matches!(state, State::Failed(_))), "result", "failed"),
+            (cases(|state| state == State::Slower), "result", "slower than the baseline"),
+            (cases(|state| state == State::Lost), "case", "lost"),
+            (cases(|state| state == State::NotRun), "case", "not run"),
+            (cases(|state| state == State::Missing), "case", "missing"),
+            (self.timeline.unreadable.len(), "record", "unreadable"),
+        ];
+        let machines = self.columns.iter().filter_map(|column| match column {
+            Column { silent: Some(_), title, .. } => Some(format!("{title} did not report")),
+            Column { idle: true, title, .. } => Some(format!("no case passed on {title}")),
+            Column { unchecked: Some(_), title, .. } => Some(format!("speed unchecked on {title}")),
+            _ => None,
+        });
+        let counts = counts.into_iter().filter(|(count, ..)| *count > 0);
+        let shards = self.timeline.nights[self.night].reports.iter().filter_map(|(machine, report)| {
+            let (missing, title) = (report.shards.missing(), &self.timeline.machines[*machine].title);
+            (missing > 0).then(|| format!("{} of {title} did not report", wording::count(missing, "shard")))
+        });
+        machines
+            .chain(shards)
+            .chain(counts.map(|(count, noun, what)| format!("{} {what}", wording::count(count, noun))))
+            .collect()
+    }
+
+    /// The night in one line, and its tone.
+    pub fn headline(&self) -> (String, &'static str) {
+        let concerns = self.concerns();
+        let reports = &self.timeline.nights[self.night].reports;
+        let verified = || {
+            reports
+                .iter()
+                .filter(|(_, report)| report.verified)
+                .map(|(machine, _)| &self.timeline.machines[*machine])
+        };
+        match (verified().filter(|machine| !machine.simulated).count(), verified().count()) {
+            _ if !concerns.is_empty() => (concerns.join(", "), "bad"),
+            (_, 0) => ("Imported times only: nothing was verified".to_owned(), "quiet"),
+            (0, _) => ("Nothing failed in the simulator; no GPU ran".to_owned(), "note"),
+            (real, _) => (format!("Nothing failed on {}", wording::count(real, "machine")), "good"),
+        }
+    }
+
+    /// The steps of the last few nights, latest and then largest first.
+    pub(super) fn recent<'c>(&self, changes: &'c [Change]) -> Vec<&'c Change> {
+        let nights = self.night.saturating_sub(RECENT_NIGHTS - 1)..=self.night;
+        timings::latest_first(changes.iter().filter(|change| nights.contains(&change.night)))
+    }
+
+    /// The title of the night.
+    pub fn title(&self) -> &'a str {
+        &self.timeline.nights[self.night].title
+    }
+
+    /// The machines and targets that did not report.
+    pub fn silent(&self) -> impl Iterator<Item = &str> {
+        self.columns.iter().filter(|column| column.silent.is_some()).map(|column| column.title.as_str())
+    }
+}
+
+impl<'a> Item<'a> {
+    fn new(timeline: &'a Timeline, case: &'a Case, track: &Track, state: State, sample: &Sample) -> Self {
+        Self {
+            case: &case.name,
+            href: links::case(&case.name),
+            machine: &timeline.machines[track.machine].title,
+            state,
+            badge: state.badge(),
+            text: words::brief(sample.outcome.message.as_deref().unwrap_or_default(), 160),
+            since: "",
+            is_new: false,
+        }
+    }
+
+    pub fn failure(
+        timeline: &'a Timeline,
+        case: &'a Case,
+        track: &Track,
+        state: State,
+        sample: &Sample,
+    ) -> Self {
+        let since = first_failure(track, sample.night);
+        Self {
+            href: links::failure(&case.name, &timeline.machines[track.machine]),
+            since: &timeline.nights[since].title,
+            is_new: since == sample.night,
+            ..Self::new(timeline, case, track, state, sample)
+        }
+    }
+}
+
+/// A track's nights up to `night` and their states, latest first.
+pub fn looking_back(track: &Track, night: usize) -> impl Iterator<Item = (State, &Sample)> {
+    let so_far = &track.samples[..track.samples.partition_point(|sample| sample.night <= night)];
+    so_far.chunk_by(|a, b| a.night == b.night).rev().filter_map(worst)
+}
+
+/// The night on which the problem of `night` began. A night that did not reach the case says nothing either way.
+pub fn first_failure(track: &Track, night: usize) -> usize {
+    let mut states = looking_back(track, night).take_while(|(state, _)| state.is_problem()).peekable();
+    let kind = states.peek().map(|(state, _)| std::mem::discriminant(state));
+    let alike = |(state, _): &(State, &Sample)| Some(std::mem::discriminant(state)) == kind;
+    let streak = states.take_while(|found| alike(found) || found.0 == State::NotRun);
+    streak.filter(alike).last().map_or(night, |(_, sample)| sample.night)
+}

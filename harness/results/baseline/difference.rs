@@ -1,0 +1,105 @@
+//! What changed between two run records.
+
+use super::{Baseline, Covered, SavedTime, lost};
+use crate::model::record::{CaseResult, DeviceRecord, Record, Verdict};
+use crate::model::status::Status;
+use serde::Serialize;
+use std::collections::HashMap;
+
+/// A result of the newer record, and the status that it had in the older.
+#[derive(Clone, Debug, Serialize)]
+pub struct Change {
+    #[serde(flatten)]
+    pub result: CaseResult,
+    pub was: Option<Status>,
+}
+
+#[derive(Debug, Default)]
+pub struct Difference {
+    pub new_failures: Vec<Change>,
+    /// Those that the older record has too, with the same status.
+    pub known_failures: Vec<Change>,
+    pub fixed: Vec<Change>,
+    /// The newer record, with its times judged against the older's, and with what it lost.
+    pub judged: Record,
+    /// How many results the two have in common.
+    pub shared: usize,
+}
+
+impl Difference {
+    pub fn between(old: &Record, new: &Record, threshold: f64) -> Self {
+        let mut difference = Self::default();
+        let mut judged = Record { lost: Vec::new(), saved: false, ..new.clone() };
+        let mut unpaired: Vec<&DeviceRecord> = old.devices.iter().collect();
+        for device in &new.devices {
+            let partner = take_partner(&mut unpaired, device);
+            let before: Vec<&CaseResult> =
+                partner.map(|partner| on(old, partner).collect()).unwrap_or_default();
+            let statuses: HashMap<_, Status> =
+                before.iter().map(|result| (result.key().on_any_device(), result.status)).collect();
+            let rows = before
+                .iter()
+                .filter(|result| result.timing.as_ref().is_some_and(|timing| timing.doubts.is_empty()));
+            let times: Baseline = rows.filter_map(|result| SavedTime::of(result, partner?, "")).collect();
+            for result in judged.results.iter_mut().filter(|result| result.device == device.id) {
+                let was = statuses.get(&result.key().on_any_device()).copied();
+                difference.note(result, was);
+                let (Some(row), Some(timing)) = (SavedTime::of(result, device, ""), &mut result.timing)
+                else {
+                    continue;
+                };
+                (timing.verdict, timing.baseline, timing.notes) = (Verdict::NoBaseline, None, Vec::new());
+                match partner {
+                    Some(partner) if card(partner) != card(device) => timing
+                        .notes
+                        .push("the older run was on another kind of card, so it is not compared".to_owned()),
+                    _ => times.judge(&row, timing, threshold),
+                }
+            }
+            judged.lost.extend(lost(&covered(before.into_iter()), &device.id, on(new, device)));
+        }
+        for device in unpaired {
+            judged.lost.extend(lost(&covered(on(old, device)), &device.id, std::iter::empty()));
+        }
+        Self { judged, ..difference }
+    }
+
+    fn note(&mut self, result: &CaseResult, was: Option<Status>) {
+        self.shared += usize::from(was.is_some());
+        let list = match (result.status, was) {
+            (Status::Pass, Some(was)) if !was.is_ok() && was != Status::NotRun => &mut self.fixed,
+            (now, _) if now.is_ok() => return,
+            (now, was) if was == Some(now) && now != Status::NotRun => &mut self.known_failures,
+            _ => &mut self.new_failures,
+        };
+        list.push(Change { result: result.clone(), was });
+    }
+}
+
+/// The older device that `device` follows on from. A simulator never stands in for a card.
+fn take_partner<'a>(unpaired: &mut Vec<&'a DeviceRecord>, device: &DeviceRecord) -> Option<&'a DeviceRecord> {
+    let processor =
+        |device: &DeviceRecord| (device.simulated, device.target.split(':').next().map(str::to_owned));
+    let alike = unpaired.iter().enumerate().filter(|(_, old)| processor(old) == processor(device));
+    let (index, _) = alike.min_by_key(|(_, old)| (card(old) != card(device), old.id != device.id))?;
+    Some(unpaired.remove(index))
+}
+
+fn card(device: &DeviceRecord) -> &str {
+    device.class.as_deref().unwrap_or(&device.target)
+}
+
+fn on<'a>(record: &'a Record, device: &'a DeviceRecord) -> impl Iterator<Item = &'a CaseResult> {
+    record.results.iter().filter(|result| result.device == device.id)
+}
+
+fn covered<'a>(results: impl Iterator<Item = &'a CaseResult>) -> Vec<Covered> {
+    let passed = results.filter(|result| result.status == Status::Pass && !result.alternative);
+    passed
+        .map(|result| Covered {
+            case: result.case.clone(),
+            variant: result.variant.clone().unwrap_or_default(),
+            fallback: result.fallback,
+        })
+        .collect()
+}

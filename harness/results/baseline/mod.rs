@@ -1,0 +1,12 @@
+//! What a run is held against: stored times, the cases that used to be covered, and an older record.
+
+mod coverage;
+mod difference;
+mod file;
+mod stored;
+mod verdict;
+
+pub use coverage::{Covered, lost};
+pub use difference::{Change, Difference};
+pub use stored::{Baseline, SavedTime};
+pub use verdict::{INTERLEAVED_THRESHOLD, STORED_THRESHOLD, confirm, judge};

@@ -1,0 +1,214 @@
+//! The stored times of one machine class.
+
+use super::{Covered, judge};
+use crate::measure::Estimate;
+use crate::model::id::CaseId;
+use crate::model::record::{CaseResult, DeviceRecord, Timing};
+use std::collections::BTreeMap;
+
+/// One saved time.
+#[derive(Clone, Debug, PartialEq)]
+pub struct SavedTime {
+    pub case: CaseId,
+    pub variant: String,
+    pub fallback: bool,
+    /// An earlier variant was eligible too.
+    pub alternative: bool,
+    pub compiler: String,
+    pub profile: String,
+    pub method: String,
+    pub inputs: String,
+    pub time: Estimate,
+    pub toolchain: String,
+    /// The name of the folder that its suite came from, or `bundled`.
+    pub folder: String,
+    /// Cells in columns that a user added, by heading.
+    pub remarks: BTreeMap<String, String>,
+}
+
+impl SavedTime {
+    /// The row for a result, if it was timed.
+    pub fn of(result: &CaseResult, device: &DeviceRecord, folder: &str) -> Option<Self> {
+        let timing = result.timing.as_ref()?;
+        let text = |text: &Option<String>| text.clone().unwrap_or_default();
+        Some(Self {
+            case: result.case.clone(),
+            variant: text(&result.variant),
+            fallback: result.fallback,
+            alternative: result.alternative,
+            compiler: text(&result.compiler),
+            profile: text(&result.profile),
+            method: timing.method.clone(),
+            inputs: text(&timing.inputs),
+            time: Estimate::from(timing),
+            toolchain: text(&device.toolchain),
+            folder: folder.to_owned(),
+            remarks: BTreeMap::new(),
+        })
+    }
+
+    /// No two rows of a baseline share this.
+    pub(super) fn key(&self) -> [&str; 5] {
+        [&self.case, &self.variant, &self.compiler, &self.profile, &self.method]
+    }
+
+    /// Whether `self` stands for the same thing as `other`, however it was timed. The variant
+    /// that a plain run takes is one thing, whatever its name.
+    fn stands_for(&self, other: &Self) -> bool {
+        (&self.compiler, &self.profile) == (&other.compiler, &other.profile)
+            && (self.variant == other.variant || !(self.alternative || other.alternative))
+    }
+}
+
+/// Rows, by case.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Baseline {
+    pub(super) cases: BTreeMap<CaseId, Vec<SavedTime>>,
+}
+
+impl FromIterator<SavedTime> for Baseline {
+    fn from_iter<I: IntoIterator<Item = SavedTime>>(rows: I) -> Self {
+        let mut baseline = Self::default();
+        rows.into_iter().for_each(|row| baseline.cases.entry(row.case.clone()).or_default().push(row));
+        baseline
+    }
+}
+
+impl Baseline {
+    pub fn rows(&self) -> impl Iterator<Item = &SavedTime> {
+        self.cases.values().flatten()
+    }
+
+    /// Gives `timing`, from which `now` was made, its verdict, or a note on why it can have none.
+    pub fn judge(&self, now: &SavedTime, timing: &mut Timing, threshold: f64) {
+        let candidates = self.cases.get(&now.case).into_iter().flatten().filter(|row| row.stands_for(now));
+        let Some(old) =
+            candidates.min_by_key(|row| (row.method != now.method, row.alternative != now.alternative))
+        else {
+            return;
+        };
+        if old.method != now.method {
+            timing.notes.push(format!("the baseline was timed by {}, so it is not compared", old.method));
+        } else if old.inputs != now.inputs {
+            timing.notes.push(
+                "the baseline's buffers had other types, shapes or fills, so it is not compared".to_owned(),
+            );
+        } else {
+            timing
+                .notes
+                .extend((old.variant != now.variant).then(|| format!("the baseline ran {}", old.variant)));
+            timing.notes.extend(
+                (old.toolchain != now.toolchain)
+                    .then(|| format!("the toolchain went from {} to {}", old.toolchain, now.toolchain)),
+            );
+            judge(timing, old.time.median, now.time.over(&old.time), threshold);
+        }
+    }
+
+    /// The cases that it vouches for, among the rows that `in_scope` accepts.
+    pub fn covered(&self, in_scope: impl Fn(&SavedTime) -> bool) -> Vec<Covered> {
+        let rows = self.rows().filter(|row| !row.alternative && in_scope(row));
+        rows.map(|row| Covered {
+            case: row.case.clone(),
+            variant: row.variant.clone(),
+            fallback: row.fallback,
+        })
+        .collect()
+    }
+
+    /// Puts `rows` in place of those they stand for, forgets the `retired` cases' old rows, and keeps the rest.
+    pub fn update(&mut self, mut rows: Vec<SavedTime>, retired: &[&str]) {
+        for row in &mut rows {
+            let old = self.cases.get(&row.case).into_iter().flatten().find(|old| old.key() == row.key());
+            row.remarks = old.map(|old| old.remarks.clone()).unwrap_or_default();
+        }
+        self.cases.retain(|case, _| !retired.contains(&case.as_str()));
+        for row in rows {
+            let kept = self.cases.entry(row.case.clone()).or_default();
+            kept.retain(|old| !(old.stands_for(&row) && old.method == row.method));
+            kept.push(row);
+            kept.sort_by(|a, b| a.key().cmp(&b.key()));
+        }
+    }
+}
+
+#[cfg(test)]
+pub(super) mod tests {
+    use super::*;
+    use crate::model::record::Verdict;
+
+    pub fn row(case: &str, median: f64) -> SavedTime {
+        SavedTime {
+            case: case.into(),
+            variant: "mfma".into(),
+            fallback: false,
+            alternative: false,
+            compiler: "rtc".into(),
+            profile: "release".into(),
+            method: "graph-cold".into(),
+            inputs: "i1234abcd".into(),
+            time: Estimate { median, low: median - 0.125, high: median + 0.125 },
+            toolchain: "HIP 6.3.42134".into(),
+            folder: "suites".into(),
+            remarks: BTreeMap::new(),
+        }
+    }
+
+    #[test]
+    fn compares_only_what_is_alike_and_names_what_changed() {
+        let baseline: Baseline = [row("s/t/", 100.0)].into_iter().collect();
+        let now = row("s/t/", 110.0);
+        for (now, verdict, note) in [
+            (now.clone(), Verdict::Slower, ""),
+            (
+                SavedTime { toolchain: "HIP 7.0.51831".into(), ..now.clone() },
+                Verdict::Slower,
+                "from HIP 6.3.42134 to HIP 7.0.51831",
+            ),
+            (
+                SavedTime { variant: "renamed".into(), ..now.clone() },
+                Verdict::Slower,
+                "the baseline ran mfma",
+            ),
+            (
+                SavedTime { variant: "tiled".into(), alternative: true, ..now.clone() },
+                Verdict::NoBaseline,
+                "",
+            ),
+            (SavedTime { profile: "debug".into(), ..now.clone() }, Verdict::NoBaseline, ""),
+            (
+                SavedTime { method: "graph-hot".into(), ..now.clone() },
+                Verdict::NoBaseline,
+                "timed by graph-cold",
+            ),
+            (
+                SavedTime { inputs: "i0".into(), ..now.clone() },
+                Verdict::NoBaseline,
+                "other types, shapes or fills",
+            ),
+        ] {
+            let mut timing = Timing::default();
+            baseline.judge(&now, &mut timing, 3.0);
+            assert_eq!((timing.verdict, timing.notes.is_empty()), (verdict, note.is_empty()), "{now:?}");
+            assert!(timing.notes.concat().contains(note), "{:?}", timing.notes);
+        }
+    }
+
+    #[test]
+    fn an_update_keeps_the_rows_that_it_does_not_replace() {
+        let hot = SavedTime { method: "graph-hot".into(), ..row("s/a/", 5.0) };
+        let remarks = BTreeMap::from([("owner".to_owned(), "gemm".to_owned())]);
+        let old = [
+            SavedTime { remarks: remarks.clone(), ..row("s/a/", 10.0) },
+            hot.clone(),
+            row("s/b/", 20.0),
+            row("s/gone/", 30.0),
+        ];
+        let mut baseline: Baseline = old.into_iter().collect();
+        baseline.update(vec![row("s/a/", 11.0)], &["s/gone/"]);
+        assert_eq!(
+            baseline,
+            [SavedTime { remarks, ..row("s/a/", 11.0) }, hot, row("s/b/", 20.0)].into_iter().collect()
+        );
+    }
+}

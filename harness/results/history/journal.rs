@@ -1,0 +1,298 @@
+//! A run in progress: a line for the plan, then a line for each result as it finishes.
+
+use super::{names, store};
+use crate::model::id::CaseId;
+use crate::model::record::{CaseResult, FORMAT, Record};
+use crate::model::status::Status;
+use serde::{Deserialize, Serialize};
+use std::collections::HashMap;
+use std::fs::{self, File, Permissions, TryLockError};
+use std::io::{self, Read, Write};
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+
+const EXTENSION: &str = "journal";
+
+/// The file of a run in progress, locked while its process lives. Dropping it leaves the run resumable.
+#[derive(Debug)]
+pub struct Journal {
+    file: File,
+    path: PathBuf,
+    /// Where the last whole line ends.
+    length: u64,
+}
+
+/// An interrupted run, ready to go on.
+#[derive(Debug)]
+pub struct Resumed {
+    pub journal: Journal,
+    /// The record as the run began it, with no results.
+    pub header: Record,
+    pub finished: Vec<CaseResult>,
+}
+
+/// A journal's first line.
+#[derive(Serialize, Deserialize)]
+struct Opening {
+    format: u32,
+    /// Tells hosts of one class apart without naming them.
+    writer: String,
+    header: Record,
+    planned: Vec<CaseResult>,
+}
+
+struct Contents {
+    opening: Opening,
+    appended: Vec<CaseResult>,
+    length: u64,
+}
+
+impl Journal {
+    /// Begins a run in the history `folder`. `planned` has each case as `not-run`.
+    pub fn start(folder: &Path, header: &Record, planned: &[CaseResult]) -> io::Result<Self> {
+        fs::create_dir_all(folder)?;
+        let mut draft = tempfile::Builder::new()
+            .prefix(".")
+            .rand_bytes(10)
+            .append(true)
+            .permissions(Permissions::from_mode(0o666))
+            .tempfile_in(folder)?;
+        let unique = names::slug(&draft.path().file_name().unwrap_or_default().to_string_lossy());
+        let path = folder.join(format!("{}{unique}.{EXTENSION}", names::stem(header)));
+        // A file system without locks can still keep a history; only `resume` needs them.
+        let _ = draft.as_file().try_lock();
+        let opening = Opening {
+            format: FORMAT,
+            writer: writer(&path),
+            header: header.clone(),
+            planned: planned.to_vec(),
+        };
+        let line = serde_json::to_string(&opening)? + "\n";
+        draft.write_all(line.as_bytes())?;
+        draft.as_file().sync_all()?;
+        let file = draft.persist(&path)?;
+        Ok(Self { file, path, length: line.len() as u64 })
+    }
+
+    /// Takes over this machine's latest interrupted run of the same command, label, commit, sources, devices and plan.
+    pub fn resume(folder: &Path, header: &Record, planned: &[CaseResult]) -> io::Result<Option<Resumed>> {
+        let mut paths: Vec<PathBuf> = match fs::read_dir(folder) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
+            entries => entries?.flatten().map(|entry| entry.path()).filter(|path| is_journal(path)).collect(),
+        };
+        paths.sort();
+        for path in paths.into_iter().rev() {
+            // Reading comes before locking, so that a look at another run's journal never keeps that run out.
+            let ours = |found: Contents| found.opening.is_run_of(&path, header, planned);
+            if !File::open(&path).is_ok_and(|file| contents(&file).is_ok_and(ours)) {
+                continue;
+            }
+            let Ok(file) = File::options().read(true).append(true).open(&path) else { continue };
+            match file.try_lock() {
+                Ok(()) => {}
+                Err(TryLockError::WouldBlock) => continue,
+                Err(TryLockError::Error(error)) => {
+                    let path = path.display();
+                    return Err(io::Error::other(format!("cannot tell whether {path} is in use: {error}")));
+                }
+            }
+            if is_finished(&path) {
+                continue;
+            }
+            let Contents { opening, mut appended, length } = contents(&file).map_err(io::Error::other)?;
+            file.set_len(length)?;
+            appended.retain(|result| result.status != Status::NotRun);
+            let journal = Self { file, path, length };
+            return Ok(Some(Resumed { journal, header: opening.header, finished: appended }));
+        }
+        Ok(None)
+    }
+
+    /// Puts `result` on disk before it returns.
+    pub fn append(&mut self, result: &CaseResult) -> io::Result<()> {
+        let line = serde_json::to_string(result)? + "\n";
+        if let Err(error) = self.file.write_all(line.as_bytes()) {
+            // Half a line would spoil the next one, should space come free.
+            let _ = self.file.set_len(self.length);
+            return Err(error);
+        }
+        self.length += line.len() as u64;
+        self.file.sync_data()
+    }
+
+    /// Replaces the journal with the finished record, and returns that record's path.
+    pub fn finish(self, record: &Record) -> io::Result<PathBuf> {
+        let path = self.path.with_extension("json");
+        store::write(&path, record)?;
+        // The record's name must be on disk before the journal's is gone. Not every file system syncs folders.
+        let _ = File::open(path.parent().unwrap_or(&path)).and_then(|folder| folder.sync_all());
+        // Readers pass over a journal that has its record, so one that stays does no harm.
+        let _ = fs::remove_file(&self.path);
+        Ok(path)
+    }
+}
+
+impl Opening {
+    fn is_run_of(&self, path: &Path, header: &Record, planned: &[CaseResult]) -> bool {
+        let old = &self.header;
+        // A named machine may come back under another host name, as a container does.
+        (header.machine.is_some() || self.writer == writer(path))
+            && (&old.command, &old.label, &old.commit) == (&header.command, &header.label, &header.commit)
+            && (&old.machine, &old.devices, &old.sources)
+                == (&header.machine, &header.devices, &header.sources)
+            && (&old.wavecheck, &old.suites, old.repeat) == (&header.wavecheck, &header.suites, header.repeat)
+            && self.planned.iter().map(CaseResult::key).eq(planned.iter().map(CaseResult::key))
+    }
+}
+
+fn writer(journal: &Path) -> String {
+    let host = sysinfo::System::host_name().unwrap_or_default();
+    let salt = journal.file_name().unwrap_or_default().to_string_lossy();
+    blake3::hash(format!("{salt}/{host}").as_bytes()).to_hex()[..8].to_owned()
+}
+
+pub(super) fn is_journal(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension == EXTENSION)
+}
+
+/// Whether the record that replaces this journal has been written.
+pub(super) fn is_finished(journal: &Path) -> bool {
+    journal.with_extension("json").exists()
+}
+
+fn contents(file: &File) -> Result<Contents, String> {
+    let mut bytes = Vec::new();
+    file.take(store::SIZE_LIMIT + 1).read_to_end(&mut bytes).map_err(|error| error.to_string())?;
+    if bytes.len() as u64 > store::SIZE_LIMIT {
+        return Err(format!("it is larger than the limit of {} MiB", store::SIZE_LIMIT >> 20));
+    }
+    // Whatever follows the last line feed was cut short, perhaps inside a character.
+    bytes.truncate(bytes.iter().rposition(|byte| *byte == b'\n').map_or(0, |end| end + 1));
+    let mut lines = std::str::from_utf8(&bytes).map_err(|error| format!("it is damaged: {error}"))?.lines();
+    let opening = store::parse(lines.next().unwrap_or_default())?;
+    let result = |(line, number)| serde_json::from_str(line).map_err(|_| format!("line {number} is damaged"));
+    let appended = lines.zip(2..).map(result).collect::<Result<_, _>>()?;
+    Ok(Contents { opening, appended, length: bytes.len() as u64 })
+}
+
+/// The run so far.
+pub(super) fn read(path: &Path) -> Result<Record, String> {
+    let Contents { opening, appended, .. } = contents(&File::open(path).map_err(|error| error.to_string())?)?;
+    Ok(Record { results: merge(opening.planned, appended), ..opening.header })
+}
+
+/// Puts each result in its planned place. One that was not planned, as a wrapped test's cases are, goes last.
+fn merge(mut results: Vec<CaseResult>, appended: Vec<CaseResult>) -> Vec<CaseResult> {
+    let mut places: HashMap<(CaseId, String), Vec<usize>> = HashMap::new();
+    for (place, planned) in results.iter_mut().enumerate() {
+        planned.message = Some("the run had not reached the end of this case".to_owned());
+        places.entry((planned.case.clone(), planned.device.clone())).or_default().push(place);
+    }
+    for result in appended {
+        let fits = |&&place: &&usize| {
+            let build = |result| CaseResult::key(result).build();
+            let mut fields = build(&results[place]).into_iter().zip(build(&result));
+            results[place].status == Status::NotRun
+                && fields.all(|(planned, ran)| planned.is_none() || planned == ran)
+        };
+        match places.get(&(result.case.clone(), result.device.clone())).and_then(|all| all.iter().find(fits))
+        {
+            Some(&place) => results[place] = result,
+            None => results.push(result),
+        }
+    }
+    results
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::record::DeviceRecord;
+    use crate::results::history::read_record;
+
+    fn header() -> Record {
+        let device = DeviceRecord { id: "hip:0".into(), target: "gfx90a".into(), ..Default::default() };
+        let (command, label) = ("run".into(), Some("../6.4 rc1".into()));
+        Record { format: FORMAT, command, label, seed: Some(7), devices: vec![device], ..Default::default() }
+    }
+
+    fn planned() -> Vec<CaseResult> {
+        ["a", "b", "é"].map(|case| CaseResult::new(case, "hip:0", Status::NotRun)).to_vec()
+    }
+
+    fn passed(case: &str) -> CaseResult {
+        CaseResult { variant: Some("v".into()), ..CaseResult::new(case, "hip:0", Status::Pass) }
+    }
+
+    fn statuses(path: &Path) -> Vec<Status> {
+        read_record(path).unwrap().results.iter().map(|result| result.status).collect()
+    }
+
+    /// Lets go as a dead process does. Dropping would not: a child that another test forks shares the lock.
+    fn kill(journal: Journal) -> PathBuf {
+        journal.file.unlock().unwrap();
+        journal.path
+    }
+
+    #[test]
+    fn a_kill_at_any_byte_keeps_every_finished_result() {
+        let folder = tempfile::tempdir().unwrap();
+        let mut journal = Journal::start(folder.path(), &header(), &planned()).unwrap();
+        journal.append(&passed("b")).unwrap();
+        let whole = journal.length as usize;
+        journal.append(&passed("é")).unwrap();
+        let path = kill(journal);
+        let bytes = fs::read(&path).unwrap();
+        for end in whole..bytes.len() {
+            fs::write(&path, &bytes[..end]).unwrap();
+            assert_eq!(statuses(&path), [Status::NotRun, Status::Pass, Status::NotRun]);
+        }
+
+        let fresh = Record { seed: Some(8), ..header() };
+        let mut resumed = Journal::resume(folder.path(), &fresh, &planned()).unwrap().unwrap();
+        assert_eq!((resumed.header.seed, &resumed.finished[..]), (Some(7), &[passed("b")][..]));
+        resumed.journal.append(&passed("a")).unwrap();
+        assert_eq!(statuses(&path), [Status::Pass, Status::Pass, Status::NotRun]);
+    }
+
+    #[test]
+    fn finishing_leaves_one_record_in_the_form_of_json_output() {
+        let folder = tempfile::tempdir().unwrap();
+        let record = Record { results: vec![passed("a")], ..header() };
+        let path = Journal::start(folder.path(), &header(), &planned()).unwrap().finish(&record).unwrap();
+        assert_eq!(path.parent(), Some(folder.path()));
+        assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1);
+        assert_eq!(fs::read_to_string(path).unwrap(), serde_json::to_string_pretty(&record).unwrap() + "\n");
+    }
+
+    #[test]
+    fn resumes_neither_a_live_run_nor_a_different_one_nor_a_finished_one() {
+        let folder = tempfile::tempdir().unwrap();
+        let resumes = |header: &Record, planned: &[CaseResult]| {
+            let resumed = Journal::resume(folder.path(), header, planned).unwrap();
+            resumed.map(|resumed| kill(resumed.journal)).is_some()
+        };
+        let journal = Journal::start(folder.path(), &header(), &planned()).unwrap();
+        assert!(!resumes(&header(), &planned()));
+        let path = kill(journal);
+        assert!(resumes(&header(), &planned()));
+        assert!(!resumes(&header(), &planned()[1..]));
+        assert!(!resumes(&Record { commit: Some("abc".into()), ..header() }, &planned()));
+        assert!(!resumes(&Record { repeat: Some(100), ..header() }, &planned()));
+        assert!(!resumes(&Record { machine: Some("other".into()), ..header() }, &planned()));
+        let mut upgraded = header();
+        upgraded.devices[0].toolchain = Some("HIP 7.0.51831".into());
+        assert!(!resumes(&upgraded, &planned()));
+        store::write(&path.with_extension("json"), &header()).unwrap();
+        assert!(!resumes(&header(), &planned()));
+    }
+
+    #[test]
+    fn a_damaged_line_in_the_middle_is_named() {
+        let folder = tempfile::tempdir().unwrap();
+        let mut journal = Journal::start(folder.path(), &header(), &planned()).unwrap();
+        journal.file.write_all(b"{\"case\n").unwrap();
+        journal.append(&passed("a")).unwrap();
+        assert_eq!(read_record(&journal.path).unwrap_err().cause, "line 2 is damaged");
+    }
+}

@@ -1,0 +1,102 @@
+//! The machines of a history: one for each kind of device under each name.
+
+use super::names::machine_of;
+use super::sample::printable;
+use crate::model::record::{DeviceRecord, Record, UNKNOWN_TARGET};
+use std::collections::{BTreeMap, BTreeSet};
+
+/// One column of the matrix, and one line of a chart.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Machine {
+    pub simulated: bool,
+    pub name: String,
+    /// Such as `gfx90a`. An imported file may not say.
+    pub processor: Option<String>,
+    class: Option<String>,
+    /// Its name, with what tells it from others of that name, and whether it is simulated.
+    pub title: String,
+}
+
+impl Machine {
+    pub(super) fn of(record: &Record, device: &DeviceRecord) -> Self {
+        let processor = device.target.split(':').next().filter(|processor| *processor != UNKNOWN_TARGET);
+        Self {
+            simulated: device.simulated,
+            name: printable(machine_of(record, device)),
+            processor: processor.map(printable),
+            class: device.class.as_deref().map(printable),
+            title: String::new(),
+        }
+    }
+
+    /// Whether this is a card of `other`'s class that ran with no `--machine`.
+    pub fn is_unnamed_twin_of(&self, other: &Self) -> bool {
+        self != other && self.class.as_ref() == Some(&self.name) && self.class == other.class
+    }
+
+    /// Whether `other` says all that this does, and more.
+    fn is_vaguer_than(&self, other: &Self) -> bool {
+        let allows = |ours: &Option<String>, theirs: &Option<String>| ours.is_none() || ours == theirs;
+        (self.simulated, &self.name) == (other.simulated, &other.name)
+            && self != other
+            && allows(&self.processor, &other.processor)
+            && allows(&self.class, &other.class)
+    }
+}
+
+/// The distinct machines, titled, and the index among them of each that was `seen`.
+/// One that says less about its hardware, as an import does, joins the only one that it can be.
+pub(super) fn settle(seen: &BTreeSet<Machine>) -> (Vec<Machine>, BTreeMap<&Machine, usize>) {
+    let is_exact = |machine: &&Machine| !seen.iter().any(|other| machine.is_vaguer_than(other));
+    let exact: Vec<&Machine> = seen.iter().filter(is_exact).collect();
+    let home = |machine| match exact
+        .iter()
+        .filter(|other| Machine::is_vaguer_than(machine, other))
+        .collect::<Vec<_>>()[..]
+    {
+        [only] => *only,
+        _ => machine,
+    };
+    let homes: Vec<&Machine> = seen.iter().map(home).collect::<BTreeSet<_>>().into_iter().collect();
+    let titled = |machine: &&Machine| {
+        let namesakes = || {
+            homes.iter().filter(|other| (other.simulated, &other.name) == (machine.simulated, &machine.name))
+        };
+        let twins = namesakes().filter(|other| other.processor == machine.processor).count();
+        let hardware = if twins > 1 { &machine.class } else { &machine.processor };
+        let hardware = hardware.as_deref().filter(|_| namesakes().count() > 1);
+        let remarks: Vec<&str> =
+            hardware.into_iter().chain(machine.simulated.then_some("simulated")).collect();
+        let name = &machine.name;
+        let title =
+            if remarks.is_empty() { name.clone() } else { format!("{name} ({})", remarks.join(", ")) };
+        Machine { title, ..(*machine).clone() }
+    };
+    let index = |machine| homes.partition_point(|other| *other < home(machine));
+    (homes.iter().map(titled).collect(), seen.iter().map(|machine| (machine, index(machine))).collect())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn titles(targets: &[&str]) -> Vec<String> {
+        let record = Record { machine: Some("box".into()), ..Default::default() };
+        let machine = |target: &&str| {
+            let (simulated, target) = (target.starts_with("sim:"), target.replace("sim:", ""));
+            Machine::of(&record, &DeviceRecord { target, simulated, ..Default::default() })
+        };
+        settle(&targets.iter().map(machine).collect()).0.into_iter().map(|machine| machine.title).collect()
+    }
+
+    #[test]
+    fn different_devices_never_share_a_machine() {
+        assert_eq!(titles(&["gfx90a", "sim:gfx90a"]), ["box", "box (simulated)"]);
+        assert_eq!(titles(&["gfx90a", "gfx1030", "unknown"]), ["box", "box (gfx1030)", "box (gfx90a)"]);
+    }
+
+    #[test]
+    fn an_import_joins_the_only_device_of_its_machine() {
+        assert_eq!(titles(&["gfx90a:xnack-", "gfx90a", "unknown"]), ["box"]);
+    }
+}

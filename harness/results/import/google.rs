@@ -1,0 +1,143 @@
+//! Google Benchmark's JSON.
+
+use super::dates::parse_date;
+use super::reading::{ImportedCase, ToolResults, summarise, unknown_device};
+use crate::model::status::Status;
+use crate::results::history::sample::is_time;
+use serde_json::Value;
+use std::collections::{BTreeMap, HashSet};
+
+const METHOD: &str = "google-benchmark";
+
+/// Every row about one benchmark.
+#[derive(Default)]
+struct Rows<'a> {
+    repetitions: Vec<f64>,
+    median: Option<f64>,
+    mean: Option<f64>,
+    error: Option<&'a str>,
+    skip: Option<&'a str>,
+}
+
+pub fn read(json: &Value) -> Result<ToolResults, String> {
+    let rows = json["benchmarks"].as_array().map_or(&[][..], Vec::as_slice);
+    let names: HashSet<&str> = rows.iter().filter_map(|row| row["name"].as_str()).collect();
+    let mut benchmarks: BTreeMap<&str, Rows> = BTreeMap::new();
+    for (row, number) in rows.iter().zip(1..) {
+        let name = row["name"].as_str().ok_or_else(|| format!("benchmark {number} has no `name`"))?;
+        let (name, aggregate) = split_aggregate(row, name, &names);
+        if !matches!(aggregate, None | Some("median" | "mean")) {
+            continue;
+        }
+        let found = benchmarks.entry(name).or_default();
+        if row["error_occurred"] == true {
+            found.error = Some(row["error_message"].as_str().unwrap_or("the benchmark reported an error"));
+        } else if row["skipped"] == true {
+            found.skip = Some(row["skip_message"].as_str().unwrap_or("the benchmark skipped itself"));
+        } else {
+            let time = time_us(row).map_err(|cause| format!("the benchmark `{name}` {cause}"))?;
+            match aggregate {
+                None => found.repetitions.push(time),
+                Some("median") => found.median = Some(time),
+                Some(_) => found.mean = Some(time),
+            }
+        }
+    }
+    let date = json["context"]["date"].as_str().and_then(|date| parse_date(date, None).ok());
+    let entries = benchmarks.into_iter().map(|(name, rows)| entry(name, rows)).collect();
+    Ok(ToolResults { tool: "Google Benchmark", date, entries, notes: Vec::new() })
+}
+
+fn entry(name: &str, mut rows: Rows) -> ImportedCase {
+    let device = unknown_device();
+    if rows.repetitions.is_empty() {
+        rows.repetitions.extend(rows.median.or(rows.mean));
+    }
+    rows.repetitions.retain(|time| is_time(*time));
+    if rows.error.is_some() {
+        ImportedCase::new(name, &device, Status::Fail, rows.error)
+    } else if rows.repetitions.is_empty() {
+        ImportedCase::new(name, &device, Status::Skip, rows.skip.or(Some("its time is zero")))
+    } else {
+        ImportedCase::timed(name, &device, summarise(rows.repetitions, METHOD))
+    }
+}
+
+/// The benchmark that a row is about, and which statistic of its repetitions the row gives, if any.
+fn split_aggregate<'a>(row: &'a Value, name: &'a str, names: &HashSet<&str>) -> (&'a str, Option<&'a str>) {
+    let suffixed = name.rsplit_once('_');
+    match (row["run_type"].as_str(), suffixed) {
+        (Some("aggregate"), _) => {
+            let (base, suffix) = suffixed.unwrap_or((name, ""));
+            (row["run_name"].as_str().unwrap_or(base), row["aggregate_name"].as_str().or(Some(suffix)))
+        }
+        // Old files mark aggregates by name alone, and a benchmark may itself be called `reduce_mean`.
+        (None, Some((base, suffix))) => {
+            let has = |suffix: &str| names.contains(format!("{base}_{suffix}").as_str());
+            let is_aggregate = match suffix {
+                "mean" | "median" | "stddev" | "cv" => has("mean") && has("stddev"),
+                "BigO" | "RMS" => has("BigO") && has("RMS"),
+                _ => false,
+            };
+            if is_aggregate { (base, Some(suffix)) } else { (name, None) }
+        }
+        _ => (name, None),
+    }
+}
+
+/// `cpu_time` is left aside: for GPU work it counts waiting, or nothing.
+fn time_us(row: &Value) -> Result<f64, String> {
+    let time = row["real_time"].as_f64().ok_or("has no number in `real_time`")?;
+    let time_us = match row["time_unit"].as_str() {
+        Some("ns") => time / 1e3,
+        Some("us") => time,
+        Some("ms") => time * 1e3,
+        Some("s") => time * 1e6,
+        Some(unit) => return Err(format!("has the unknown `time_unit` `{unit}`")),
+        None => return Err("has no `time_unit`".to_owned()),
+    };
+    if time == 0.0 || is_time(time_us) { Ok(time_us) } else { Err(format!("has the impossible time {time}")) }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::{Options, reading::recognise};
+    use super::*;
+
+    fn outcomes(rows: &str) -> Vec<(String, Status, Option<f64>)> {
+        let reading = recognise(&format!(r#"{{"benchmarks": [{rows}]}}"#), &Options::default()).unwrap();
+        let results = reading.entries.into_iter().map(|entry| entry.result);
+        results
+            .map(|result| (result.case.to_string(), result.status, result.timing.map(|t| t.median_us)))
+            .collect()
+    }
+
+    #[test]
+    fn a_name_that_ends_in_mean_is_no_aggregate_by_itself() {
+        let rows = r#"{"name": "reduce", "real_time": 1, "time_unit": "ms"},
+            {"name": "reduce_mean", "real_time": 2, "time_unit": "s"}"#;
+        let expected =
+            [("reduce".into(), Status::Pass, Some(1e3)), ("reduce_mean".into(), Status::Pass, Some(2e6))];
+        assert_eq!(outcomes(rows), expected);
+    }
+
+    #[test]
+    fn aggregates_stand_in_for_absent_repetitions() {
+        let row = |name: &str, time: &str| {
+            format!(
+                r#"{{"name": "a_{name}", "run_name": "a", "run_type": "aggregate", "aggregate_name": "{name}",
+                "real_time": {time}, "time_unit": "us"}}"#
+            )
+        };
+        let rows = [row("mean", "5"), row("median", "4"), row("stddev", "1"), row("cv", "NaN")];
+        assert_eq!(outcomes(&rows.join(",")), [("a".into(), Status::Pass, Some(4.0))]);
+    }
+
+    #[test]
+    fn errors_and_skips_have_no_time() {
+        let rows = r#"{"name": "a", "real_time": 3, "time_unit": "us"},
+            {"name": "a", "error_occurred": true, "real_time": 0, "time_unit": "us"},
+            {"name": "b", "skipped": true, "real_time": 0, "time_unit": "us"}"#;
+        assert_eq!(outcomes(rows), [("a".into(), Status::Fail, None), ("b".into(), Status::Skip, None)]);
+    }
+}

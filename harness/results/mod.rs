@@ -1,0 +1,5 @@
+//! What is kept from run to run: baselines, the history, and other tools' results imported into it.
+
+pub mod baseline;
+pub mod history;
+pub mod import;

@@ -1,0 +1,176 @@
+//! The worker that starts a command and reads what it prints and writes.
+
+use super::{Report, xml};
+use crate::model::record::CaseResult;
+use crate::model::status::Fault;
+use crate::plan::Call;
+use crate::results::import::timings_in;
+use crate::support::process::{Channel, ending, family};
+use regex::bytes::RegexSet;
+use serde::{Deserialize, Serialize};
+use std::collections::VecDeque;
+use std::io::{self, BufRead, BufReader, Read, Write};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::{Arc, Mutex, mpsc};
+use std::time::Duration;
+
+pub const ROLE: &str = "command";
+/// Patterns see all of the output. Times are looked for in this much of it, or of a file.
+const LARGEST_TEXT: u64 = 64 << 20;
+const LONGEST_LINE: u64 = 1 << 20;
+const TAIL_LINES: usize = 20;
+/// How long a process that the command left behind may keep its output open.
+const LINGER: Duration = Duration::from_secs(2);
+
+#[derive(Serialize, Deserialize)]
+pub struct Task {
+    pub call: Call,
+    /// An empty folder for the files that it writes.
+    pub folder: PathBuf,
+    pub timed: bool,
+}
+
+pub fn serve(channel: &Channel) {
+    family::adopt_orphans();
+    while let Some(task) = channel.receive::<Task>() {
+        channel.send(&run(&task));
+    }
+    // The supervisor has gone, and this thread may end the process before the lifeline has done its work.
+    family::kill_own();
+}
+
+/// What has been seen of the output so far.
+#[derive(Default)]
+struct Seen {
+    damning_line: Option<String>,
+    printed: Vec<u64>,
+    tail: VecDeque<String>,
+    text: Vec<u8>,
+    length: u64,
+}
+
+fn run(task: &Task) -> Result<Report, Fault> {
+    let (call, gtest) = (&task.call, task.folder.join("gtest/"));
+    // gtest keeps this file while it runs. Under a runner such as ctest, its binaries would remove each other's.
+    let unfinished = (!call.mentions(Call::RESULTS)).then(|| task.folder.join("unfinished"));
+    let (results, timings) = (task.folder.join("results.xml"), task.folder.join("timings"));
+    let placed = |text: &str| {
+        text.replace(Call::RESULTS, &results.to_string_lossy())
+            .replace(Call::TIMINGS, &timings.to_string_lossy())
+    };
+    let program = &call.words[0];
+    let unstarted = |error: io::Error| {
+        Fault::error(format!("cannot start `{program}` in {}: {error}", call.folder.display()))
+    };
+    let (pipe, sink) = io::pipe().map_err(unstarted)?;
+    let mut child =
+        Command::new(if program.contains('/') { call.folder.join(program) } else { program.into() })
+            .args(call.words[1..].iter().map(|word| placed(word)))
+            .current_dir(&call.folder)
+            // Given a folder, every gtest binary that the command starts writes a file of its own there.
+            .env("GTEST_OUTPUT", format!("xml:{}", gtest.display()))
+            .envs(unfinished.iter().map(|file| ("TEST_PREMATURE_EXIT_FILE", file)))
+            .envs(call.env.iter().map(|(name, value)| (name, placed(value))))
+            .stdout(sink.try_clone().map_err(unstarted)?)
+            .stderr(sink)
+            .spawn()
+            .map_err(unstarted)?;
+
+    let seen = Arc::new(Mutex::new(Seen { printed: vec![0; call.must_print.len()], ..Seen::default() }));
+    let patterns = (
+        RegexSet::new(&call.fail_on).map_err(Fault::error)?,
+        RegexSet::new(&call.must_print).map_err(Fault::error)?,
+    );
+    let (done, closed) = mpsc::channel();
+    std::thread::spawn({
+        let seen = Arc::clone(&seen);
+        move || done.send(watch(pipe, &patterns, &seen))
+    });
+    let status = family::wait_among_orphans(&mut child).map_err(unstarted)?;
+    let Ok(read) = closed.recv_timeout(LINGER) else {
+        return Err(Fault::error(
+            "it ended, but left a process running that may still have had a failure to print",
+        ));
+    };
+    read.map_err(|error| Fault::error(format!("cannot read the output of `{program}`: {error}")))?;
+    let Some(code) = status.code() else {
+        return Err(Fault::crash(format!("`{program}` {}", ending(status))));
+    };
+    let seen = std::mem::take(&mut *seen.lock().expect("the watcher has ended"));
+    let parts = match unfinished.is_some_and(|file| file.exists()) {
+        true => Err("a gtest program exited in the middle of its tests".to_owned()),
+        false => reported(call, &results, &gtest),
+    };
+    let parts = parts.and_then(|parts| match task.timed {
+        true => Ok(Some([parts.unwrap_or_default(), timed(call, &timings, &seen)?].concat())),
+        false => Ok(parts),
+    });
+    Ok(Report {
+        code,
+        damning_line: seen.damning_line,
+        printed: seen.printed,
+        parts,
+        tail: Vec::from(seen.tail).join("\n"),
+    })
+}
+
+fn watch(
+    pipe: impl Read,
+    (fail_on, must_print): &(RegexSet, RegexSet),
+    seen: &Mutex<Seen>,
+) -> io::Result<()> {
+    let (mut pipe, mut line) = (BufReader::new(pipe), Vec::new());
+    while pipe.by_ref().take(LONGEST_LINE).read_until(b'\n', &mut line)? > 0 {
+        // The supervisor keeps the end of this, to show if the command has to be killed.
+        let _ = io::stderr().write_all(&line);
+        let mut seen = seen.lock().expect("only this thread writes");
+        // What follows a progress meter's carriage return starts a line on a terminal, and so it does here.
+        for text in String::from_utf8_lossy(&line).trim_end().split('\r') {
+            let plain = console::strip_ansi_codes(text.trim_end());
+            let short: String = plain.chars().take(400).collect();
+            if fail_on.is_match(plain.as_bytes()) {
+                seen.damning_line.get_or_insert_with(|| short.clone());
+            }
+            must_print.matches(plain.as_bytes()).into_iter().for_each(|index| seen.printed[index] += 1);
+            if seen.tail.len() == TAIL_LINES {
+                seen.tail.pop_front();
+            }
+            seen.tail.push_back(short);
+        }
+        seen.length += line.len() as u64;
+        if seen.length <= LARGEST_TEXT {
+            seen.text.extend(&line);
+        }
+        line.clear();
+    }
+    Ok(())
+}
+
+/// The tests in the file that the command was told to write, or else in those that gtest wrote.
+fn reported(call: &Call, results: &Path, gtest: &Path) -> Result<Option<Vec<CaseResult>>, String> {
+    let mut files: Vec<PathBuf> = match call.mentions(Call::RESULTS) {
+        true => vec![results.to_owned()],
+        false => std::fs::read_dir(gtest).into_iter().flatten().flatten().map(|entry| entry.path()).collect(),
+    };
+    files.sort();
+    let read = |file: &PathBuf| {
+        let text = crate::support::files::read_text(file, LARGEST_TEXT).map_err(|error| error.to_string());
+        text.and_then(|text| xml::read(&text)).map_err(|cause| format!("its results cannot be read: {cause}"))
+    };
+    Ok(Some(files.iter().map(read).collect::<Result<Vec<_>, _>>()?.concat()).filter(|_| !files.is_empty()))
+}
+
+fn timed(call: &Call, timings: &Path, seen: &Seen) -> Result<Vec<CaseResult>, String> {
+    let text = if call.mentions(Call::TIMINGS) {
+        crate::support::files::read_text(timings, LARGEST_TEXT).map_err(|error| error.to_string())
+    } else if seen.length > LARGEST_TEXT {
+        Err(format!(
+            "it printed more than the limit of {} MiB; have it write them to {{timings}}",
+            LARGEST_TEXT >> 20
+        ))
+    } else {
+        Ok(String::from_utf8_lossy(&seen.text).into_owned())
+    };
+    text.and_then(|text| timings_in(&text)).map_err(|cause| format!("its times cannot be read: {cause}"))
+}

@@ -1,0 +1,300 @@
+//! Runs cases one after another in a worker, and replaces the worker after any fault.
+
+use super::conclude::status_for;
+use super::task::{ROLE, Reply, Task};
+use super::{Action, PlannedCase, Work, command};
+use crate::measure::{self, Measurement};
+use crate::model::record::CaseResult;
+use crate::model::status::{Fault, Status};
+use crate::plan::Invocation;
+use crate::results::history;
+use crate::support::process::{Lost, Worker};
+use crate::toolchain::device::{self, Device};
+use crate::toolchain::driver;
+use crate::verify;
+use std::collections::HashMap;
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+/// Covers opening the device too. It is only there to end a compiler that hangs.
+const BUILD_LIMIT: Duration = Duration::from_secs(600);
+
+/// A measurement takes at least some twenty samples, each of which may take as long as the case did.
+const TIMING_OVER_TIMEOUT: u32 = 20;
+
+/// What is the same for every case of a run.
+#[derive(Clone, Debug)]
+pub struct Settings {
+    pub seed: u64,
+    pub repeat: u32,
+    /// Each result gets a folder of its own in here.
+    pub dump: Option<PathBuf>,
+    /// For a test that sets none.
+    pub timeout: Duration,
+    /// How many simulated cases run at once.
+    pub jobs: usize,
+    pub rocm: Option<PathBuf>,
+}
+
+/// A place for one worker.
+pub struct Executor<'a> {
+    devices: &'a [Device],
+    settings: &'a Settings,
+    worker: Option<Worker>,
+    /// The devices that can run nothing more, and why.
+    closed: HashMap<usize, String>,
+}
+
+impl<'a> Executor<'a> {
+    pub fn new(devices: &'a [Device], settings: &'a Settings) -> Self {
+        Self { devices, settings, worker: None, closed: HashMap::new() }
+    }
+
+    /// Makes the next case start in a new process.
+    pub fn renew(&mut self) {
+        self.worker = None;
+    }
+
+    /// Checks an entry. Its own result comes last, after those that a command reports.
+    pub fn run(&mut self, entry: &PlannedCase) -> Vec<CaseResult> {
+        match &entry.action {
+            Action::Command(invocation) => self.run_command(entry, invocation, false),
+            _ => vec![self.run_kernel(entry, None).0],
+        }
+    }
+
+    /// If `timed`, the command must report times.
+    pub fn run_command(
+        &mut self,
+        entry: &PlannedCase,
+        invocation: &Invocation,
+        timed: bool,
+    ) -> Vec<CaseResult> {
+        // An idle worker still holds memory on the card.
+        self.renew();
+        let start = Instant::now();
+        let mut outcome = Err(not_run("the command never started"));
+        for _ in 0..self.settings.repeat {
+            outcome = self
+                .attempt_command(entry, invocation, timed)
+                .map_err(|fault| self.recover(entry.device, fault));
+            self.renew();
+            if !outcome.as_ref().is_ok_and(|report| report.is_clean(&invocation.call)) {
+                break;
+            }
+        }
+        let planned = CaseResult { seconds: seconds_since(start), ..entry.planned.clone() };
+        command::results(&planned, invocation, outcome)
+    }
+
+    fn attempt_command(
+        &mut self,
+        entry: &PlannedCase,
+        invocation: &Invocation,
+        timed: bool,
+    ) -> Result<command::Report, Fault> {
+        if let Some(reason) = self.closed.get(&entry.device) {
+            return Err(not_run(reason));
+        }
+        let folder = tempfile::tempdir()
+            .map_err(|error| not_run(format!("cannot make a temporary folder: {error}")))?;
+        let worker =
+            Worker::spawn(command::ROLE, &device::pin(&self.devices[entry.device])).map_err(no_worker)?;
+        let worker = self.worker.insert(worker.with_strays());
+        let task = command::Task { call: invocation.call.clone(), folder: folder.path().to_owned(), timed };
+        let reply =
+            worker.send(&task).and_then(|()| worker.receive(entry.timeout.unwrap_or(self.settings.timeout)));
+        reply.map_err(|lost| Stage::Running.fault(&lost))?
+    }
+
+    /// Verifies a kernel, and times it too if that is requested and it passes.
+    pub fn run_kernel(
+        &mut self,
+        entry: &PlannedCase,
+        request: Option<measure::Request>,
+    ) -> (CaseResult, Option<Measurement>) {
+        let mut result = entry.planned.clone();
+        let Some(work) = entry.work() else { return (result, None) };
+        let start = Instant::now();
+        let (outcome, measurement) = match self.attempt(entry, work, request, &mut result) {
+            Ok(measurement) => (Ok(()), measurement),
+            Err(fault) => (Err(self.recover(entry.device, fault)), None),
+        };
+        (result.status, result.message) = status_for(outcome, &work.choice.expected);
+        result.seconds = seconds_since(start);
+        let passed = result.status == Status::Pass;
+        (result, measurement.filter(|_| passed))
+    }
+
+    /// After a kernel has passed with `Request::OnDemand`, the device time of that many iterations.
+    pub fn time_on_demand(&mut self, iterations: u64) -> Result<Duration, Fault> {
+        let worker = self.worker.as_mut().ok_or_else(|| Fault::error("no case is set up for timing"))?;
+        let reply = worker
+            .send(&iterations)
+            .and_then(|()| worker.receive(self.settings.timeout * TIMING_OVER_TIMEOUT));
+        reply.map_err(|lost| Stage::Timing.fault(&lost))?
+    }
+
+    fn attempt(
+        &mut self,
+        entry: &PlannedCase,
+        work: &Work,
+        measure: Option<measure::Request>,
+        result: &mut CaseResult,
+    ) -> Result<Option<Measurement>, Fault> {
+        let index = entry.device;
+        let (device, settings) = (&self.devices[index], self.settings);
+        if let Some(reason) = self.closed.get(&index) {
+            return Err(not_run(reason));
+        }
+        check_memory(device, work)?;
+        let timeout = entry.timeout.unwrap_or(settings.timeout);
+        let budget = if let Some(measure::Request::Sample(sampling)) = &measure {
+            sampling.budget
+        } else {
+            Duration::ZERO
+        };
+        let timing_limit = timeout * TIMING_OVER_TIMEOUT + budget * 4 + Duration::from_secs(10);
+        let dump = settings.dump.as_ref().map(|folder| folder.join(dump_name(result)));
+        let task = Task {
+            device: device.clone(),
+            job: work.choice.job.clone(),
+            build: work.build.clone(),
+            verify: verify::Options { seed: settings.seed, repeat: settings.repeat, dump },
+            measure,
+        };
+        let worker = match &mut self.worker {
+            Some(worker) => worker,
+            empty => empty.insert(
+                Worker::spawn(ROLE, &driver::worker_environment(settings.rocm.as_deref()))
+                    .map_err(no_worker)?,
+            ),
+        };
+        worker.take_output();
+        let (mut stage, mut limit) = (Stage::Building, BUILD_LIMIT);
+        worker.send(&task).map_err(|lost| stage.fault(&lost))?;
+        let mut start = Instant::now();
+        loop {
+            let reply = worker.receive(limit.saturating_sub(start.elapsed())).map_err(|lost| match lost {
+                Lost::Timeout(_) => stage.fault(&Lost::Timeout(limit)),
+                lost => stage.fault(&lost),
+            });
+            match reply? {
+                Reply::Unusable(reason) => return Err(not_run(self.closed.entry(index).or_insert(reason))),
+                Reply::Built { code_target } => {
+                    result.code_target = code_target;
+                    (stage, start, limit) =
+                        (Stage::Running, Instant::now(), timeout.saturating_mul(settings.repeat));
+                }
+                Reply::Launching => stage = Stage::Running,
+                Reply::Judging => stage = Stage::Judging,
+                Reply::Verified(accuracy) => {
+                    result.accuracy = Some(accuracy);
+                    (stage, start, limit) = (Stage::Timing, Instant::now(), timing_limit);
+                }
+                Reply::Done(Ok(_)) if result.accuracy.is_none() => {
+                    return Err(Fault::crash("the worker skipped verification"));
+                }
+                Reply::Done(outcome) => return Ok(outcome?.map(|measurement| *measurement)),
+            }
+        }
+    }
+
+    /// Ends the worker, adds its last words to the fault, and finds out whether the GPU survived.
+    fn recover(&mut self, index: usize, mut fault: Fault) -> Fault {
+        let output = self.worker.take().map(Worker::finish).unwrap_or_default();
+        if !output.is_empty() && fault.status != Status::NotRun {
+            fault.message = format!("{}\nthe worker printed:\n{output}", fault.message);
+        }
+        let device = &self.devices[index];
+        let suspect = matches!(fault.status, Status::Timeout | Status::Crash) && !device.is_simulated();
+        if suspect && !device::responds(device, self.settings.rocm.as_deref()) {
+            let reason = format!(
+                "{} no longer answers after a {}; it may need a reset, which wavecheck never does",
+                device.id, fault.status
+            );
+            fault.message = format!("{}\n{reason}", fault.message);
+            self.closed.insert(index, reason);
+        }
+        fault
+    }
+}
+
+#[derive(Clone, Copy)]
+enum Stage {
+    Building,
+    Running,
+    /// The kernel has returned, and the user's reference runs. It shares the deadline of `Running`.
+    Judging,
+    Timing,
+}
+
+impl Stage {
+    fn fault(self, lost: &Lost) -> Fault {
+        let (status, message) = match (self, lost) {
+            (_, Lost::Interrupted) => (Status::NotRun, "interrupted".to_owned()),
+            (Self::Building, _) => (Status::Error, format!("the worker {lost} while it compiled")),
+            (Self::Running, Lost::Timeout(limit)) => (
+                Status::Timeout,
+                format!("did not finish within {} s; `timeout` sets the limit", limit.as_secs_f64()),
+            ),
+            (Self::Running, Lost::Died(_)) => {
+                (Status::Crash, format!("the worker {lost} while the case ran"))
+            }
+            (Self::Judging, Lost::Timeout(limit)) => (
+                Status::Timeout,
+                format!(
+                    "did not finish within {} s, and was in the test's reference; `timeout` sets the limit",
+                    limit.as_secs_f64()
+                ),
+            ),
+            (Self::Judging, Lost::Died(_)) => (
+                Status::Crash,
+                format!("the worker {lost} in the test's reference, after the kernel had returned"),
+            ),
+            (Self::Timing, Lost::Timeout(_)) => {
+                (Status::Timeout, format!("the worker {lost} while the case was timed"))
+            }
+            (Self::Timing, Lost::Died(_)) => {
+                (Status::Crash, format!("the worker {lost} while the case was timed"))
+            }
+        };
+        Fault { status, message }
+    }
+}
+
+fn not_run(reason: impl ToString) -> Fault {
+    Fault { status: Status::NotRun, message: reason.to_string() }
+}
+
+fn no_worker(error: std::io::Error) -> Fault {
+    not_run(format!("cannot start a worker: {error}"))
+}
+
+fn seconds_since(start: Instant) -> f64 {
+    start.elapsed().as_micros() as f64 / 1e6
+}
+
+/// Names a case that cannot fit before anything is allocated for it.
+fn check_memory(device: &Device, work: &Work) -> Result<(), Fault> {
+    let needed: u64 = work.choice.job.problem.buffers().map(|buffer| buffer.span_bytes() as u64).sum();
+    let gib = |bytes: u64| bytes as f64 / f64::from(1 << 30);
+    for (place, room) in
+        [(device.id.as_str(), device.memory_bytes), ("the host", crate::toolchain::host::memory())]
+    {
+        if let Some(room) = room.filter(|room| needed > *room) {
+            return Err(Fault::error(format!(
+                "the buffers of this case take {:.1} GiB, and {place} has {:.1} GiB",
+                gib(needed),
+                gib(room)
+            )));
+        }
+    }
+    Ok(())
+}
+
+/// A file name that differs for every result of a run, however alike two ids look once made safe.
+fn dump_name(result: &CaseResult) -> String {
+    let id: Vec<&str> = result.key().parts().collect();
+    format!("{}-{}", history::slug(&id[..3].join(" ")), &blake3::hash(id.join("\n").as_bytes()).to_hex()[..6])
+}

@@ -1,0 +1,121 @@
+//! Every result that a run owes, before any of it has run.
+
+use crate::model::record::CaseResult;
+use crate::model::status::Status;
+use crate::plan::{Breadth, Choice, Code, Decision, Invocation, decide};
+use crate::suite::{Case, Command, Test};
+use crate::support::document::FileError;
+use crate::toolchain::compile;
+use crate::toolchain::device::Device;
+use std::time::Duration;
+
+/// What each case is run on, and how widely.
+pub struct Scope<'a> {
+    pub devices: &'a [Device],
+    /// Never empty.
+    pub builds: &'a [compile::Options],
+    pub breadth: &'a Breadth,
+}
+
+/// One result that a run owes.
+#[derive(Clone, Debug)]
+pub struct PlannedCase {
+    /// The result as it stands before the run: a skip, or `not-run`.
+    pub planned: CaseResult,
+    /// An index into the scope's devices.
+    pub device: usize,
+    pub action: Action,
+    pub timeout: Option<Duration>,
+    pub threshold: Option<f64>,
+}
+
+#[derive(Clone, Debug)]
+pub enum Action {
+    Skip,
+    Kernel(Box<Work>),
+    Command(Box<Invocation>),
+}
+
+impl PlannedCase {
+    pub fn work(&self) -> Option<&Work> {
+        if let Action::Kernel(work) = &self.action { Some(work) } else { None }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Work {
+    pub choice: Choice,
+    pub build: compile::Options,
+}
+
+pub fn agenda(cases: &[(&Test, &Case)], scope: &Scope<'_>) -> Result<Vec<PlannedCase>, FileError> {
+    let mut entries = Vec::new();
+    for (test, case) in cases {
+        for (index, device) in scope.devices.iter().enumerate() {
+            let blank = |status| CaseResult {
+                simulated: device.is_simulated(),
+                ..CaseResult::new(&case.id, &device.id, status)
+            };
+            let mut add = |planned, action| {
+                entries.push(PlannedCase {
+                    planned,
+                    device: index,
+                    action,
+                    timeout: test.timeout,
+                    threshold: test.threshold,
+                })
+            };
+            let skip = |reason| CaseResult { message: Some(reason), ..blank(Status::Skip) };
+            let choices = match decide(test, case, &device.platform, scope.breadth)? {
+                Decision::Run(choices) => choices,
+                Decision::Skip { reason } => {
+                    add(skip(reason), Action::Skip);
+                    continue;
+                }
+                Decision::Command(invocation) if device.is_simulated() && !invocation.on_simulator => {
+                    add(
+                        skip(
+                            "a command needs a real GPU, unless its test says `on_simulator = true`"
+                                .to_owned(),
+                        ),
+                        Action::Skip,
+                    );
+                    continue;
+                }
+                Decision::Command(invocation) => {
+                    let [variant, compiler, profile] =
+                        [Command::VARIANT, "prebuilt", compile::Profile::Release.name()]
+                            .map(|name| Some(name.to_owned()));
+                    add(
+                        CaseResult { variant, compiler, profile, ..blank(Status::NotRun) },
+                        Action::Command(Box::new(invocation)),
+                    );
+                    continue;
+                }
+            };
+            for choice in choices {
+                // The simulator and prebuilt code are the same under every compiler and profile.
+                let fixed = match choice.job.program.code {
+                    Code::Binary(_) => Some("prebuilt"),
+                    Code::Source(_) => device.is_simulated().then_some("host"),
+                };
+                for build in &scope.builds[..if fixed.is_some() { 1 } else { scope.builds.len() }] {
+                    let profile = if fixed.is_some() { compile::Profile::Release } else { build.profile };
+                    let planned = CaseResult {
+                        variant: Some(choice.variant.clone()),
+                        fallback: choice.fallback,
+                        alternative: !choice.first,
+                        compiler: Some(fixed.unwrap_or(build.compiler.name()).to_owned()),
+                        profile: Some(profile.name().to_owned()),
+                        ..blank(Status::NotRun)
+                    };
+                    add(
+                        planned,
+                        Action::Kernel(Box::new(Work { choice: choice.clone(), build: build.clone() })),
+                    );
+                }
+            }
+        }
+    }
+    Ok(entries)
+}

@@ -1,0 +1,37 @@
+//! What the supervisor and a case worker say to each other.
+
+use crate::measure;
+use crate::model::record::Accuracy;
+use crate::model::status::Fault;
+use crate::plan::Job;
+use crate::toolchain::compile;
+use crate::toolchain::device::Device;
+use crate::verify;
+use serde::{Deserialize, Serialize};
+
+pub const ROLE: &str = "case";
+
+/// One variant of one case, to build, verify and perhaps time.
+#[derive(Serialize, Deserialize)]
+pub struct Task {
+    pub device: Device,
+    pub job: Job,
+    pub build: compile::Options,
+    pub verify: verify::Options,
+    pub measure: Option<measure::Request>,
+}
+
+/// The worker's answers to a task. Each stage has its own deadline, and `Done` may come at any of them.
+#[derive(Serialize, Deserialize)]
+pub enum Reply {
+    /// The device cannot be opened, so no case can run on it.
+    Unusable(String),
+    Built {
+        code_target: Option<String>,
+    },
+    /// Sent around each run of the kernel where the reference is the user's code, which may die as well.
+    Launching,
+    Judging,
+    Verified(Accuracy),
+    Done(Result<Option<Box<measure::Measurement>>, Fault>),
+}

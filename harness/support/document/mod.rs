@@ -1,0 +1,7 @@
+//! TOML files read so that every mistake can name its file and line.
+
+mod node;
+mod place;
+
+pub use node::{Fields, Node};
+pub use place::{At, FileError, Place};

@@ -1,0 +1,10 @@
+//! Plumbing that knows nothing of GPUs: processes, files, git, CSV, TOML and wording.
+
+pub mod document;
+pub mod exit;
+pub mod files;
+pub mod git;
+pub mod privacy;
+pub mod process;
+pub mod spreadsheet;
+pub mod wording;

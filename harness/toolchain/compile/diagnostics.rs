@@ -1,0 +1,66 @@
+//! Runs a compiler, and turns what it printed into a message.
+
+use crate::model::status::Fault;
+use std::process::{Command, Stdio};
+
+/// Template errors run to megabytes, and the cause is near the top.
+const LINES_KEPT: usize = 40;
+const WIDTH_KEPT: usize = 400;
+
+/// Runs a compiler to its end and returns its standard output. A failure is an `error` that leads with the first cause.
+pub fn run_compiler(command: &mut Command) -> Result<Vec<u8>, Fault> {
+    let name = command.get_program().display().to_string();
+    crate::toolchain::driver::restore_library_path(command);
+    let output = command
+        .env("LC_ALL", "C")
+        .stdin(Stdio::null())
+        .output()
+        .map_err(|error| Fault::error(format!("cannot start the compiler {name}: {error}")))?;
+    if output.status.success() {
+        return Ok(output.stdout);
+    }
+    let log = String::from_utf8_lossy(&output.stderr);
+    Err(failure(&log, &format!("{name} failed ({})", output.status)))
+}
+
+/// The first error in `log`, or else `otherwise`, and then the log itself.
+pub(super) fn failure(log: &str, otherwise: &str) -> Fault {
+    let lines: Vec<&str> = log.lines().map(str::trim_end).filter(|line| !line.is_empty()).collect();
+    let is_error = |line: &&str| {
+        ["error:", "error :", "error   :", "error #", "fatal   :", "undefined reference"]
+            .iter()
+            .any(|mark| line.contains(mark))
+    };
+    let first = lines.iter().position(is_error);
+    let clip = |line: &str| line.chars().take(WIDTH_KEPT).collect::<String>();
+    let mut message = format!("did not compile: {}", clip(first.map_or(otherwise, |index| lines[index])));
+    // Warnings before the first error must not crowd it out.
+    let shown = &lines[first.map_or(0, |index| index.saturating_sub(LINES_KEPT / 8))..];
+    let repeats_the_cause = usize::from(first == Some(0));
+    for line in shown.iter().take(LINES_KEPT).skip(repeats_the_cause) {
+        message += &format!("\n{}", clip(line));
+    }
+    if shown.len() > LINES_KEPT {
+        message += &format!("\n({} more lines)", shown.len() - LINES_KEPT);
+    }
+    Fault::error(message)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn leads_with_the_first_error_and_stays_short() {
+        let log =
+            "k.hip:1: warning: unused\n".repeat(100) + "k.hip:3:5: error: no `x`\n" + &"note\n".repeat(900);
+        let message = failure(&log, "").message;
+        assert_eq!(message.lines().next(), Some("did not compile: k.hip:3:5: error: no `x`"));
+        assert_eq!(message.lines().count(), LINES_KEPT + 2);
+    }
+
+    #[test]
+    fn reports_a_compiler_that_fails_in_silence() {
+        assert!(run_compiler(&mut Command::new("false")).unwrap_err().message.contains("false failed"));
+    }
+}

@@ -1,0 +1,30 @@
+//! Turns a program into code that a device can load, and checks its kernels against their declaration.
+
+pub mod batch;
+mod builder;
+mod cache;
+mod diagnostics;
+mod flags;
+mod host;
+mod instructions;
+mod key;
+mod offline;
+mod options;
+mod prebuilt;
+mod signature;
+mod sources;
+mod toolchain;
+#[cfg(test)]
+mod types_tests;
+mod unit;
+
+pub use builder::Builder;
+pub use cache::{Artifact, Cache};
+pub use diagnostics::run_compiler;
+pub use host::HostCompiler;
+pub use key::Key;
+pub use offline::OfflineCompiler;
+pub use options::{Compiler, Options, Profile};
+pub use signature::{Layout, Signature, check_job};
+pub use sources::source_files;
+pub use unit::{prelude_folder, translation_unit};

@@ -1,0 +1,146 @@
+//! hipcc, amdclang++ or clang, and nvcc.
+
+use super::host::{on_path, versions_on_path};
+use super::run_compiler;
+use crate::model::chip::{TargetId, Vendor};
+use crate::model::status::Fault;
+use crate::toolchain::driver::{Installation, Output, restore_library_path};
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+/// A compiler that runs as a program.
+#[derive(Clone, Debug)]
+pub struct OfflineCompiler {
+    path: PathBuf,
+    installation: Installation,
+}
+
+impl OfflineCompiler {
+    /// `HIPCXX` or `CUDACXX` if set, else the installation's own compiler. `PATH` is searched only if no installation was chosen.
+    pub fn find(vendor: Vendor, rocm: Option<&Path>) -> Result<Self, String> {
+        let installation = Installation::find(vendor, rocm);
+        let (variable, inside, wanted): (_, &[&str], _) = match vendor {
+            Vendor::Amd => (
+                "HIPCXX",
+                &["bin/hipcc", "bin/amdclang++", "llvm/bin/clang++", "lib/llvm/bin/clang++", "bin/clang++"],
+                "hipcc, amdclang++ or clang++",
+            ),
+            Vendor::Nvidia => ("CUDACXX", &["bin/nvcc"], "nvcc"),
+        };
+        let path = if let Some(named) = std::env::var(variable).ok().filter(|named| !named.is_empty()) {
+            let path = if named.contains('/') { std::path::absolute(&named).ok() } else { on_path(&named) };
+            path.filter(|path| path.is_file())
+                .ok_or(format!("{variable} names {named}, which is no program"))?
+        } else {
+            let own = inside
+                .iter()
+                .filter_map(|name| Some(installation.root.as_ref()?.join(name)))
+                .find(|path| path.is_file());
+            let elsewhere = || match (installation.chosen_by, vendor) {
+                (Some(_), _) => None,
+                (None, Vendor::Amd) => on_path("hipcc")
+                    .or_else(|| on_path("amdclang++"))
+                    .or_else(|| versions_on_path("clang++").next()),
+                (None, Vendor::Nvidia) => on_path("nvcc"),
+            };
+            own.or_else(elsewhere)
+                .ok_or_else(|| format!("{}; {variable} can name the compiler", installation.lacks(wanted)))?
+        };
+        Ok(Self { path, installation })
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// The compiler, told which installation to use.
+    pub fn command(&self) -> Command {
+        let mut command = Command::new(&self.path);
+        restore_library_path(&mut command);
+        if self.installation.vendor == Vendor::Amd {
+            // Beside a CUDA toolkit, hipcc may otherwise hand the source to nvcc.
+            command.env("HIP_PLATFORM", "amd");
+            if let (false, Some(root)) = (self.is_hipcc(), &self.installation.root) {
+                command.arg(format!("--rocm-path={}", root.display()));
+            }
+        }
+        command
+    }
+
+    /// What the compiler says of its version. For hipcc that covers the clang behind it.
+    pub(super) fn version(&self) -> Vec<u8> {
+        let mut command = self.command();
+        if self.is_hipcc() {
+            // With no target, hipcc would ask the machine for its GPUs.
+            command.arg("--offload-arch=gfx900");
+        }
+        command.arg("--version").output().map(|output| output.stdout).unwrap_or_default()
+    }
+
+    fn is_hipcc(&self) -> bool {
+        self.path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"hipcc"))
+    }
+
+    /// Compiles `unit`, which ends with the address of each of its `kernels`, in the folder `scratch`.
+    pub(super) fn compile(
+        &self,
+        unit: &str,
+        target: &TargetId,
+        flags: &[String],
+        kernels: usize,
+        scratch: &Path,
+    ) -> Result<Output, Fault> {
+        let failed = |error| Fault::error(format!("cannot use a file in {}: {error}", scratch.display()));
+        let run = |options: &[&str], input: &str, text: &str, output: &str| {
+            let (input, output) = (scratch.join(input), scratch.join(output));
+            fs::write(&input, text).map_err(failed)?;
+            // A compiler that is killed leaves its temporary files where they are removed with the rest.
+            run_compiler(
+                self.command()
+                    .env("TMPDIR", scratch)
+                    .args(options)
+                    .args(flags)
+                    .arg(input)
+                    .arg("-o")
+                    .arg(&output),
+            )?;
+            fs::read(output).map_err(failed)
+        };
+        if self.installation.vendor == Vendor::Amd {
+            let mode = if self.is_hipcc() { "--genco" } else { "--cuda-device-only" };
+            let bundle = run(&[mode, &format!("--offload-arch={target}")], "unit.hip", unit, "unit.co")?;
+            let unreadable =
+                |cause| Fault::error(format!("cannot read what {} wrote: {cause}", self.path.display()));
+            let objects =
+                crate::binary::code_objects(&bundle).map_err(|damage| unreadable(damage.to_string()))?;
+            let found = objects.into_iter().find(|(built, _)| built == target);
+            let (_, code) = found.ok_or_else(|| unreadable(format!("it holds no code for {target}")))?;
+            return Ok(Output { code, ..Output::default() });
+        }
+        let arch = format!("-arch={target}");
+        let ptx = run(&["-ptx", &arch], "unit.cu", unit, "named.ptx")?;
+        let (ptx, symbols) = take_addresses(&String::from_utf8_lossy(&ptx), kernels)
+            .ok_or_else(|| Fault::error("nvcc left out a kernel; is each `kernel` a __global__ function?"))?;
+        let code = run(&["-cubin", &arch], "unit.ptx", &ptx, "unit.cubin")?;
+        Ok(Output { code, ptx, symbols })
+    }
+}
+
+/// Reads each kernel's mangled name from the variable that holds its address, and removes those
+/// variables, so that the driver loads no more than NVRTC would have made.
+fn take_addresses(ptx: &str, kernels: usize) -> Option<(String, Vec<String>)> {
+    let (mut kept, mut symbols) = (String::new(), vec![None; kernels]);
+    for line in ptx.lines() {
+        let variable =
+            line.split_once(" wavecheck_address_").filter(|(before, _)| before.contains(".global"));
+        match variable.and_then(|(_, rest)| rest.split_once(" = ")) {
+            Some((index, symbol)) => {
+                *symbols.get_mut(index.parse::<usize>().ok()?)? =
+                    Some(symbol.trim_end_matches(';').to_owned())
+            }
+            None => kept.extend([line, "\n"]),
+        }
+    }
+    Some((kept, symbols.into_iter().collect::<Option<_>>()?))
+}

@@ -1,0 +1,173 @@
+//! Compares what a launch passes with what its kernel takes.
+
+use super::read::{Kind, Type};
+use super::{Layout, Signature};
+use crate::model::number::DType;
+use crate::model::problem::Buffer;
+use crate::model::status::Fault;
+use crate::plan::{Job, Pass};
+
+/// Checks every launch of `job`, given one signature for each of its program's kernels.
+pub fn check_job(job: &Job, signatures: &[Signature]) -> Result<(), Fault> {
+    let buffers = Buffers(job.problem.buffers().collect());
+    for launch in job.prepare.iter().chain(&job.launches) {
+        buffers.check_launch(&launch.pass, &signatures[launch.kernel].parameters).map_err(|cause| {
+            let kernel = &job.program.kernels[launch.kernel];
+            Fault::error(format!(
+                "the signature of `{kernel}` differs from the declared one: {cause}\n\
+                 correct the kernel, or `args` (or the variant's `pass`) in suite.toml"
+            ))
+        })?;
+    }
+    Ok(())
+}
+
+struct Buffers<'a>(Vec<&'a Buffer>);
+
+impl Buffers<'_> {
+    fn check_launch(&self, passed: &[Pass], parameters: &[Type]) -> Result<(), String> {
+        if passed.len() != parameters.len() {
+            return Err(format!(
+                "{} arguments are declared ({}), but the kernel takes {} ({})",
+                passed.len(),
+                list(passed.iter().map(|pass| self.declaration(pass))),
+                parameters.len(),
+                list(parameters.iter().map(|parameter| parameter.name.clone())),
+            ));
+        }
+        for (index, (pass, parameter)) in passed.iter().zip(parameters).enumerate() {
+            self.check_argument(pass, parameter).map_err(|detail| {
+                let declared = self.declaration(pass);
+                let taken = parameter.described();
+                format!(
+                    "argument {} is declared `{declared}`, but the kernel takes {taken}{detail}",
+                    index + 1
+                )
+            })?;
+        }
+        Ok(())
+    }
+
+    /// The error is what to add to the names of the two types, if anything.
+    fn check_argument(&self, pass: &Pass, parameter: &Type) -> Result<(), String> {
+        let layout = Layout::of(pass);
+        let sizes = || format!(" ({} bytes declared, {} taken)", layout.size, parameter.size);
+        let is_struct = matches!(pass, Pass::Struct(_));
+        match parameter.kind {
+            Kind::Unknown if layout.size == parameter.size => return Ok(()),
+            Kind::Unknown => return Err(format!(" and not {}", layout.size)),
+            Kind::Opaque if is_struct => {
+                return if layout.size == parameter.size { Ok(()) } else { Err(sizes()) };
+            }
+            _ if !is_struct => {
+                return if self.matches(pass, parameter) { Ok(()) } else { Err(String::new()) };
+            }
+            _ => {}
+        }
+        let mut values = layout.values.iter().peekable();
+        for (offset, field) in parameter.fields(0) {
+            let Some((start, value)) = values.next() else {
+                return Err(format!(
+                    ", which has a further field `{}` ({} bytes in all)",
+                    field.name, parameter.size
+                ));
+            };
+            let declared = self.declaration(value);
+            if matches!(field.kind, Kind::Opaque) && field.size > 0 {
+                // What lies inside it cannot be compared, only that it starts and ends with a value.
+                let mut end = start + Layout::of(value).size;
+                while let Some((start, value)) = values.next_if(|(start, _)| *start < offset + field.size) {
+                    end = start + Layout::of(value).size;
+                }
+                if end.next_multiple_of(field.alignment) != offset + field.size {
+                    return Err(format!(
+                        ", where `{declared}` meets a field `{}` of {} bytes",
+                        field.name, field.size
+                    ));
+                }
+            } else if !self.matches(value, field) {
+                return Err(format!(", where `{declared}` meets a field {}", field.described()));
+            }
+            if *start != offset {
+                return Err(format!(", where `{declared}` is at byte {offset} and not {start}"));
+            }
+        }
+        if let Some((_, value)) = values.next() {
+            return Err(format!(", which has no field for `{}`{}", self.declaration(value), sizes()));
+        }
+        // `alignas` on a struct only pads its end, as the packed argument is padded.
+        let padded = layout.size.next_multiple_of(parameter.alignment.min(Layout::PADDING));
+        if padded == parameter.size { Ok(()) } else { Err(sizes()) }
+    }
+
+    fn matches(&self, value: &Pass, taken: &Type) -> bool {
+        match (value, &taken.kind) {
+            (Pass::Buffer(index), Kind::Pointer(target)) => {
+                target.name == "void" || target.is_made_of(self.0[*index].dtype)
+            }
+            (Pass::Scalar(scalar), _) => taken.size == scalar.dtype.size() && taken.is_made_of(scalar.dtype),
+            _ => false,
+        }
+    }
+
+    fn declaration(&self, pass: &Pass) -> String {
+        match pass {
+            Pass::Buffer(index) => format!("{} {}[]", self.0[*index].dtype, self.0[*index].name),
+            Pass::Scalar(scalar) => format!("{} {}", scalar.dtype, scalar.name),
+            Pass::Struct(fields) => {
+                format!("{{{}}}", list(fields.iter().map(|field| self.declaration(field))))
+            }
+        }
+    }
+}
+
+fn list(items: impl Iterator<Item = String>) -> String {
+    items.collect::<Vec<_>>().join(", ")
+}
+
+impl Type {
+    /// Whether this is `dtype`, or holds nothing else.
+    fn is_made_of(&self, dtype: DType) -> bool {
+        // HIP has no one type for these, so kernels commonly take their bits.
+        let storage = match dtype {
+            DType::Bf16 => DType::U16,
+            _ if dtype.is_float() && dtype.size() == 1 => DType::U8,
+            _ => dtype,
+        };
+        match &self.kind {
+            Kind::Number(own) => *own == dtype || *own == storage,
+            Kind::Enum => !dtype.is_float() && self.size == dtype.size(),
+            Kind::Lanes(lane) => lane.is_made_of(dtype),
+            Kind::Struct(fields) => fields.iter().all(|field| field.is_made_of(dtype)),
+            Kind::Pointer(_) | Kind::Opaque | Kind::Unknown => false,
+        }
+    }
+
+    /// The innermost fields and their offsets, when this lies at `start`.
+    fn fields(&self, start: usize) -> Vec<(usize, &Self)> {
+        let parts: Vec<&Self> = match &self.kind {
+            Kind::Struct(fields) => fields.iter().collect(),
+            Kind::Lanes(lane) => vec![lane; self.size / lane.size.max(1)],
+            _ => return vec![(start, self)],
+        };
+        let mut end = start;
+        let mut fields = Vec::new();
+        for part in parts {
+            end = end.next_multiple_of(part.alignment);
+            fields.extend(part.fields(end));
+            end += part.size;
+        }
+        fields
+    }
+
+    /// Its C++ name, and what `args` calls it.
+    fn described(&self) -> String {
+        let inner = if let Kind::Pointer(target) = &self.kind { target } else { self };
+        match inner.kind {
+            Kind::Number(dtype) if std::ptr::eq(inner, self) => format!("`{}` ({dtype})", self.name),
+            Kind::Number(dtype) => format!("`{}` ({dtype}[])", self.name),
+            Kind::Unknown => self.name.clone(),
+            _ => format!("`{}`", self.name),
+        }
+    }
+}

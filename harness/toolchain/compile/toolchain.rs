@@ -1,0 +1,143 @@
+//! One GPU compiler, and the cached builds that it makes.
+
+use super::diagnostics::failure;
+use super::flags::flags;
+use super::sources::files_in_reach;
+use super::unit::{for_each_kernel, header_root};
+use super::{Cache, Compiler, Key, OfflineCompiler, Options, translation_unit};
+use crate::model::chip::{Target, Vendor};
+use crate::model::status::Fault;
+use crate::plan::Program;
+use crate::toolchain::driver::{Installation, Output, Rtc};
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+
+/// Variables through which a user can change what the compilers do.
+const STEERING: &[&str] = &[
+    "HIPCC_COMPILE_FLAGS_APPEND",
+    "HIPRTC_COMPILE_OPTIONS_APPEND",
+    "HIPRTC_LINK_OPTIONS_APPEND",
+    "GPU_ENABLE_WGP_MODE",
+    "AMD_COMGR_DRIVER_OPTIONS_APPEND",
+    "HIP_CLANG_PATH",
+    "HIP_DEVICE_LIB_PATH",
+    "DEVICE_LIB_PATH",
+    "CCC_OVERRIDE_OPTIONS",
+    "NVCC_PREPEND_FLAGS",
+    "NVCC_APPEND_FLAGS",
+    "NVCC_CCBIN",
+];
+
+/// A compiler that was found, and loaded if it is a library.
+pub(super) struct Toolchain {
+    vendor: Vendor,
+    tool: Tool,
+    /// The toolkit's headers, which a run-time compiler does not find itself.
+    headers: Option<PathBuf>,
+    /// Where ROCm keeps the headers of libraries such as rocWMMA, which are installed apart from the compiler.
+    installed: Option<PathBuf>,
+    /// The part of every key that stands for this compiler.
+    key: Key,
+}
+
+enum Tool {
+    Rtc(Rtc),
+    Offline(OfflineCompiler),
+}
+
+impl Toolchain {
+    pub fn find(vendor: Vendor, options: &Options) -> Result<Self, String> {
+        let rocm = options.rocm.as_deref();
+        let installation = Installation::find(vendor, rocm);
+        let steering: Vec<_> = STEERING.iter().map(std::env::var_os).collect();
+        let stamp = |file: &Path| {
+            let found = std::fs::metadata(file).ok().map(|found| (found.len(), found.mtime()));
+            (file.as_os_str().to_owned(), found)
+        };
+        // hipRTC is a thin layer over comgr, which is upgraded on its own.
+        let libraries =
+            ["libamd_comgr", "libamdhip64"].map(|stem| installation.library(stem).as_deref().map(stamp));
+        let key = Key::new("gpu").with(&steering).with(&libraries);
+        // The system's folder is left out: it would bring the whole C library into every key.
+        let installed = (installation.root.as_ref())
+            .filter(|root| vendor == Vendor::Amd && *root != Path::new("/usr"))
+            .map(|root| root.join("include"));
+        if options.compiler == Compiler::Offline {
+            let compiler = OfflineCompiler::find(vendor, rocm)?;
+            let key = key.with(&stamp(compiler.path())).with(&compiler.version());
+            return Ok(Self { vendor, tool: Tool::Offline(compiler), headers: None, installed, key });
+        }
+        let rtc = Rtc::load(vendor, rocm).map_err(|error| error.message)?;
+        let marker = if vendor == Vendor::Amd { "hip/hip_version.h" } else { "cuda_fp16.h" };
+        // The headers that match a library lie beside its folder, one or two levels up.
+        let beside = rtc.file().ancestors().skip(2).take(2).map(Path::to_owned);
+        let usual = (vendor == Vendor::Nvidia && installation.chosen_by.is_none())
+            .then(|| PathBuf::from("/usr/local/cuda"));
+        let mut folders =
+            beside.chain(installation.root.clone()).chain(usual).map(|root| root.join("include"));
+        let headers = folders.find(|folder| folder.join(marker).is_file());
+        if vendor == Vendor::Nvidia && headers.is_none() {
+            return Err(installation.lacks("include/cuda_fp16.h"));
+        }
+        let key = key.with(&stamp(rtc.file())).with(&rtc.version());
+        Ok(Self { vendor, tool: Tool::Rtc(rtc), headers, installed, key })
+    }
+
+    /// The compiler's file.
+    pub fn path(&self) -> &Path {
+        match &self.tool {
+            Tool::Rtc(rtc) => rtc.file(),
+            Tool::Offline(compiler) => compiler.path(),
+        }
+    }
+
+    /// What the compiler makes of `program`, whose file is `source`, and whether that came from the cache.
+    pub fn compile(
+        &self,
+        program: &Program,
+        source: &Path,
+        target: &Target,
+        options: &Options,
+        cache: &Cache,
+    ) -> Result<(Output, bool), Fault> {
+        let mut unit = translation_unit(program, target.processor.wave)?;
+        // NVRTC gives mangled names itself.
+        if !(self.vendor == Vendor::Nvidia && options.compiler == Compiler::Rtc) {
+            unit += &for_each_kernel(program, "WAVECHECK_ADDRESS");
+        }
+        let headers = header_root(cache)?;
+        let mut flags =
+            flags(self.vendor, options.compiler, options.profile, &headers, &program.include, &program.flags);
+        if target.id.processor.ends_with("-generic") {
+            // Generic targets exist from version 6 on, and LLVM 19 defaults to 5.
+            flags.insert(0, "-mcode-object-version=6".to_owned());
+        }
+        // From CUDA 13 on, libcu++ has a folder of its own.
+        let toolkit = self.headers.iter().flat_map(|folder| [folder.clone(), folder.join("cccl")]);
+        flags
+            .extend(toolkit.filter(|folder| folder.is_dir()).map(|folder| format!("-I{}", folder.display())));
+        let files = files_in_reach(source, &program.include, &program.words(), self.installed.as_deref());
+        let key = self.key.clone().with(&(&target.id, &unit, &flags)).with_files(files);
+
+        let entry = cache.get_or_build(&key, |scratch| {
+            let Output { mut code, ptx, symbols } = match &self.tool {
+                Tool::Offline(compiler) => {
+                    compiler.compile(&unit, &target.id, &flags, program.kernels.len(), scratch)?
+                }
+                Tool::Rtc(rtc) => {
+                    let modern = self.vendor == Vendor::Amd && rtc.version().0[0] >= 6;
+                    let option = if modern { "--offload-arch" } else { "--gpu-architecture" };
+                    flags.insert(0, format!("{option}={}", target.id));
+                    rtc.compile(&unit, &flags, &program.kernels)
+                        .map_err(|log| failure(&log, "the compiler gave no cause"))?
+                }
+            };
+            let mut bytes = rmp_serde::to_vec(&(ptx, symbols)).map_err(Fault::error)?;
+            bytes.append(&mut code);
+            Ok(bytes)
+        })?;
+        let mut code = &entry.bytes[..];
+        let (ptx, symbols) = rmp_serde::from_read(&mut code).map_err(Fault::error)?;
+        Ok((Output { code: code.to_vec(), ptx, symbols }, entry.cached))
+    }
+}

@@ -1,0 +1,193 @@
+//! A GPU that is present, usable or not.
+
+use super::overrides::Override;
+use super::snapshot::Access;
+use super::{Backend, Device};
+use crate::model::chip::{Platform, Table, Vendor};
+use crate::toolchain::driver::{Properties, Runtime};
+use std::fmt::{self, Display};
+
+/// Why a GPU cannot be used, and how to mend that.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Problem {
+    pub cause: String,
+    pub cure: String,
+}
+
+impl Problem {
+    pub fn new(cause: impl Display, cure: impl Display) -> Self {
+        Self { cause: cause.to_string(), cure: cure.to_string() }
+    }
+
+    /// What stands between this process and a device file that exists.
+    pub(super) fn of_file(path: &str, access: &Access) -> Option<Self> {
+        Some(match access {
+            Access::Granted => return None,
+            // A user namespace shows every group that it does not map as the overflow group.
+            Access::Denied { group: Some(group) }
+                if ["nogroup", "nobody", "65534"].contains(&group.as_str()) =>
+            {
+                Self::new(
+                    format!(
+                        "permission to {path} is denied: it belongs to a group outside this rootless container"
+                    ),
+                    "join that group on the host, and start the container with `--group-add keep-groups` (Podman with crun)",
+                )
+            }
+            Access::Denied { group: Some(group) } => Self::new(
+                format!("permission to {path} is denied: it belongs to the group {group}"),
+                format!(
+                    "run `sudo usermod -aG {group} $USER` and log in again, or start the container with `--group-add {group}`"
+                ),
+            ),
+            Access::Denied { group: None } => Self::new(
+                format!("permission to {path} is denied, and no group but root's may use it"),
+                "give it mode 0660 and the group render (video on some systems) in a udev rule, and join that group",
+            ),
+            Access::Withheld => Self::new(
+                format!("{path} is withheld from this container or job"),
+                format!("start the container with `--device {path}`, or ask the scheduler for a GPU"),
+            ),
+        })
+    }
+}
+
+impl Display for Problem {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}; {}", self.cause, self.cure)
+    }
+}
+
+/// One GPU, or one partition of one.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Gpu {
+    /// Its selector. One that no runtime would number goes by `kfd:NODE`, `pci:ADDRESS`, `amd` or `nvidia`.
+    pub id: String,
+    pub vendor: Vendor,
+    /// The number that its runtime gives it, or would if it worked.
+    pub ordinal: Option<u32>,
+    /// What the runtime takes it for, or would.
+    pub target: Option<String>,
+    pub physical_target: Option<String>,
+    pub overridden: Option<Override>,
+    pub name: Option<String>,
+    pub pci_address: Option<String>,
+    pub kfd_node: Option<u32>,
+    /// Its number in `ROCR_VISIBLE_DEVICES`.
+    pub rocr_index: Option<usize>,
+    pub integrated: bool,
+    pub cus: Option<u32>,
+    pub memory_bytes: Option<u64>,
+    /// The visibility mask that leaves it out.
+    pub hidden_by: Option<&'static str>,
+    /// Empty exactly when `device` is there.
+    pub problems: Vec<Problem>,
+    pub device: Option<Device>,
+    /// `--device gpu` picks it.
+    pub is_default: bool,
+}
+
+impl Gpu {
+    /// A GPU of which nothing is known yet.
+    pub(super) fn new(id: String, vendor: Vendor) -> Self {
+        Self {
+            id,
+            vendor,
+            ordinal: None,
+            target: None,
+            physical_target: None,
+            overridden: None,
+            name: None,
+            pci_address: None,
+            kfd_node: None,
+            rocr_index: None,
+            integrated: false,
+            cus: None,
+            memory_bytes: None,
+            hidden_by: None,
+            problems: Vec::new(),
+            device: None,
+            is_default: false,
+        }
+    }
+
+    pub(super) fn number(&mut self, ordinal: u32) {
+        (self.ordinal, self.id) = (Some(ordinal), id(self.vendor, ordinal));
+    }
+
+    /// Takes in what the runtime says of it. It is usable from then on, unless it has a problem.
+    pub(super) fn confirm(&mut self, ordinal: u32, listed: &Properties, runtime: &Runtime, table: &Table) {
+        self.number(ordinal);
+        self.target = Some(listed.target.clone());
+        self.name = Some(listed.name.clone()).filter(|name| !name.is_empty());
+        self.pci_address = self.pci_address.take().or_else(|| listed.pci_address.clone());
+        self.integrated |= listed.integrated;
+        // On RDNA, HIP counts pairs of compute units, whereas `cus` means the same on a card as in a plan.
+        let cus = self.cus.filter(|cus| *cus == listed.cus.saturating_mul(2)).unwrap_or(listed.cus);
+        self.cus = Some(cus);
+        self.memory_bytes = Some(listed.memory_bytes);
+        if self.physical_target.is_none() && self.overridden.is_none() {
+            self.physical_target = self.processor().map(str::to_owned);
+        }
+        match table.target(&listed.target) {
+            Ok(target) if self.problems.is_empty() => {
+                self.device = Some(Device {
+                    id: self.id.clone(),
+                    backend: Backend::Gpu { vendor: self.vendor, ordinal },
+                    platform: Platform { target, cus, toolchain: Some(runtime.version) },
+                    physical_target: self.physical_target.clone(),
+                    name: self.name.clone(),
+                    pci_address: self.pci_address.clone(),
+                    memory_bytes: self.memory_bytes,
+                    driver: runtime.driver.clone(),
+                });
+            }
+            Ok(_) => {}
+            Err(_) => self.problems.push(Problem::new(
+                format!("wavecheck does not know the target {}", listed.target),
+                "add it as a [[target]] in wavecheck.toml, with `like` naming the nearest chip",
+            )),
+        }
+    }
+
+    pub fn processor(&self) -> Option<&str> {
+        self.target.as_deref().map(processor)
+    }
+
+    /// Why no code may be run on it under its override.
+    pub fn override_problem(&self) -> Option<Problem> {
+        self.overridden.as_ref()?.problem(self.physical_target.as_deref())
+    }
+
+    /// Whether the runtime takes it for another chip.
+    pub fn is_disguised(&self) -> bool {
+        self.physical_target.is_some() && self.processor() != self.physical_target.as_deref()
+    }
+
+    /// Every problem with its cure, on one line.
+    pub fn problem(&self) -> Option<String> {
+        let problems: Vec<String> = self.problems.iter().map(Problem::to_string).collect();
+        (!problems.is_empty()).then(|| problems.join(". Also, "))
+    }
+
+    /// Such as `hip:0 (gfx90a)`.
+    pub fn label(&self) -> String {
+        match self.physical_target.as_ref().or(self.target.as_ref()) {
+            Some(chip) => format!("{} ({chip})", self.id),
+            None => self.id.clone(),
+        }
+    }
+}
+
+/// The selector of the GPU that `vendor`'s runtime numbers `ordinal`.
+pub fn id(vendor: Vendor, ordinal: u32) -> String {
+    match vendor {
+        Vendor::Amd => format!("hip:{ordinal}"),
+        Vendor::Nvidia => format!("cuda:{ordinal}"),
+    }
+}
+
+/// A runtime's target without its features.
+pub fn processor(target: &str) -> &str {
+    target.split_once(':').map_or(target, |(processor, _)| processor)
+}

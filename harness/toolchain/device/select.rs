@@ -1,0 +1,161 @@
+//! Resolves `--device` and `--arch native` against the machine.
+
+use super::found::{Gpu, id};
+use super::selector::{self, Selector};
+use super::survey::{Origin, Search, Survey};
+use super::{Backend, Device};
+use crate::model::chip::{Platform, Target, Vendor};
+use crate::support::exit::ExitError;
+use std::io::Write;
+
+const SIMULATE: &str = "to check the kernels' logic on the CPU instead, pass --device sim";
+
+/// The devices that `selectors` name, in that order and each once. No runtime is asked for simulators alone.
+pub fn select(selectors: &str, search: &Search) -> Result<Vec<Device>, ExitError> {
+    let selectors = selector::parse_list(selectors, search.table).map_err(ExitError::usage)?;
+    let mut gpus = Vec::new();
+    let mut captured = false;
+    if selectors.iter().any(|selector| !matches!(selector, Selector::Simulated(_) | Selector::Fleet)) {
+        let survey = Survey::take(search.rocm)?;
+        (gpus, captured) = (survey.gpus(search.table), matches!(survey.origin, Origin::Capture(_)));
+    }
+    let mut devices: Vec<Device> = Vec::new();
+    for selector in &selectors {
+        for device in resolve(selector, &gpus, search)? {
+            if devices.iter().all(|known| known.id != device.id) {
+                devices.push(device);
+            }
+        }
+    }
+    if captured && devices.iter().any(|device| !device.is_simulated()) {
+        return Err(ExitError::machine(format!(
+            "WAVECHECK_SYSROOT names a capture, whose GPUs can be diagnosed but not used; unset it, or, {SIMULATE}"
+        )));
+    }
+    if selectors.contains(&Selector::All) {
+        // One that a mask hides was left out on purpose.
+        for gpu in gpus.iter().filter(|gpu| gpu.device.is_none() && gpu.hidden_by.is_none()) {
+            let (label, problem) = (gpu.label(), gpu.problem().unwrap_or_default());
+            let _ = writeln!(std::io::stderr(), "warning: --device all leaves out {label}: {problem}");
+        }
+    }
+    Ok(devices)
+}
+
+/// The targets of the GPUs that no mask hides. Building needs no access to them.
+pub fn native(search: &Search) -> Result<Vec<Target>, ExitError> {
+    let gpus = Survey::take(search.rocm)?.gpus(search.table);
+    let any_usable = gpus.iter().any(|gpu| gpu.device.is_some());
+    let wanted = |gpu: &&Gpu| if any_usable { gpu.device.is_some() } else { gpu.hidden_by.is_none() };
+    let mut targets = Vec::new();
+    for name in gpus.iter().filter(wanted).filter_map(|gpu| gpu.target.as_ref()) {
+        let target = search.table.target(name).map_err(ExitError::machine)?;
+        if !targets.contains(&target) {
+            targets.push(target);
+        }
+    }
+    if targets.is_empty() {
+        let why = if gpus.is_empty() { ": this machine has none".to_owned() } else { listing(&gpus) };
+        return Err(ExitError::machine(format!(
+            "`native` needs a GPU{why}\nname the targets instead, such as gfx90a"
+        )));
+    }
+    Ok(targets)
+}
+
+fn resolve(selector: &Selector, gpus: &[Gpu], search: &Search) -> Result<Vec<Device>, ExitError> {
+    let (wanted, candidates): (String, Vec<&Gpu>) = match selector {
+        Selector::Simulated(target) => return Ok(vec![simulator(target.clone())]),
+        Selector::Fleet => return fleet(search),
+        Selector::Any if gpus.is_empty() => return fleet(search),
+        _ if gpus.is_empty() => {
+            return Err(ExitError::machine(format!(
+                "no GPU: this machine has none from AMD or NVIDIA\n{SIMULATE}"
+            )));
+        }
+        Selector::First | Selector::Any => {
+            ("GPU".to_owned(), gpus.iter().filter(|gpu| gpu.is_default).collect())
+        }
+        Selector::All => ("GPU".to_owned(), gpus.iter().collect()),
+        Selector::Ordinal(vendor, ordinal) => {
+            let id = id(*vendor, *ordinal);
+            (id.clone(), gpus.iter().filter(|gpu| gpu.id == id).collect())
+        }
+        Selector::Chip(target) => {
+            (target.id.to_string(), gpus.iter().filter(|gpu| is_chip(gpu, target)).collect())
+        }
+    };
+    let mut usable: Vec<&Gpu> = candidates.into_iter().filter(|gpu| gpu.device.is_some()).collect();
+    if usable.is_empty() {
+        return Err(ExitError::machine(format!(
+            "no usable {wanted}{}\n`wavecheck doctor` looks further; {SIMULATE}",
+            listing(gpus)
+        )));
+    }
+    if *selector != Selector::All {
+        usable.truncate(1);
+    }
+    Ok(usable.into_iter().filter_map(|gpu| gpu.device.clone()).collect())
+}
+
+/// A chip that only claims to be `wanted` is not it: its pass would be credited to hardware that never ran.
+fn is_chip(gpu: &Gpu, wanted: &Target) -> bool {
+    let features_agree = |device: &Device| {
+        let actual = device.platform.target.id.features();
+        wanted
+            .id
+            .features()
+            .iter()
+            .zip(actual)
+            .all(|(wanted, actual)| wanted.1.is_none() || *wanted == actual)
+    };
+    gpu.physical_target.as_ref() == Some(&wanted.id.processor)
+        && gpu.device.as_ref().is_some_and(features_agree)
+}
+
+/// The state of every GPU, with those in the same state on one line.
+fn listing(gpus: &[Gpu]) -> String {
+    let state = |gpu: &Gpu| match (gpu.problem(), &gpu.overridden, &gpu.target) {
+        (Some(problem), ..) => problem,
+        (None, Some(set), Some(target)) => format!("usable, and passed off as {target} by {}", set.variable),
+        (None, _, target) => format!("usable as {}", target.as_deref().unwrap_or_default()),
+    };
+    let mut lines: Vec<(String, Vec<String>)> = Vec::new();
+    for gpu in gpus {
+        let state = state(gpu);
+        match lines.iter_mut().find(|(known, _)| *known == state) {
+            Some((_, labels)) => labels.push(gpu.label()),
+            None => lines.push((state, vec![gpu.label()])),
+        }
+    }
+    let lines: Vec<String> =
+        lines.iter().map(|(state, labels)| format!("{}: {state}", labels.join(", "))).collect();
+    format!("; this machine has\n  {}", lines.join("\n  "))
+}
+
+fn fleet(search: &Search) -> Result<Vec<Device>, ExitError> {
+    let targets = search.fleet.iter().map(|name| search.table.target(name));
+    let mut targets: Vec<Target> = targets
+        .collect::<Result<_, _>>()
+        .map_err(|error| ExitError::usage(format!("in the fleet: {error}")))?;
+    targets.retain(|target| target.processor.vendor == Vendor::Amd);
+    if targets.is_empty() {
+        return Err(ExitError::usage(
+            "the fleet has no AMD target to simulate; name one, as in --device sim:gfx90a",
+        ));
+    }
+    Ok(targets.into_iter().map(simulator).collect())
+}
+
+fn simulator(target: Target) -> Device {
+    Device {
+        id: format!("sim:{}", target.id),
+        backend: Backend::Simulator,
+        platform: Platform::typical(target),
+        physical_target: None,
+        name: None,
+        pci_address: None,
+        memory_bytes: None,
+        driver: None,
+    }
+}

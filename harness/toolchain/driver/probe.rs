@@ -1,0 +1,65 @@
+//! What a runtime says of itself and its GPUs. For workers: any of this can hang or abort.
+
+use super::api::Api;
+use super::library::mapped_files;
+use super::{Context, Error, Memory, Properties, Rtc, Stream};
+use crate::model::chip::{Vendor, Version};
+use serde::{Deserialize, Serialize};
+use std::path::{Path, PathBuf};
+
+/// A runtime that could be loaded.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Runtime {
+    /// Of HIP, or of NVRTC. Without NVRTC it is that of the CUDA driver.
+    pub version: Version,
+    /// On NVIDIA, the newest CUDA that the driver supports, such as `CUDA 13.0`.
+    pub driver: Option<String>,
+    /// The vendor's libraries that are in the process.
+    pub libraries: Vec<PathBuf>,
+    /// Why the run-time compiler cannot be loaded, if it cannot.
+    pub compiler_problem: Option<String>,
+    /// By ordinal, or why the runtime did not start.
+    pub gpus: Result<Vec<Properties>, String>,
+}
+
+/// Loads `vendor`'s runtime and its run-time compiler, and lists its GPUs.
+pub fn probe(vendor: Vendor, rocm: Option<&Path>) -> Result<Runtime, Error> {
+    let api = Api::load(vendor, rocm)?;
+    let own = api.version()?;
+    let gpus = api.start().and_then(|count| (0..count).map(|ordinal| Properties::of(api, ordinal)).collect());
+    let rtc = Rtc::load(vendor, rocm);
+    let [major, minor, _] = own.0;
+    Ok(Runtime {
+        version: rtc.as_ref().map_or(own, Rtc::version),
+        driver: (vendor == Vendor::Nvidia).then(|| format!("CUDA {major}.{minor}")),
+        libraries: mapped_files(match vendor {
+            Vendor::Amd => &["libamdhip64", "libhiprtc", "libamd_comgr", "libhsa"],
+            Vendor::Nvidia => &["libcuda.", "libnvrtc"],
+        }),
+        compiler_problem: rtc.err().map(|error| error.message),
+        gpus: gpus.map_err(|error| error.message),
+    })
+}
+
+/// The version of HIP or NVRTC. Needs no GPU and no kernel driver.
+pub fn toolchain_version(vendor: Vendor, rocm: Option<&Path>) -> Result<Version, Error> {
+    match vendor {
+        Vendor::Amd => Api::load(vendor, rocm)?.version(),
+        Vendor::Nvidia => Rtc::load(vendor, rocm).map(|rtc| rtc.version()),
+    }
+}
+
+/// Makes the card itself do a little work. A wedged one may still be listed, but cannot do this.
+pub fn exercise(vendor: Vendor, ordinal: u32, rocm: Option<&Path>) -> Result<(), Error> {
+    let context = Context::open(vendor, ordinal, rocm)?;
+    let (stream, mut bytes) = (Stream::new(context)?, [0; 4096]);
+    let memory = Memory::new(context, bytes.len())?;
+    stream.upload(&memory, 0, &bytes)?;
+    stream.fill(&memory, 0..bytes.len(), 0x5a)?;
+    stream.download(&memory, 0, &mut bytes)?;
+    if bytes == [0x5a; 4096] {
+        Ok(())
+    } else {
+        Err(Error::refusal("the GPU did not fill its memory as asked"))
+    }
+}
