@@ -47,7 +47,7 @@ pub fn offline(check: &str, vendor: Vendor, rocm: Option<&Path>) -> Finding {
         let line = version.lines().find(|line| line.contains("clang version") || line.contains("release"));
         Ok(format!("{}: {}", found.path().display(), line.unwrap_or("of an unknown version")))
     };
-    match OfflineCompiler::find(vendor, rocm).and_then(describe) {
+    match OfflineCompiler::find(vendor, rocm).map_err(|fault| fault.message).and_then(describe) {
         Ok(description) => Finding::ok(check, description),
         Err(cause) => Finding::warning(check, cause, "only `--compiler offline` and OpenMP need one"),
     }

@@ -62,7 +62,9 @@ impl Trial {
                 Ok(found) => {
                     Finding::ok(check, format!("builds with {}", found.command().get_program().display()))
                 }
-                Err(cause) => Finding::warning(check, cause, "`--device sim` and C++ references need one"),
+                Err(cause) => {
+                    Finding::warning(check, cause.message, "`--device sim` and C++ references need one")
+                }
             },
             Self::Rtc(vendor, target) => compilers::rtc(check, *vendor, target, rocm),
             Self::OfflineCompiler(vendor) => compilers::offline(check, *vendor, rocm),

@@ -70,7 +70,7 @@ impl Gpu {
 
     /// Whether this machine has the compiler that `options` choose. The error says what to install.
     pub fn check_compiler(&mut self, options: &compile::Options) -> Result<(), String> {
-        self.builder.compiler(self.target.processor.vendor, options).map(drop)
+        self.builder.compiler(self.target.processor.vendor, options).map(drop).map_err(|fault| fault.message)
     }
 
     /// Builds `job`'s program, or takes it from memory or the cache, and checks each launch against its kernel.

@@ -19,7 +19,7 @@ pub fn check_host() -> Result<(), String> {
     if !cfg!(any(target_arch = "x86_64", target_arch = "aarch64")) {
         return Err(format!("the simulator runs on x86-64 and AArch64, not on {}", std::env::consts::ARCH));
     }
-    HostCompiler::find().map(|_| ())
+    HostCompiler::find().map(drop).map_err(|fault| fault.message)
 }
 
 /// The simulator of one AMD target.

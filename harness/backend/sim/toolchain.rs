@@ -29,7 +29,7 @@ pub struct Toolchain {
 impl Toolchain {
     /// Builds the runtime, unless the cache has it.
     pub fn new(target: &Target, cache: &Cache) -> Result<Self, Fault> {
-        let host = HostCompiler::find().map_err(Fault::error)?;
+        let host = HostCompiler::find()?;
         let unpack = |dir| cache.unpack(dir).map_err(|error| unwritable(cache.root(), &error));
         let (headers, sources) = (unpack(&HEADERS)?, unpack(&RUNTIME)?);
         let key = Key::new("simulator runtime").with(host.identity()).with(&flags::runtime());

@@ -77,7 +77,10 @@ pub fn run(args: &Args, project: &Project) -> Result<Exit, ExitError> {
             for shared in needs.programs {
                 let program = shared.choices[0].job.program.clone();
                 if let (Code::Source(_), Err(missing)) = (&program.code, compiler) {
-                    return Err(ExitError::machine(format!("cannot build for {}: {missing}", target.id)));
+                    return Err(ExitError::machine(format!(
+                        "cannot build for {}: {}",
+                        target.id, missing.message
+                    )));
                 }
                 let file = Some(args.out.join(file_name(&shared.name, target)));
                 tasks.push(Task { program, target: target.clone(), options: options.clone(), file });

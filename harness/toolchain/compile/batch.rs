@@ -46,7 +46,7 @@ pub struct Product {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Tools {
     /// The compiler's file, or why there is none.
-    pub compiler: Result<PathBuf, String>,
+    pub compiler: Result<PathBuf, Fault>,
     /// Of HIP or CUDA, where its libraries are installed.
     pub version: Option<Version>,
 }
@@ -60,7 +60,7 @@ enum Request {
 /// Asks a worker which compiler `options` lead to.
 pub fn tools(vendor: Vendor, options: &Options) -> Tools {
     ask(&mut None, options.rocm.as_deref(), &Request::Tools(vendor, options.clone()))
-        .unwrap_or_else(|fault| Tools { compiler: Err(fault.message), version: None })
+        .unwrap_or_else(|fault| Tools { compiler: Err(fault), version: None })
 }
 
 /// Builds `tasks`, which share one ROCm, in up to `workers` processes, and calls `finished` as each ends.

@@ -15,7 +15,7 @@ use std::path::{Path, PathBuf};
 /// Keeps the compilers that it has found. It loads their libraries, so it belongs in a worker.
 #[derive(Default)]
 pub struct Builder {
-    toolchains: HashMap<(Vendor, Compiler, Option<PathBuf>), Result<Toolchain, String>>,
+    toolchains: HashMap<(Vendor, Compiler, Option<PathBuf>), Result<Toolchain, Fault>>,
 }
 
 /// Code that is ready to load. Its lists run parallel to `Program::kernels`.
@@ -36,7 +36,7 @@ pub struct Built {
 
 impl Builder {
     /// The file of the compiler that `options` choose, or why there is none.
-    pub fn compiler(&mut self, vendor: Vendor, options: &Options) -> Result<&Path, String> {
+    pub fn compiler(&mut self, vendor: Vendor, options: &Options) -> Result<&Path, Fault> {
         self.toolchain(vendor, options).map(Toolchain::path)
     }
 
@@ -50,7 +50,7 @@ impl Builder {
     ) -> Result<Built, Fault> {
         let built = match &program.code {
             Code::Source(source) => {
-                let toolchain = self.toolchain(target.processor.vendor, options).map_err(Fault::error)?;
+                let toolchain = self.toolchain(target.processor.vendor, options)?;
                 let (output, cached) = toolchain.compile(program, source, target, options, cache)?;
                 Built::compiled(output, cached, program, target)?
             }
@@ -62,9 +62,9 @@ impl Builder {
         Ok(built)
     }
 
-    fn toolchain(&mut self, vendor: Vendor, options: &Options) -> Result<&Toolchain, String> {
+    fn toolchain(&mut self, vendor: Vendor, options: &Options) -> Result<&Toolchain, Fault> {
         let entry = self.toolchains.entry((vendor, options.compiler, options.rocm.clone()));
-        entry.or_insert_with(|| Toolchain::find(vendor, options)).as_ref().map_err(String::clone)
+        entry.or_insert_with(|| Toolchain::find(vendor, options)).as_ref().map_err(Fault::clone)
     }
 }
 

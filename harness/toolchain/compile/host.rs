@@ -1,6 +1,7 @@
 //! The C++ compiler for this machine's own processor, which builds simulated kernels and references.
 
 use super::run_compiler;
+use crate::model::status::Fault;
 use std::path::PathBuf;
 use std::process::Command;
 use std::sync::LazyLock;
@@ -21,9 +22,9 @@ pub struct HostCompiler {
 
 impl HostCompiler {
     /// `CXX` if it is set, else clang++ where there is one, else g++. Looked for once in a process.
-    pub fn find() -> Result<&'static Self, String> {
-        static FOUND: LazyLock<Result<HostCompiler, String>> = LazyLock::new(search);
-        FOUND.as_ref().map_err(String::clone)
+    pub fn find() -> Result<&'static Self, Fault> {
+        static FOUND: LazyLock<Result<HostCompiler, Fault>> = LazyLock::new(search);
+        FOUND.as_ref().map_err(Fault::clone)
     }
 
     pub fn command(&self) -> Command {
@@ -41,36 +42,35 @@ impl HostCompiler {
         &self.identity
     }
 
-    fn examine(program: PathBuf, arguments: Vec<String>) -> Result<Self, String> {
+    fn examine(program: PathBuf, arguments: Vec<String>) -> Result<Self, Fault> {
         let mut command = Command::new(&program);
         command.args(&arguments).args(["-x", "c++", "-dM", "-E", "/dev/null"]);
-        let macros = run_compiler(&mut command).map_err(|fault| fault.message)?;
+        let macros = run_compiler(&mut command)?;
         let macros = String::from_utf8_lossy(&macros);
         let number = |name: &str| {
             macros.lines().find_map(|line| {
                 line.strip_prefix("#define ")?.strip_prefix(name)?.trim().parse::<u32>().ok()
             })
         };
+        let name = program.display();
         let (is_clang, version, oldest) = match (number("__clang_major__ "), number("__GNUC__ ")) {
             (Some(version), _) => (true, version, OLDEST_CLANG),
             (None, Some(version)) => (false, version, OLDEST_GCC),
-            (None, None) => return Err(format!("{} is neither clang++ nor g++", program.display())),
+            (None, None) => return Err(Fault::error(format!("{name} is neither clang++ nor g++"))),
         };
         if version < oldest {
-            return Err(format!(
-                "{} is version {version}, and {oldest} or later is needed",
-                program.display()
-            ));
+            return Err(Fault::error(format!(
+                "{name} is version {version}, and {oldest} or later is needed"
+            )));
         }
         let mut lines: Vec<&str> = macros.lines().collect();
         lines.sort_unstable();
-        let identity =
-            format!("{} {arguments:?} {}", program.display(), blake3::hash(lines.concat().as_bytes()));
+        let identity = format!("{name} {arguments:?} {}", blake3::hash(lines.concat().as_bytes()));
         Ok(Self { program, arguments, is_clang, identity })
     }
 }
 
-fn search() -> Result<HostCompiler, String> {
+fn search() -> Result<HostCompiler, Fault> {
     let chosen = std::env::var("CXX").unwrap_or_default();
     let words: Vec<&str> = if std::path::Path::new(&chosen).is_file() {
         vec![&chosen]
@@ -82,18 +82,18 @@ fn search() -> Result<HostCompiler, String> {
             program.into(),
             arguments.iter().map(|word| word.to_string()).collect(),
         )
-        .map_err(|cause| format!("CXX names no usable C++ compiler: {cause}"));
+        .map_err(|cause| Fault::error(format!("CXX names no usable C++ compiler: {}", cause.message)));
     }
     let mut causes = String::new();
     for program in versions_on_path("clang++").chain(versions_on_path("g++")).chain(on_path("c++")) {
         match HostCompiler::examine(program, Vec::new()) {
             Ok(compiler) => return Ok(compiler),
-            Err(cause) => causes += &format!("\n{cause}"),
+            Err(cause) => causes += &format!("\n{}", cause.message),
         }
     }
-    Err(format!(
+    Err(Fault::error(format!(
         "no C++ compiler was found; install g++ {OLDEST_GCC} or clang++ {OLDEST_CLANG} or later, or name one in CXX{causes}"
-    ))
+    )))
 }
 
 /// The first file called `name` in a folder of `PATH`.

@@ -18,7 +18,7 @@ pub struct OfflineCompiler {
 
 impl OfflineCompiler {
     /// `HIPCXX` or `CUDACXX` if set, else the installation's own compiler. `PATH` is searched only if no installation was chosen.
-    pub fn find(vendor: Vendor, rocm: Option<&Path>) -> Result<Self, String> {
+    pub fn find(vendor: Vendor, rocm: Option<&Path>) -> Result<Self, Fault> {
         let installation = Installation::find(vendor, rocm);
         let (variable, inside, wanted): (_, &[&str], _) = match vendor {
             Vendor::Amd => (
@@ -31,7 +31,7 @@ impl OfflineCompiler {
         let path = if let Some(named) = std::env::var(variable).ok().filter(|named| !named.is_empty()) {
             let path = if named.contains('/') { std::path::absolute(&named).ok() } else { on_path(&named) };
             path.filter(|path| path.is_file())
-                .ok_or(format!("{variable} names {named}, which is no program"))?
+                .ok_or_else(|| Fault::error(format!("{variable} names {named}, which is no program")))?
         } else {
             let own = inside
                 .iter()
@@ -44,8 +44,9 @@ impl OfflineCompiler {
                     .or_else(|| versions_on_path("clang++").next()),
                 (None, Vendor::Nvidia) => on_path("nvcc"),
             };
-            own.or_else(elsewhere)
-                .ok_or_else(|| format!("{}; {variable} can name the compiler", installation.lacks(wanted)))?
+            own.or_else(elsewhere).ok_or_else(|| {
+                Fault::error(format!("{}; {variable} can name the compiler", installation.lacks(wanted)))
+            })?
         };
         Ok(Self { path, installation })
     }

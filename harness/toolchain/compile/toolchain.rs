@@ -46,7 +46,7 @@ enum Tool {
 }
 
 impl Toolchain {
-    pub fn find(vendor: Vendor, options: &Options) -> Result<Self, String> {
+    pub fn find(vendor: Vendor, options: &Options) -> Result<Self, Fault> {
         let rocm = options.rocm.as_deref();
         let installation = Installation::find(vendor, rocm);
         let steering: Vec<_> = STEERING.iter().map(std::env::var_os).collect();
@@ -67,7 +67,7 @@ impl Toolchain {
             let key = key.with(&stamp(compiler.path())).with(&compiler.version());
             return Ok(Self { vendor, tool: Tool::Offline(compiler), headers: None, installed, key });
         }
-        let rtc = Rtc::load(vendor, rocm).map_err(|error| error.message)?;
+        let rtc = Rtc::load(vendor, rocm)?;
         let marker = if vendor == Vendor::Amd { "hip/hip_version.h" } else { "cuda_fp16.h" };
         // The headers that match a library lie beside its folder, one or two levels up.
         let beside = rtc.file().ancestors().skip(2).take(2).map(Path::to_owned);
@@ -77,7 +77,7 @@ impl Toolchain {
             beside.chain(installation.root.clone()).chain(usual).map(|root| root.join("include"));
         let headers = folders.find(|folder| folder.join(marker).is_file());
         if vendor == Vendor::Nvidia && headers.is_none() {
-            return Err(installation.lacks("include/cuda_fp16.h"));
+            return Err(Fault::error(installation.lacks("include/cuda_fp16.h")));
         }
         let key = key.with(&stamp(rtc.file())).with(&rtc.version());
         Ok(Self { vendor, tool: Tool::Rtc(rtc), headers, installed, key })

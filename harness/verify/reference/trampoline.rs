@@ -25,7 +25,7 @@ pub struct Trampoline {
 
 impl Trampoline {
     pub fn build(source: &Path, function: &str, include: &[PathBuf], cache: &Cache) -> Result<Self, Fault> {
-        let host = HostCompiler::find().map_err(Fault::error)?;
+        let host = HostCompiler::find()?;
         let key = Key::new("reference").with(&(host.identity(), SOURCE, FLAGS, function)).with_source(
             source,
             include,
