@@ -1,8 +1,21 @@
-//! The little that wavecheck asks of git. Nothing here changes a work tree or an index.
+//! Reads commits from a git repository. Nothing here changes a work tree or an index.
 
 use std::ffi::OsStr;
+use std::io;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+
+#[derive(Debug, thiserror::Error)]
+pub enum GitError {
+    #[error("cannot run git: {0}")]
+    Spawn(io::Error),
+    #[error("git in {folder}: {stderr}")]
+    Failed { folder: PathBuf, stderr: String },
+    #[error("`{reference}` names no commit in {root}")]
+    NoCommit { reference: String, root: PathBuf },
+    #[error("{0}: {1}")]
+    Folder(PathBuf, io::Error),
+}
 
 /// A git work tree.
 pub struct Repository {
@@ -11,19 +24,16 @@ pub struct Repository {
 
 impl Repository {
     /// The repository that holds `folder`.
-    pub fn holding(folder: &Path) -> Result<Self, String> {
+    pub fn holding(folder: &Path) -> Result<Self, GitError> {
         let root = git(folder, &["rev-parse", "--show-toplevel"], None)?;
-        Ok(Self { root: std::fs::canonicalize(&root).map_err(|error| format!("{root}: {error}"))? })
+        Ok(Self { root: std::fs::canonicalize(&root).map_err(|error| GitError::Folder(root.into(), error))? })
     }
 
     /// The commit that `reference` names.
-    pub fn resolve(&self, reference: &str) -> Result<String, String> {
-        git(
-            &self.root,
-            &["rev-parse", "--verify", "--quiet", "--end-of-options", &format!("{reference}^{{commit}}")],
-            None,
-        )
-        .map_err(|_| format!("`{reference}` names no commit in {}", self.root.display()))
+    pub fn resolve(&self, reference: &str) -> Result<String, GitError> {
+        let commit = format!("{reference}^{{commit}}");
+        git(&self.root, &["rev-parse", "--verify", "--quiet", "--end-of-options", &commit], None)
+            .map_err(|_| GitError::NoCommit { reference: reference.to_owned(), root: self.root.clone() })
     }
 
     /// `HEAD`, with `-dirty` after it if anything under `folders` differs from it.
@@ -39,11 +49,11 @@ impl Repository {
         Some(self.resolve("HEAD").ok()? + if clean { "" } else { "-dirty" })
     }
 
-    /// Writes the files of `commit` under `scratch`, and returns the folder that stands for the root.
-    pub fn export(&self, commit: &str, scratch: &Path) -> Result<PathBuf, String> {
-        // An index of its own, because `git archive` would leave out what is marked `export-ignore`.
+    /// Writes the files of `commit` under `scratch`, and returns the root of the copy.
+    pub fn export(&self, commit: &str, scratch: &Path) -> Result<PathBuf, GitError> {
+        // This uses a temporary index, because `git archive` leaves out files marked `export-ignore`.
         let (index, tree) = (scratch.join("index"), scratch.join("tree"));
-        std::fs::create_dir_all(&tree).map_err(|error| format!("{}: {error}", tree.display()))?;
+        std::fs::create_dir_all(&tree).map_err(|error| GitError::Folder(tree.clone(), error))?;
         git(
             &self.root,
             &["-c", "core.sparseCheckout=false", "-c", "core.splitIndex=false", "read-tree", commit],
@@ -53,27 +63,27 @@ impl Repository {
         let args =
             [OsStr::new("checkout-index"), OsStr::new("--all"), OsStr::new("--prefix"), prefix.as_os_str()];
         git(&self.root, &args, Some(&index))?;
-        std::fs::canonicalize(&tree).map_err(|error| format!("{}: {error}", tree.display()))
+        std::fs::canonicalize(&tree).map_err(|error| GitError::Folder(tree.clone(), error))
     }
 }
 
-fn git(folder: &Path, args: &[impl AsRef<OsStr>], index: Option<&Path>) -> Result<String, String> {
+fn git(folder: &Path, args: &[impl AsRef<OsStr>], index: Option<&Path>) -> Result<String, GitError> {
     let mut command = Command::new("git");
     command
         .arg("-C")
         .arg(folder)
         .args(args)
-        // A hook is given these, and with `GIT_DIR` git takes any folder for the top of the work tree.
+        // Git sets these for a hook. With `GIT_DIR` set, it takes any folder for the top of the work tree.
         .env_remove("GIT_DIR")
         .env_remove("GIT_WORK_TREE")
         .env_remove("GIT_INDEX_FILE")
         .envs(index.map(|index| ("GIT_INDEX_FILE", index)))
         .stdin(Stdio::null());
-    let output = command.output().map_err(|error| format!("cannot run git: {error}"))?;
+    let output = command.output().map_err(GitError::Spawn)?;
     let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).trim_end().to_owned();
     if output.status.success() {
         Ok(text(&output.stdout))
     } else {
-        Err(format!("git in {}: {}", folder.display(), text(&output.stderr)))
+        Err(GitError::Failed { folder: folder.to_owned(), stderr: text(&output.stderr) })
     }
 }

@@ -8,6 +8,21 @@ pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
 
+/// A word that is none of the valid ones. It prints as [`unknown`] does.
+#[derive(Debug, PartialEq, thiserror::Error)]
+#[error("{}", unknown(.what, .word, .valid))]
+pub struct UnknownWord {
+    what: &'static str,
+    word: String,
+    valid: Vec<String>,
+}
+
+impl UnknownWord {
+    pub fn new(what: &'static str, word: &str, valid: impl IntoIterator<Item: ToString>) -> Self {
+        Self { what, word: word.to_owned(), valid: valid.into_iter().map(|v| v.to_string()).collect() }
+    }
+}
+
 /// Says that `word` is no valid `what`, and names the nearest of `valid`.
 pub fn unknown<S: AsRef<str>>(what: &str, word: &str, valid: impl IntoIterator<Item = S>) -> String {
     let valid: Vec<String> = valid.into_iter().map(|v| v.as_ref().to_owned()).collect();

@@ -1,6 +1,6 @@
 //! The names that `requires` can use.
 
-use crate::support::wording;
+use crate::support::wording::UnknownWord;
 use std::collections::BTreeSet;
 use std::fmt::{self, Display};
 
@@ -41,7 +41,7 @@ pub struct Requirement {
 
 impl Requirement {
     /// Parses `a` or `a|b`, where `known` holds every capability's name.
-    pub fn parse(text: &str, known: &BTreeSet<String>) -> Result<Self, String> {
+    pub fn parse(text: &str, known: &BTreeSet<String>) -> Result<Self, UnknownWord> {
         let words: Vec<String> = text.split('|').map(|word| word.trim().to_lowercase()).collect();
         let mut alternatives = Vec::new();
         for word in &words {
@@ -51,7 +51,7 @@ impl Requirement {
                 alternatives.push(word.clone());
             } else {
                 let valid = ALIASES.iter().map(|(alias, _)| *alias).chain(known.iter().map(String::as_str));
-                return Err(wording::unknown("capability", word, valid));
+                return Err(UnknownWord::new("capability", word, valid));
             }
         }
         Ok(Self { written: words.join("|"), alternatives })

@@ -1,9 +1,23 @@
 //! Target ids such as `gfx90a:sramecc+:xnack-`, and which code runs where.
 
-use crate::support::wording;
+use crate::support::wording::UnknownWord;
 use serde::{Deserialize, Serialize};
 use std::fmt::{self, Display};
 use std::str::FromStr;
+
+pub(super) const FEATURES: [&str; 2] = ["sramecc", "xnack"];
+
+#[derive(Debug, PartialEq, thiserror::Error)]
+pub enum TargetIdError {
+    #[error("`{0}` is no target id; one looks like gfx90a or gfx90a:xnack-")]
+    Malformed(String),
+    #[error("in `{id}`, the feature `{feature}` must end in + or -")]
+    NoSign { id: String, feature: String },
+    #[error("`{id}` sets {feature} twice")]
+    SetTwice { id: String, feature: String },
+    #[error(transparent)]
+    UnknownFeature(#[from] UnknownWord),
+}
 
 /// A processor and its feature settings. An omitted feature means either setting.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -52,29 +66,29 @@ impl TargetId {
 }
 
 impl FromStr for TargetId {
-    type Err = String;
+    type Err = TargetIdError;
 
-    fn from_str(text: &str) -> Result<Self, String> {
+    fn from_str(text: &str) -> Result<Self, TargetIdError> {
         let lower = text.trim().to_lowercase();
         let mut parts = lower.split(':');
         let processor = parts.next().unwrap_or_default();
         if processor.is_empty() || !processor.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c)) {
-            return Err(format!("`{text}` is no target id; one looks like gfx90a or gfx90a:xnack-"));
+            return Err(TargetIdError::Malformed(text.into()));
         }
         let mut id = Self::bare(processor);
         for part in parts {
             let (name, on) = match (part.strip_suffix('+'), part.strip_suffix('-')) {
                 (Some(name), _) => (name, true),
                 (_, Some(name)) => (name, false),
-                _ => return Err(format!("in `{text}`, the feature `{part}` must end in + or -")),
+                _ => return Err(TargetIdError::NoSign { id: text.into(), feature: part.into() }),
             };
             let slot = match name {
                 "sramecc" => &mut id.sramecc,
                 "xnack" => &mut id.xnack,
-                _ => return Err(wording::unknown("target feature", name, ["sramecc", "xnack"])),
+                _ => return Err(UnknownWord::new("target feature", name, FEATURES).into()),
             };
             if slot.replace(on).is_some() {
-                return Err(format!("`{text}` sets {name} twice"));
+                return Err(TargetIdError::SetTwice { id: text.into(), feature: name.into() });
             }
         }
         Ok(id)
@@ -100,9 +114,9 @@ impl From<TargetId> for String {
 }
 
 impl TryFrom<String> for TargetId {
-    type Error = String;
+    type Error = TargetIdError;
 
-    fn try_from(text: String) -> Result<Self, String> {
+    fn try_from(text: String) -> Result<Self, TargetIdError> {
         text.parse()
     }
 }
@@ -133,7 +147,7 @@ mod tests {
             ("gfx90a:xnak+", "did you mean `xnack`"),
             ("gfx90a:xnack+:xnack-", "twice"),
         ] {
-            assert!(text.parse::<TargetId>().unwrap_err().contains(cause), "{text}");
+            assert!(text.parse::<TargetId>().unwrap_err().to_string().contains(cause), "{text}");
         }
     }
 

@@ -7,5 +7,5 @@ mod version;
 
 pub use capability::{CAPABILITIES, Requirement};
 pub use id::{Fit, TargetId, split_list};
-pub use table::{Processor, ProcessorDecl, Table, Target, Vendor};
-pub use version::{Platform, Version};
+pub use table::{Processor, ProcessorDecl, Table, Target, TargetError, Vendor};
+pub use version::{Platform, Version, VersionError};

@@ -1,9 +1,40 @@
 //! The table of processors: `processors.csv`, and the rows that a project adds.
 
-use super::{CAPABILITIES, TargetId};
-use crate::support::wording;
+use super::capability::CAPABILITIES;
+use super::id::{FEATURES, TargetId, TargetIdError};
+use crate::support::wording::UnknownWord;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
+
+/// Why a target is not in the table, or cannot be added to it.
+#[derive(Debug, PartialEq, thiserror::Error)]
+pub enum TargetError {
+    #[error(transparent)]
+    Id(#[from] TargetIdError),
+    #[error("{0} A new chip can be added as a [[target]] in wavecheck.toml")]
+    UnknownProcessor(UnknownWord),
+    #[error("{processor} has no {feature} setting, so `{id}` is no target")]
+    LacksFeature { processor: String, feature: &'static str, id: String },
+    #[error("a row holds for every setting of a chip, so write {processor} for `{id}`")]
+    FeatureInName { processor: String, id: String },
+    #[error("`{0}` is no generic target; one looks like gfx11-generic")]
+    NotGeneric(String),
+    #[error("the target name `{0}` must start with gfx or sm_")]
+    UnknownVendor(String),
+    #[error("`{name}` cannot be like {like}, which is another vendor's")]
+    LikeOtherVendor { name: String, like: String },
+    #[error("the target `{0}` needs `wave = 32` or `wave = 64`, or `like`")]
+    NoWaveSize(String),
+    #[error("{0}\na capability of your own starts with `x.`")]
+    UnknownCapability(UnknownWord),
+}
+
+// BRIDGE
+impl From<TargetError> for String {
+    fn from(error: TargetError) -> Self {
+        error.to_string()
+    }
+}
 
 /// Who makes a processor.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -26,9 +57,9 @@ pub struct Processor {
     pub generic: Option<String>,
     /// The most shared memory that one block may have.
     pub shared_kib: u32,
-    /// The most cache that any card of it has beyond L2, which runtimes do not report.
+    /// The largest cache beyond L2 on any card with this chip. Runtimes do not report it.
     pub infinity_cache_mib: u32,
-    /// Compute units of a typical card, for when no real one is asked.
+    /// Compute units of a typical card, used when planning without a card.
     pub cus: u32,
     /// Its matrix unit reads subnormal 16-bit inputs as zero.
     pub flushes_subnormals: bool,
@@ -36,7 +67,8 @@ pub struct Processor {
 }
 
 impl Processor {
-    /// The number in its name: 90010 for gfx90a as KFD counts, 900 for sm_90 as `__CUDA_ARCH__` does, 0 for a generic target.
+    /// Its name as a number: 90010 for gfx90a, as in KFD, and 900 for sm_90, as in `__CUDA_ARCH__`.
+    /// A generic target gives 0.
     pub fn version(&self) -> u32 {
         let amd = |digits: &str| {
             let (major, rest) = digits.split_at_checked(digits.len().checked_sub(2)?)?;
@@ -90,7 +122,7 @@ impl Table {
         {
             let (name, wave, features, generic, shared_kib, cache, cus, flushes, capabilities) =
                 line.expect("processors.csv is well formed");
-            let row = ProcessorDecl {
+            let decl = ProcessorDecl {
                 name,
                 like: None,
                 wave: Some(wave),
@@ -102,63 +134,66 @@ impl Table {
                 flushes_subnormals: Some(flushes),
                 capabilities: words(&capabilities),
             };
-            table.add(row).expect("processors.csv holds valid rows");
+            table.add(decl).expect("processors.csv holds valid rows");
         }
         table
     }
 
     /// Adds a processor, or replaces the one of that name.
-    pub fn add(&mut self, row: ProcessorDecl) -> Result<(), String> {
-        let name = bare_name(&row.name)?;
-        let generic = row.generic.as_deref().map(bare_name).transpose()?;
-        if let Some(odd) = generic.as_ref().filter(|generic| !generic.ends_with("-generic")) {
-            return Err(format!("`{odd}` is no generic target; one looks like gfx11-generic"));
+    pub fn add(&mut self, decl: ProcessorDecl) -> Result<(), TargetError> {
+        let name = bare_name(&decl.name)?;
+        let generic = decl.generic.as_deref().map(bare_name).transpose()?;
+        if let Some(invalid) = generic.as_ref().filter(|generic| !generic.ends_with("-generic")) {
+            return Err(TargetError::NotGeneric(invalid.clone()));
         }
         let vendor = match &name {
             name if name.starts_with("gfx") => Vendor::Amd,
             name if name.starts_with("sm_") => Vendor::Nvidia,
-            _ => return Err(format!("the target name `{name}` must start with gfx or sm_")),
+            _ => return Err(TargetError::UnknownVendor(name)),
         };
-        let like = match &row.like {
+        let like = match &decl.like {
             Some(like) => Some(self.target(like)?.processor),
             None => self.processor(&name).cloned(),
         };
         let like = like.as_ref();
         if let Some(other) = like.filter(|like| like.vendor != vendor) {
-            return Err(format!("`{name}` cannot be like {}, which is another vendor's", other.name));
+            return Err(TargetError::LikeOtherVendor { name, like: other.name.clone() });
         }
-        let wave = match row.wave.or(like.map(|p| p.wave)) {
+        let wave = match decl.wave.or(like.map(|p| p.wave)) {
             Some(wave @ (32 | 64)) => wave,
-            _ => return Err(format!("the target `{name}` needs `wave = 32` or `wave = 64`, or `like`")),
+            _ => return Err(TargetError::NoWaveSize(name)),
         };
         let set = |list: Option<Vec<String>>, inherited: Option<&BTreeSet<String>>| match list {
             Some(list) => list.iter().map(|word| word.trim().to_lowercase()).collect(),
             None => inherited.cloned().unwrap_or_default(),
         };
-        let features: BTreeSet<String> = set(row.features, like.map(|p| &p.features));
-        if let Some(odd) = features.iter().find(|feature| !["sramecc", "xnack"].contains(&feature.as_str())) {
-            return Err(wording::unknown("target feature", odd, ["sramecc", "xnack"]));
+        let features: BTreeSet<String> = set(decl.features, like.map(|p| &p.features));
+        if let Some(invalid) = features.iter().find(|feature| !FEATURES.contains(&feature.as_str())) {
+            return Err(TargetError::Id(UnknownWord::new("target feature", invalid, FEATURES).into()));
         }
-        let mut capabilities: BTreeSet<String> = set(row.capabilities, like.map(|p| &p.capabilities));
+        let mut capabilities: BTreeSet<String> = set(decl.capabilities, like.map(|p| &p.capabilities));
         // A project's own names carry a prefix, so that a misspelt built-in one is still caught.
         let known = |name: &str| CAPABILITIES.contains(&name) || name.starts_with("x.");
-        if let Some(odd) = capabilities.iter().find(|name| !known(name)) {
-            let message = wording::unknown("capability", odd, CAPABILITIES);
-            return Err(format!("{message}\na capability of your own starts with `x.`"));
+        if let Some(invalid) = capabilities.iter().find(|name| !known(name)) {
+            return Err(TargetError::UnknownCapability(UnknownWord::new(
+                "capability",
+                invalid,
+                CAPABILITIES,
+            )));
         }
         capabilities.retain(|name| !["amd", "nvidia", "wave32", "wave64"].contains(&name.as_str()));
         capabilities.insert(format!("wave{wave}"));
         capabilities.insert(if vendor == Vendor::Amd { "amd" } else { "nvidia" }.to_owned());
         let processor = Processor {
-            // Membership is listed, never inherited from a chip that is merely alike.
+            // `like` does not pass this on: a similar chip may not run the generic target's code.
             generic: generic.or_else(|| self.processor(&name)?.generic.clone()),
             vendor,
             wave,
             features,
-            shared_kib: row.shared_kib.or(like.map(|p| p.shared_kib)).unwrap_or(64),
-            infinity_cache_mib: row.infinity_cache_mib.or(like.map(|p| p.infinity_cache_mib)).unwrap_or(0),
-            cus: row.cus.or(like.map(|p| p.cus)).unwrap_or(64),
-            flushes_subnormals: row
+            shared_kib: decl.shared_kib.or(like.map(|p| p.shared_kib)).unwrap_or(64),
+            infinity_cache_mib: decl.infinity_cache_mib.or(like.map(|p| p.infinity_cache_mib)).unwrap_or(0),
+            cus: decl.cus.or(like.map(|p| p.cus)).unwrap_or(64),
+            flushes_subnormals: decl
                 .flushes_subnormals
                 .or(like.map(|p| p.flushes_subnormals))
                 .unwrap_or(false),
@@ -185,25 +220,25 @@ impl Table {
     }
 
     /// Looks up a target id such as `gfx908:xnack-`.
-    pub fn target(&self, text: &str) -> Result<Target, String> {
+    pub fn target(&self, text: &str) -> Result<Target, TargetError> {
         let id: TargetId = text.parse()?;
         let Some(processor) = self.processor(&id.processor) else {
-            let message = wording::unknown("target", &id.processor, self.processors.iter().map(|p| &p.name));
-            return Err(format!("{message} A new chip can be added as a [[target]] in wavecheck.toml"));
+            let known = self.processors.iter().map(|p| &p.name);
+            return Err(TargetError::UnknownProcessor(UnknownWord::new("target", &id.processor, known)));
         };
         for (feature, setting) in id.features() {
             if setting.is_some() && !processor.features.contains(feature) {
-                return Err(format!("{} has no {feature} setting, so `{text}` is no target", processor.name));
+                return Err(TargetError::LacksFeature { processor: id.processor, feature, id: text.into() });
             }
         }
         Ok(Target { id, processor: processor.clone() })
     }
 }
 
-fn bare_name(text: &str) -> Result<String, String> {
+fn bare_name(text: &str) -> Result<String, TargetError> {
     match text.parse()? {
         TargetId { processor, sramecc: None, xnack: None } => Ok(processor),
-        id => Err(format!("a row holds for every setting of a chip, so write {} for `{text}`", id.processor)),
+        id => Err(TargetError::FeatureInName { processor: id.processor, id: text.into() }),
     }
 }
 
@@ -278,8 +313,8 @@ mod tests {
             ("gfx1031", None, Some("gfx1030"), "no generic target"),
         ] {
             let (like, generic) = (like.map(String::from), generic.map(String::from));
-            let row = ProcessorDecl { name: name.into(), like, generic, ..ProcessorDecl::default() };
-            assert!(Table::builtin().add(row).unwrap_err().contains(cause), "{name}");
+            let decl = ProcessorDecl { name: name.into(), like, generic, ..ProcessorDecl::default() };
+            assert!(Table::builtin().add(decl).unwrap_err().to_string().contains(cause), "{name}");
         }
     }
 
@@ -310,6 +345,8 @@ mod tests {
 
     #[test]
     fn refuses_a_feature_that_the_chip_lacks() {
-        assert!(Table::builtin().target("gfx1030:xnack-").unwrap_err().contains("no xnack setting"));
+        assert!(
+            Table::builtin().target("gfx1030:xnack-").unwrap_err().to_string().contains("no xnack setting")
+        );
     }
 }

@@ -1,8 +1,19 @@
 //! Toolchain versions, and a target together with the toolchain that builds for it.
 
-use super::{Target, Vendor};
+use super::table::{Target, Vendor};
 use serde::{Deserialize, Serialize};
 use std::fmt::{self, Display};
+
+#[derive(Debug, thiserror::Error)]
+pub enum VersionError {
+    #[error("`{0}` is no version; one looks like 6, 6.3 or 6.3.42134")]
+    Malformed(String),
+    #[error(
+        "{0}.{1}.{2} is a ROCm release, but HIP's patch numbers look like 42134 \
+         (ROCm 6.3.3 has HIP 6.3.42134); write {0}.{1}, or the version that `hipconfig --version` prints"
+    )]
+    RocmRelease(u32, u32, u32),
+}
 
 /// A HIP version such as 6.3.42134, or a CUDA version such as 13.0.0.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -20,22 +31,21 @@ impl Version {
     }
 
     /// Parses one to three dotted numbers of `vendor`'s toolchain.
-    pub fn parse_parts(text: &str, vendor: Vendor) -> Result<Vec<u32>, String> {
+    pub fn parse_parts(text: &str, vendor: Vendor) -> Result<Vec<u32>, VersionError> {
         let parts: Vec<u32> = match text.trim().split('.').map(str::parse).collect::<Result<Vec<_>, _>>() {
             Ok(parts) if parts.len() <= 3 => parts,
-            _ => return Err(format!("`{}` is no version; one looks like 6, 6.3 or 6.3.42134", text.trim())),
+            _ => return Err(VersionError::Malformed(text.trim().to_owned())),
         };
         match parts[..] {
-            [major, minor, patch @ 1..100] if vendor == Vendor::Amd => Err(format!(
-                "{major}.{minor}.{patch} is a ROCm release, but HIP's patch numbers look like 42134 \
-                 (ROCm 6.3.3 has HIP 6.3.42134); write {major}.{minor}, or the version that `hipconfig --version` prints"
-            )),
+            [major, minor, patch @ 1..100] if vendor == Vendor::Amd => {
+                Err(VersionError::RocmRelease(major, minor, patch))
+            }
             _ => Ok(parts),
         }
     }
 
     /// Parses a version of `vendor`'s toolchain. Parts left out are 0.
-    pub fn parse(text: &str, vendor: Vendor) -> Result<Self, String> {
+    pub fn parse(text: &str, vendor: Vendor) -> Result<Self, VersionError> {
         let parts = Self::parse_parts(text, vendor)?;
         Ok(Self(std::array::from_fn(|index| parts.get(index).copied().unwrap_or(0))))
     }

@@ -47,7 +47,7 @@ fn parse(written: &str, table: &Table) -> Result<Selector, String> {
         ("hip", number) => ordinal(Vendor::Amd, "hip", number.unwrap_or_default()),
         ("cuda", number) => ordinal(Vendor::Nvidia, "cuda", number.unwrap_or_default()),
         (head, _) if head.starts_with("gfx") || head.starts_with("sm_") => {
-            table.target(&word).map(Selector::Chip)
+            Ok(Selector::Chip(table.target(&word)?))
         }
         _ => {
             let chips = table.processors().iter().map(|processor| &processor.name);
