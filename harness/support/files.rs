@@ -1,5 +1,6 @@
-//! Reading the text that people save, and writing files whole or not at all.
+//! Reads text files, and replaces files atomically.
 
+use encoding_rs::DecoderResult;
 use std::fs::{self, File, Permissions};
 use std::io::{self, Read, Write};
 use std::os::unix::fs::PermissionsExt;
@@ -17,7 +18,7 @@ pub fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
     fs::create_dir_all(folder)?;
     let usual = Permissions::from_mode(0o666);
     let mut file = tempfile::Builder::new().prefix(".wavecheck").permissions(usual).tempfile_in(folder)?;
-    // Set after creation, which the umask has a say in. Not every file system has modes.
+    // The umask applies at creation, so the old mode is set afterwards. Some file systems have no modes.
     let _ = existing.map(|found| file.as_file().set_permissions(found.permissions()));
     file.write_all(bytes)?;
     file.as_file().sync_all()?;
@@ -33,27 +34,32 @@ pub fn read_text(path: &Path, limit: u64) -> io::Result<String> {
     if bytes.len() as u64 > limit {
         return Err(io::Error::other(format!("it is larger than the limit of {} MiB", limit >> 20)));
     }
-    let utf16 = |bytes: &[u8], unit: fn([u8; 2]) -> u16| {
-        let units: Vec<u16> = bytes.as_chunks().0.iter().copied().map(unit).collect();
-        String::from_utf16(&units).map_err(|_| io::Error::other("it is not valid UTF-16; save it as UTF-8"))
-    };
-    let text = match &bytes[..] {
-        [0xff, 0xfe, rest @ ..] => utf16(rest, u16::from_le_bytes)?,
-        [0xfe, 0xff, rest @ ..] => utf16(rest, u16::from_be_bytes)?,
-        [0xef, 0xbb, 0xbf, rest @ ..] | rest => match std::str::from_utf8(rest) {
-            Ok(text) => text.to_owned(),
-            Err(error) => {
-                let line = 1 + rest[..error.valid_up_to()].iter().filter(|byte| **byte == b'\n').count();
-                return Err(io::Error::other(format!("line {line} is not UTF-8; save the file as UTF-8")));
-            }
-        },
-    };
+    let mut decoder = encoding_rs::UTF_8.new_decoder();
+    // No character grows by more than half on its way from UTF-16 to UTF-8.
+    let mut text = String::with_capacity(bytes.len() * 3 / 2 + 8);
+    if decoder.decode_to_string_without_replacement(&bytes, &mut text, true).0 != DecoderResult::InputEmpty {
+        let (line, encoding) = (1 + text.matches('\n').count(), decoder.encoding().name());
+        return Err(io::Error::other(format!("line {line} is not {encoding}; save the file as UTF-8")));
+    }
     Ok(if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n") } else { text })
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn text_is_decoded_whole_or_refused_at_its_first_bad_line() {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        let read = |bytes: &[u8]| fs::write(&file, bytes).and_then(|()| read_text(file.path(), 1 << 20));
+        let text = "語".repeat(1000);
+        for unit in [u16::to_le_bytes, u16::to_be_bytes] {
+            let bytes: Vec<u8> = format!("\u{feff}{text}").encode_utf16().flat_map(unit).collect();
+            assert_eq!(read(&bytes).unwrap(), text);
+            assert!(read(&bytes[..5]).unwrap_err().to_string().starts_with("line 1 is not UTF-16"));
+        }
+        assert!(read(b"\xef\xbf\xbd\n\xe9").unwrap_err().to_string().starts_with("line 2 is not UTF-8"));
+    }
 
     #[test]
     fn a_replaced_file_keeps_its_mode() {

@@ -1,12 +1,13 @@
 //! Where something stands in a file, and the error that points there.
 
 use crate::support::exit::ExitError;
+use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 use std::fmt::{self, Debug, Display};
 use std::ops::{Deref, Range};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-/// The widest quotation of a line in a message.
+/// How many bytes of a line are quoted on each side of the start of a span.
 const QUOTED: usize = 120;
 
 /// A mistake in a file that a user wrote, with its location and the line quoted.
@@ -47,35 +48,32 @@ impl Place {
         Self { file: Arc::clone(&self.file), span }
     }
 
+    /// `file:line:column: message`, and then the line with this span marked.
     pub fn error(&self, message: impl Display) -> FileError {
         let (path, text) = &*self.file;
         let (before, after) = text.split_at(text.floor_char_boundary(self.span.start));
         let line = before.matches('\n').count() + 1;
-        let head: Vec<char> = before.rsplit('\n').next().unwrap_or_default().chars().collect();
-        let shown = &head[head.len().saturating_sub(QUOTED / 2)..];
-        let tail = after.chars().take_while(|c| *c != '\n').take(QUOTED - shown.len());
-        let marked = tail.clone().count().min(self.span.len()).max(1);
-        let quote: String =
-            shown.iter().copied().chain(tail).map(|c| if c.is_control() { ' ' } else { c }).collect();
-        FileError(format!(
-            "{}:{line}:{}: {message}\n{line:>5} | {quote}\n      | {}{}",
-            path.display(),
-            head.len() + 1,
-            " ".repeat(shown.len()),
-            "^".repeat(marked)
-        ))
+        let head = before.rsplit('\n').next().unwrap_or_default();
+        let tail = after[..after.floor_char_boundary(QUOTED)].lines().next().unwrap_or_default();
+        let [left, right] = [&head[head.ceil_char_boundary(head.len().saturating_sub(QUOTED))..], tail]
+            .map(|side| side.replace(char::is_control, " "));
+        let mark =
+            AnnotationKind::Primary.span(left.len()..left.len() + right.floor_char_boundary(self.span.len()));
+        let snippet = Snippet::source(left + &right).line_start(line).annotation(mark);
+        let excerpt = Renderer::plain().render(&[Group::with_level(Level::ERROR).element(snippet)]);
+        FileError(format!("{}:{line}:{}: {message}\n{excerpt}", path.display(), head.chars().count() + 1))
     }
 
-    /// Attaches this place to a value, or to the message that stands in its stead.
+    /// Attaches this place to a parsed value, or to its error.
     pub fn holding<T>(&self, parsed: Result<T, impl Display>) -> Result<At<T>, FileError> {
         parsed.map(|value| At { value, place: self.clone() }).map_err(|message| self.error(message))
     }
 }
 
-/// Prints no position, so that two declarations print alike when they say the same.
+/// Leaves out the text of the file.
 impl Debug for Place {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("_")
+        self.span.fmt(f)
     }
 }
 
@@ -91,5 +89,21 @@ impl<T> Deref for At<T> {
 
     fn deref(&self) -> &T {
         &self.value
+    }
+}
+
+#[cfg(test)]
+proptest::proptest! {
+    #![proptest_config(crate::testing::seeded())]
+
+    #[test]
+    fn an_excerpt_is_short_and_printable(
+        text in "[a 語\t\n\x1b\u{9b}\u{200b}]{0,9}(a{900}|語{900}|\u{200b}{900})?[a語\n]{0,3}",
+        start in proptest::prop_oneof![0..20_usize, 0..3000_usize],
+        length in proptest::prop_oneof![0..4_usize, 0..3000_usize],
+    ) {
+        let error = Place::start_of("f".as_ref(), text).moved_to(start..start + length).error("bad").0;
+        assert!(error.lines().next().unwrap().ends_with(": bad") && error.len() < 700, "{error}");
+        assert!(!error.replace('\n', "").contains(char::is_control), "{error:?}");
     }
 }
