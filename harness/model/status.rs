@@ -49,7 +49,7 @@ impl Display for Status {
     }
 }
 
-/// What ended a case short of a pass.
+/// Why a case did not pass.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, thiserror::Error)]
 #[error("{status}: {message}")]
 pub struct Fault {

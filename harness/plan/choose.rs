@@ -1,7 +1,7 @@
 //! The decision for one case on one platform: run these variants, or skip, and why.
 
-use super::arguments::Evaluator;
 use super::conditions::{Conditions, expectations};
+use super::evaluator::Evaluator;
 use super::{Invocation, Job};
 use crate::model::chip::{Platform, Processor};
 use crate::model::problem::{Arithmetic, MatrixUnit};
@@ -36,14 +36,14 @@ pub struct Choice {
     pub first: bool,
     /// Why it is eligible, and why those before it are not.
     pub reason: String,
-    /// The failures that rules excuse.
+    /// The failures that `xfail` rules expect.
     pub expected: Vec<Expectation>,
     /// The memory traffic of one iteration.
     pub bytes: u64,
     pub job: Job,
 }
 
-/// Plans one case. The error is a mistake in the suite that these values bring out.
+/// Plans one case. An error means that the suite is wrong for this case on this platform.
 pub fn decide(
     test: &Test,
     case: &Case,
@@ -112,7 +112,7 @@ fn choose_variants(
             reason: conditions.reason(&passed_over),
             expected: expectations(&variant.name, &test.rules, platform),
             bytes: evaluator.amount("`bytes`", kernel.bytes.as_ref())?.unwrap_or_else(|| moved.sum()),
-            job: evaluator.job(&case.id, kernel, &test.include, variant, problem)?,
+            job: evaluator.job(kernel, &test.include, variant, problem)?,
         });
         if *breadth == Breadth::First {
             break;

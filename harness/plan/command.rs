@@ -1,6 +1,6 @@
 //! A command test with its words filled in.
 
-use super::arguments::Evaluator;
+use super::evaluator::Evaluator;
 use crate::model::chip::Platform;
 use crate::model::problem::Value;
 use crate::suite::{Command, Expectation, Template};
@@ -28,7 +28,7 @@ pub struct Call {
 }
 
 impl Call {
-    /// Stand for files whose place is not known until the command runs. No real argument holds a NUL.
+    /// Placeholders for paths that are chosen when the command runs. No real argument holds a NUL.
     pub const RESULTS: &str = "\0results";
     pub const TIMINGS: &str = "\0timings";
 
@@ -46,14 +46,11 @@ impl Evaluator<'_> {
                 self.scope.set(name, Value::Text(value.to_owned()));
             }
         }
-        let filled = |text: &At<Template>| self.blame(&text.place, self.fill_holes(text));
+        let filled = |text: &At<Template>| self.fill_holes(text, &text.place);
+        let variable = |(name, value): &(String, _)| Ok((name.clone(), filled(value)?));
         Ok(Call {
             words: command.words.iter().map(filled).collect::<Result<_, _>>()?,
-            env: command
-                .env
-                .iter()
-                .map(|(name, value)| Ok((name.clone(), filled(value)?)))
-                .collect::<Result<_, FileError>>()?,
+            env: command.env.iter().map(variable).collect::<Result<_, FileError>>()?,
             folder: folder.to_owned(),
             fail_on: command.fail_on.clone(),
             must_print: command.must_print.clone(),

@@ -1,6 +1,6 @@
 //! Whether a variant is eligible, and what rules say of it.
 
-use super::arguments::Evaluator;
+use super::evaluator::Evaluator;
 use crate::model::chip::{Platform, Requirement};
 use crate::suite::{Effect, Expectation, Expr, Rule};
 use crate::support::document::{At, FileError};
@@ -21,12 +21,8 @@ impl Conditions<'_> {
         evaluator: &Evaluator<'_>,
     ) -> Result<Option<String>, FileError> {
         let (variant, capabilities) = (self.variant, &platform.target.processor.capabilities);
-        let missing: Vec<String> = self
-            .requires
-            .iter()
-            .filter(|need| need.met_by(capabilities).next().is_none())
-            .map(ToString::to_string)
-            .collect();
+        let missing = self.requires.iter().filter(|need| need.met_by(capabilities).next().is_none());
+        let missing: Vec<String> = missing.map(ToString::to_string).collect();
         if !missing.is_empty() {
             return Ok(Some(format!("{variant} needs {}", missing.join(" and "))));
         }
@@ -36,7 +32,7 @@ impl Conditions<'_> {
             }
         }
         match self.when {
-            Some(when) if !evaluator.blame(&when.place, evaluator.scope.holds(&when.0))? => {
+            Some(when) if !evaluator.locate(&when.place, evaluator.scope.holds(&when.0))? => {
                 Ok(Some(format!("{variant} needs {}", when.1)))
             }
             _ => Ok(None),
@@ -45,12 +41,8 @@ impl Conditions<'_> {
 
     /// Why it runs, given the obstacles of the variants before it.
     pub fn reason(&self, passed_over: &[String]) -> String {
-        let met: Vec<String> = self
-            .requires
-            .iter()
-            .map(ToString::to_string)
-            .chain(self.when.map(|when| when.1.clone()))
-            .collect();
+        let mut met: Vec<String> = self.requires.iter().map(ToString::to_string).collect();
+        met.extend(self.when.map(|when| when.1.clone()));
         let own = match met.is_empty() {
             true => passed_over.is_empty().then(|| "needs nothing".to_owned()),
             false => Some(format!("has {}", met.join(" and "))),

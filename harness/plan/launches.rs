@@ -1,25 +1,23 @@
 //! Evaluates a variant into a job: what to compile and what to launch.
 
-use super::arguments::Evaluator;
+use super::evaluator::Evaluator;
 use super::{Code, Job, Launch, Pass, Program};
 use crate::model::problem::{Arg, Problem};
 use crate::suite::{Expr, Kernel, LaunchDecl, PassDecl, Template, Variant};
-use crate::support::document::{At, FileError};
+use crate::support::document::{At, FileError, Place};
 use std::path::PathBuf;
 
 impl Evaluator<'_> {
     /// The variant's `params` must already be in scope.
     pub fn job(
         mut self,
-        case: &str,
         test: &Kernel,
         include: &[PathBuf],
         variant: &Variant,
         mut problem: Problem,
     ) -> Result<Job, FileError> {
         for declared in &variant.scratch {
-            let buffer = self.buffer(declared);
-            problem.scratch.push(self.blame(&declared.place, buffer)?);
+            problem.scratch.push(self.buffer(declared, &declared.place)?);
         }
         let mut kernels = Vec::new();
         let mut launches = |declared: &[LaunchDecl]| -> Result<Vec<Launch>, FileError> {
@@ -28,10 +26,10 @@ impl Evaluator<'_> {
         let (prepare, launches) = (launches(&variant.prepare)?, launches(&variant.launches)?);
         let defines = variant.defines.iter().map(|(name, define)| {
             let text = match define.computed(|name| self.scope.has(name)) {
-                Some(expr) => self.spell(expr, true),
-                None => self.fill_holes(&define.text),
+                Some(expr) => self.to_code(expr, true, &define.place)?,
+                None => self.fill_holes(&define.text, &define.place)?,
             };
-            Ok((name.clone(), self.blame(&define.place, text)?))
+            Ok((name.clone(), text))
         });
         let program = Program {
             code: if variant.prebuilt { Code::Binary } else { Code::Source }(variant.file.clone()),
@@ -44,15 +42,16 @@ impl Evaluator<'_> {
         };
         let zero = variant.zero.iter().filter_map(|name| buffer_index(&problem, name)).collect();
         let flops = self.amount("`flops`", test.flops.as_ref())?;
-        Ok(Job { case: case.into(), problem, program, prepare, zero, launches, flops })
+        Ok(Job { case: self.case.id.clone(), problem, program, prepare, zero, launches, flops })
     }
 
+    /// An optional count, such as `flops`, which cannot be negative.
     pub fn amount<T: TryFrom<i64>>(
         &self,
         what: &str,
         expr: Option<&At<Expr>>,
     ) -> Result<Option<T>, FileError> {
-        expr.map(|expr| self.blame(&expr.place, self.size(what, expr, 0))).transpose()
+        expr.map(|expr| self.size(what, expr, 0, &expr.place)).transpose()
     }
 
     fn launch(
@@ -61,7 +60,7 @@ impl Evaluator<'_> {
         problem: &Problem,
         kernels: &mut Vec<String>,
     ) -> Result<Launch, FileError> {
-        let name = self.blame(&declared.kernel.place, self.fill_holes(&declared.kernel))?;
+        let name = self.fill_holes(&declared.kernel, &declared.kernel.place)?;
         let kernel = kernels.iter().position(|known| *known == name).unwrap_or_else(|| {
             kernels.push(name);
             kernels.len() - 1
@@ -82,7 +81,7 @@ impl Evaluator<'_> {
     fn extent(&self, what: &str, sides: &[At<Expr>]) -> Result<[u32; 3], FileError> {
         let mut extent = [1; 3];
         for (slot, side) in extent.iter_mut().zip(sides) {
-            *slot = self.blame(&side.place, self.size(what, side, 1))?;
+            *slot = self.size(what, side, 1, &side.place)?;
         }
         Ok(extent)
     }
@@ -92,10 +91,7 @@ impl Evaluator<'_> {
             PassDecl::Named(name) => {
                 Ok(named(problem, name).expect("names are checked when a suite is read"))
             }
-            PassDecl::Computed(declared) => {
-                let scalar = self.scalar(declared);
-                self.blame(&declared.place, scalar).map(Pass::Scalar)
-            }
+            PassDecl::Computed(declared) => self.scalar(declared, &declared.place).map(Pass::Scalar),
             PassDecl::Struct(fields) => fields
                 .iter()
                 .map(|field| self.pass(field, problem))
@@ -104,7 +100,7 @@ impl Evaluator<'_> {
         }
     }
 
-    pub fn fill_holes(&self, template: &Template) -> Result<String, String> {
+    pub fn fill_holes(&self, template: &Template, place: &Place) -> Result<String, FileError> {
         let is_word = |c: char| c.is_alphanumeric() || c == '_';
         let mut text = String::new();
         for (index, (piece, hole)) in template.pieces.iter().enumerate() {
@@ -112,16 +108,16 @@ impl Evaluator<'_> {
             if let Some(expr) = hole {
                 let stands_alone =
                     !text.ends_with(is_word) && !template.pieces[index + 1].0.starts_with(is_word);
-                text += &self.spell(expr, stands_alone)?;
+                text += &self.to_code(expr, stands_alone, place)?;
             }
         }
         Ok(text)
     }
 
-    /// A value as C++. A type parameter that stands alone stays a name, which the source knows
-    /// as that type; as part of a longer name, as in `copy_{T}`, it is its value.
-    fn spell(&self, expr: &Expr, stands_alone: bool) -> Result<String, String> {
-        Ok(match (expr, self.scope.value(expr)?) {
+    /// A value as C++. A type parameter keeps its name in `copy<{T}>`, since the source has a type `T`.
+    /// Inside a longer name, as in `copy_{T}`, it becomes its value, such as `f16`.
+    fn to_code(&self, expr: &Expr, stands_alone: bool, place: &Place) -> Result<String, FileError> {
+        Ok(match (expr, self.locate(place, self.scope.value(expr))?) {
             (Expr::Name(name), _) if stands_alone && self.types.contains_key(name) => name.clone(),
             (_, value) => value.to_code(),
         })

@@ -1,9 +1,9 @@
 //! Which variant a case gets on a target, and that variant with every expression evaluated. Needs no GPU.
 
-mod arguments;
 mod choose;
 mod command;
 mod conditions;
+mod evaluator;
 mod job;
 mod launches;
 

@@ -3,6 +3,7 @@
 use super::{Breadth, Decision, Job, decide};
 use crate::model::chip::{Platform, Table};
 use crate::suite::load;
+use crate::support::document::FileError;
 use proptest::prelude::*;
 use std::fs;
 use std::sync::LazyLock;
@@ -23,21 +24,21 @@ block = ["wave"]
 "#;
 
 /// The job on gfx90a of the suite above, with `old` replaced by `new`.
-fn job(old: &str, new: &str) -> Result<Job, String> {
+fn job(old: &str, new: &str) -> Result<Job, FileError> {
     static TABLE: LazyLock<Table> = LazyLock::new(Table::builtin);
     assert!(SUITE.contains(old), "{old}");
     let folder = tempfile::tempdir().unwrap();
     fs::write(folder.path().join("k.hip"), "").unwrap();
     fs::write(folder.path().join("suite.toml"), SUITE.replace(old, new)).unwrap();
-    let suites = load(&[folder.path().to_owned()], &TABLE).map_err(|error| error.to_string())?;
+    let suites = load(&[folder.path().to_owned()], &TABLE)?;
     let (test, platform) = (&suites[0].tests[0], Platform::typical(TABLE.target("gfx90a").unwrap()));
-    match decide(test, &test.cases[0], &platform, &Breadth::First).map_err(|error| error.to_string())? {
+    match decide(test, &test.cases[0], &platform, &Breadth::First)? {
         Decision::Run(mut choices) => Ok(choices.remove(0).job),
         other => panic!("{other:?}"),
     }
 }
 
-fn with_argument(argument: &str) -> Result<Job, String> {
+fn with_argument(argument: &str) -> Result<Job, FileError> {
     job(r#""i32 n""#, &format!(r#""i32 n", "{argument}""#))
 }
 
@@ -59,19 +60,26 @@ fn a_finite_scalar_must_fit_its_type() {
         with_argument(fits).unwrap();
     }
     for too_large in ["f16 s = 65520", "f16 s = n * 1000", "f32 s = -1e39", "f8e4m3 s = 1000"] {
-        assert!(with_argument(too_large).unwrap_err().contains("does not fit in f"), "{too_large}");
+        assert!(
+            with_argument(too_large).unwrap_err().to_string().contains("does not fit in f"),
+            "{too_large}"
+        );
     }
 }
 
 #[test]
 fn a_parameter_is_infinite_only_if_it_says_so() {
     job("n = 100", "n = 100, low = -inf").unwrap();
-    assert!(job("n = 100", "n = 100, low = -1e999").unwrap_err().contains("does not fit in 64 bits"));
+    assert!(
+        job("n = 100", "n = 100, low = -1e999").unwrap_err().to_string().contains("does not fit in 64 bits")
+    );
 }
 
 #[test]
 fn an_operand_cannot_be_bound_twice() {
-    assert!(job("alpha = 2", "alpha = 2, Alpha = 3").unwrap_err().contains("`Alpha` is given twice"));
+    assert!(
+        job("alpha = 2", "alpha = 2, Alpha = 3").unwrap_err().to_string().contains("`Alpha` is given twice")
+    );
 }
 
 #[test]

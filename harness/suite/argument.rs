@@ -1,13 +1,37 @@
 //! The entries of `args`, `scratch` and `pass`.
 
-use super::expression::{Expr, is_identifier};
+use super::expression::{Expr, SyntaxError, is_identifier};
 use crate::model::number::DType;
 use crate::model::problem::Role;
 use crate::support::document::{At, FileError, Node};
-use crate::support::wording;
+use crate::support::wording::UnknownWord;
 
 const MOST_AXES: usize = 8;
 const ROLES: [(&str, Role); 3] = [("in", Role::In), ("out", Role::Out), ("inout", Role::InOut)];
+
+#[derive(Debug, PartialEq, thiserror::Error)]
+pub enum DeclarationError {
+    #[error("expected a buffer such as `in f32 x[n]`, or a scalar such as `i32 n`")]
+    Malformed,
+    #[error("a buffer starts with in, out or inout, as in `in {0}`")]
+    NoDirection(String),
+    #[error(transparent)]
+    UnknownDirection(#[from] UnknownWord),
+    #[error("a buffer has a type, a name and a shape, such as `f32 x[m, n]`")]
+    IncompleteBuffer,
+    #[error("expected a list between `[` and `]`")]
+    NoBrackets,
+    #[error("a buffer may have at most {} axes", MOST_AXES)]
+    TooManyAxes,
+    #[error("`{name}` has {axes} axes but {strides} strides")]
+    StrideCount { name: String, axes: usize, strides: usize },
+    #[error("unexpected `{0}` after the shape; only `strides [...]` may follow it")]
+    AfterShape(String),
+    #[error("unexpected `{0}` after the strides")]
+    AfterStrides(String),
+    #[error(transparent)]
+    Expression(#[from] SyntaxError),
+}
 
 /// A type, or the parameter that holds one.
 #[derive(Clone, Debug, PartialEq)]
@@ -55,21 +79,21 @@ pub enum Declaration {
 }
 
 impl Declaration {
-    pub fn parse(text: &str) -> Result<Self, String> {
+    pub fn parse(text: &str) -> Result<Self, DeclarationError> {
         let (first, rest) = split_word(text);
         if let Some((_, role)) = ROLES.iter().find(|(name, _)| name.eq_ignore_ascii_case(first)) {
             return BufferDecl::parse(*role, rest).map(Self::Buffer);
         }
         if text.contains('[') {
             return Err(if split_word(rest).1.starts_with('[') {
-                format!("a buffer starts with in, out or inout, as in `in {}`", text.trim())
+                DeclarationError::NoDirection(text.trim().to_owned())
             } else {
-                wording::unknown("direction", first, ROLES.map(|(name, _)| name))
+                UnknownWord::new("direction", first, ROLES.map(|(name, _)| name)).into()
             });
         }
         let (name, value) = rest.split_once('=').map_or((rest, rest), |(name, value)| (name.trim(), value));
         if !is_identifier(name) {
-            return Err("expected a buffer such as `in f32 x[n]`, or a scalar such as `i32 n`".to_owned());
+            return Err(DeclarationError::Malformed);
         }
         Ok(Self::Scalar(ScalarDecl {
             dtype: TypeName::parse(first),
@@ -99,11 +123,11 @@ impl Declaration {
 
 impl BufferDecl {
     /// Parses what follows the direction.
-    pub fn parse(role: Role, text: &str) -> Result<Self, String> {
+    pub fn parse(role: Role, text: &str) -> Result<Self, DeclarationError> {
         let (dtype, rest) = split_word(text);
         let (name, rest) = split_word(rest);
         if !is_identifier(name) || !rest.starts_with('[') {
-            return Err("a buffer has a type, a name and a shape, such as `f32 x[m, n]`".to_owned());
+            return Err(DeclarationError::IncompleteBuffer);
         }
         let (shape, rest) = bracketed(rest)?;
         let strides = match split_word(rest) {
@@ -111,15 +135,12 @@ impl BufferDecl {
             (word, rest) if word.eq_ignore_ascii_case("strides") => match bracketed(rest)? {
                 (strides, "") if strides.len() == shape.len() => Some(strides),
                 (strides, "") => {
-                    return Err(format!("`{name}` has {} axes but {} strides", shape.len(), strides.len()));
+                    let (name, axes) = (name.to_owned(), shape.len());
+                    return Err(DeclarationError::StrideCount { name, axes, strides: strides.len() });
                 }
-                (_, rest) => return Err(format!("unexpected `{rest}` after the strides")),
+                (_, rest) => return Err(DeclarationError::AfterStrides(rest.to_owned())),
             },
-            _ => {
-                return Err(format!(
-                    "unexpected `{rest}` after the shape; only `strides [...]` may follow it"
-                ));
-            }
+            _ => return Err(DeclarationError::AfterShape(rest.to_owned())),
         };
         Ok(Self { role, dtype: TypeName::parse(dtype), name: name.to_owned(), shape, strides })
     }
@@ -172,11 +193,9 @@ fn split_word(text: &str) -> (&str, &str) {
 }
 
 /// Parses `[a, min(b, c)]` and returns what follows it.
-fn bracketed(text: &str) -> Result<(Vec<Expr>, &str), String> {
-    let (inside, rest) = text
-        .strip_prefix('[')
-        .and_then(|text| text.split_once(']'))
-        .ok_or("expected a list between `[` and `]`")?;
+fn bracketed(text: &str) -> Result<(Vec<Expr>, &str), DeclarationError> {
+    let parts = text.strip_prefix('[').and_then(|text| text.split_once(']'));
+    let (inside, rest) = parts.ok_or(DeclarationError::NoBrackets)?;
     let mut depth = 0;
     let at_top_level = |c| {
         depth += i64::from(c == '(') - i64::from(c == ')');
@@ -187,7 +206,7 @@ fn bracketed(text: &str) -> Result<(Vec<Expr>, &str), String> {
         inside => inside.split(at_top_level).map(str::parse).collect::<Result<_, _>>()?,
     };
     if entries.len() > MOST_AXES {
-        return Err(format!("a buffer may have at most {MOST_AXES} axes"));
+        return Err(DeclarationError::TooManyAxes);
     }
     Ok((entries, rest.trim()))
 }
@@ -224,7 +243,7 @@ mod tests {
             ("in f32 x[n] stride [1]", "only `strides"),
             ("n", "a scalar such as"),
         ] {
-            assert!(Declaration::parse(text).unwrap_err().contains(cause), "{text}");
+            assert!(Declaration::parse(text).unwrap_err().to_string().contains(cause), "{text}");
         }
     }
 

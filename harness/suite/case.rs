@@ -80,10 +80,9 @@ fn case_value(node: &Node) -> Result<Value, FileError> {
 mod tests {
     use super::*;
 
-    fn ids(list: &str) -> Result<Vec<String>, String> {
-        let file = Node::parse("suite.toml".as_ref(), format!("cases = {list}")).unwrap();
-        let cases = expand("s/t", file.get("cases").unwrap()).map_err(|error| error.to_string())?;
-        Ok(cases.into_iter().map(|case| case.id.to_string()).collect())
+    fn ids(list: &str) -> Result<Vec<CaseId>, FileError> {
+        let file = Node::parse("suite.toml".as_ref(), format!("cases = {list}"))?;
+        Ok(expand("s/t", file.get("cases").unwrap())?.into_iter().map(|case| case.id).collect())
     }
 
     #[test]
@@ -105,12 +104,9 @@ mod tests {
 
     #[test]
     fn refuses_a_product_that_is_empty_or_vast() {
-        assert!(ids("[{ n = [] }]").unwrap_err().contains("no case to run"));
+        assert!(ids("[{ n = [] }]").unwrap_err().to_string().contains("no case to run"));
         let hundred = format!("{:?}", (0..100).collect::<Vec<_>>());
-        assert!(
-            ids(&format!("[{{ a = {hundred}, b = {hundred}, c = {hundred} }}]"))
-                .unwrap_err()
-                .contains("at most")
-        );
+        let vast = ids(&format!("[{{ a = {hundred}, b = {hundred}, c = {hundred} }}]"));
+        assert!(vast.unwrap_err().to_string().contains("at most"));
     }
 }

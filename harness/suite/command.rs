@@ -1,6 +1,6 @@
 //! A test that runs an existing program.
 
-use super::find::Context;
+use super::context::Context;
 use super::variant::condition;
 use super::{Expr, Template};
 use crate::model::chip::Requirement;
@@ -18,7 +18,7 @@ pub struct Command {
     pub env: Vec<(String, At<Template>)>,
     /// Regular expressions that no line of output may match.
     pub fail_on: Vec<String>,
-    /// Regular expressions that some line must match, each.
+    /// Regular expressions, each of which must match some line of output.
     pub must_print: Vec<String>,
     /// It needs no GPU, so it may run where the device is simulated.
     pub on_simulator: bool,

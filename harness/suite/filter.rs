@@ -25,8 +25,9 @@ impl Filter {
 
     /// A pattern that matches none of `cases`.
     pub fn idle_pattern(&self, cases: &[&str]) -> Option<&str> {
-        let idle = self.patterns.iter().find(|pattern| !cases.iter().any(|case| self.matches(pattern, case)));
-        idle.map(|(text, _)| text.as_str())
+        let unused =
+            self.patterns.iter().find(|pattern| !cases.iter().any(|case| self.matches(pattern, case)));
+        unused.map(|(text, _)| text.as_str())
     }
 
     fn matches(&self, (text, glob): &(String, Option<GlobMatcher>), case: &str) -> bool {

@@ -1,6 +1,6 @@
 //! The keys that say how a test is judged: `reference`, `tolerance` and `fill`.
 
-use super::{case, find::existing_file};
+use super::{case, context::existing_file};
 use crate::model::problem::{Binding, Fill, Tolerance};
 use crate::support::document::{At, FileError, Node};
 use std::collections::BTreeMap;
@@ -12,6 +12,16 @@ pub enum ReferenceDecl {
     Builtin { name: String, bindings: BTreeMap<String, Binding> },
     Source { source: PathBuf, function: String },
     Closure(String),
+}
+
+impl ReferenceDecl {
+    /// Whether wavecheck can derive an error bound, so that the test needs no `tolerance`.
+    pub(super) fn has_derived_bound(&self) -> bool {
+        match self {
+            Self::Builtin { .. } => true,
+            Self::Source { .. } | Self::Closure(_) => false,
+        }
+    }
 }
 
 pub(super) fn reference(node: &Node, folder: &Path) -> Result<At<ReferenceDecl>, FileError> {

@@ -1,6 +1,6 @@
 //! A test of kernels: its problem, and the variants that solve it.
 
-use super::find::Context;
+use super::context::Context;
 use super::variant::integer_expression;
 use super::{Declaration, Expr, ReferenceDecl, Variant, judging};
 use crate::model::problem::{Fill, Role, Tolerance};
@@ -26,7 +26,7 @@ impl Kernel {
         let args = args(fields)?;
         let reference = judging::reference(fields.require("reference")?, context.folder)?;
         let tolerance = fields.optional("tolerance", judging::tolerance)?;
-        if tolerance.is_none() && !matches!(*reference, ReferenceDecl::Builtin { .. }) {
+        if tolerance.is_none() && !reference.has_derived_bound() {
             return Err(reference
                 .place
                 .error("a reference of your own has no derived bound, so add a `tolerance`"));

@@ -3,6 +3,7 @@
 mod argument;
 mod case;
 mod command;
+mod context;
 mod expression;
 mod filter;
 mod find;

@@ -17,7 +17,7 @@ pub(super) fn check(test: &Test) -> Result<(), FileError> {
         if seen.insert(case.params.keys().collect::<Vec<_>>()) {
             let values =
                 Scope::DEVICE_NAMES.into_iter().chain(case.params.keys().map(String::as_str)).collect();
-            let known = Known { case, values, arguments: BTreeSet::new() };
+            let known = NamesInScope { case, values, arguments: BTreeSet::new() };
             match &test.body {
                 Body::Kernel(kernel) => check_kernel(kernel, known)?,
                 Body::Command(command) => check_command(command, known)?,
@@ -27,14 +27,14 @@ pub(super) fn check(test: &Test) -> Result<(), FileError> {
     Ok(())
 }
 
-fn check_command(command: &Command, mut known: Known<'_>) -> Result<(), FileError> {
+fn check_command(command: &Command, mut known: NamesInScope<'_>) -> Result<(), FileError> {
     command.when.iter().try_for_each(|when| known.expression(&when.0, &when.place))?;
     known.values.extend(Command::NAMES);
     let mut texts = command.words.iter().chain(command.env.iter().map(|(_, value)| value));
     texts.try_for_each(|text| text.holes().try_for_each(|hole| known.expression(hole, &text.place)))
 }
 
-fn check_kernel<'a>(test: &'a Kernel, mut known: Known<'a>) -> Result<(), FileError> {
+fn check_kernel<'a>(test: &'a Kernel, mut known: NamesInScope<'a>) -> Result<(), FileError> {
     let case = known.case;
     known.arguments.extend(test.args.iter().map(|arg| arg.name()));
     for arg in &test.args {
@@ -58,14 +58,15 @@ fn check_kernel<'a>(test: &'a Kernel, mut known: Known<'a>) -> Result<(), FileEr
     test.variants.iter().try_for_each(|variant| known.clone().variant(test, variant))
 }
 
+/// The names that one case defines: `values` for expressions, and `arguments` for `pass`.
 #[derive(Clone)]
-struct Known<'a> {
+struct NamesInScope<'a> {
     case: &'a Case,
     values: BTreeSet<&'a str>,
     arguments: BTreeSet<&'a str>,
 }
 
-impl<'a> Known<'a> {
+impl<'a> NamesInScope<'a> {
     fn variant(mut self, test: &Kernel, variant: &'a Variant) -> Result<(), FileError> {
         for (name, _) in &variant.params {
             if !self.values.insert(name) {

@@ -1,6 +1,6 @@
 //! Rules: known skips and expected failures.
 
-use crate::model::chip::{Platform, Vendor, Version};
+use crate::model::chip::{Platform, Vendor, Version, VersionError};
 use crate::model::status::Status;
 use crate::support::document::{FileError, Node};
 use crate::support::wording;
@@ -54,7 +54,7 @@ struct Comparison {
 }
 
 impl Comparison {
-    fn parse(text: &str, vendor: Vendor) -> Result<Self, String> {
+    fn parse(text: &str, vendor: Vendor) -> Result<Self, VersionError> {
         let split = |(sign, holds_when): &(&str, &'static [Ordering])| {
             Some((text.trim().strip_prefix(sign)?, *holds_when))
         };
@@ -63,7 +63,7 @@ impl Comparison {
         Ok(Self { vendor, holds_when, parts: Version::parse_parts(version, vendor)? })
     }
 
-    /// Only the parts written are compared, so `<= 6.3` takes in every 6.3.
+    /// Only the parts written are compared, so `<= 6.3` includes every 6.3.x.
     fn holds(&self, platform: &Platform) -> bool {
         let in_use = platform.toolchain.filter(|_| platform.target.processor.vendor == self.vendor);
         in_use.is_some_and(|Version(parts)| {

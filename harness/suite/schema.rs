@@ -1,6 +1,6 @@
 //! The JSON Schema of `suite.toml`.
 
-/// For editors. The reader does not use it, so a test holds the two to the same words.
+/// For editors. The reader does not use it, so a test checks that both accept the same keys.
 pub const SCHEMA: &str = include_str!("suite.schema.json");
 
 #[cfg(test)]
@@ -16,7 +16,8 @@ mod tests {
     fn offers_exactly_the_words_that_the_reader_takes() {
         let schema: Value = serde_json::from_str(SCHEMA).unwrap();
         // The message for a name that is like no other lists them all.
-        let refusal = Builtin::bind("????????", &Default::default(), &[], &Default::default()).unwrap_err();
+        let refusal =
+            Builtin::bind("????????", &Default::default(), &[], &Default::default()).unwrap_err().to_string();
         let builtins = refusal.split_once("(valid: ").unwrap().1.trim_end_matches(')').split(", ").collect();
         for (definition, words) in [
             ("kernel_test", [test::KEYS, kernel::KEYS].concat()),

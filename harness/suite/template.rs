@@ -1,7 +1,17 @@
 //! Text with `{expression}` holes: kernel names, `defines` and the words of a command.
 
-use super::expression::Expr;
+use super::expression::{Expr, SyntaxError};
 use crate::support::document::{At, FileError, Node};
+
+#[derive(Debug, thiserror::Error)]
+pub enum TemplateError {
+    #[error("a `{{` has no `}}`; write `{{{{` for the brace itself")]
+    OpenBrace,
+    #[error("in `{{{0}}}`: {1}; write `{{{{` for the brace itself")]
+    Hole(String, SyntaxError),
+    #[error("this text goes into the source, so it must be one line")]
+    SeveralLines,
+}
 
 /// Text, each piece followed by the hole after it.
 #[derive(Clone, Debug, PartialEq)]
@@ -11,7 +21,7 @@ pub struct Template {
 
 impl Template {
     /// `{{` and `}}` stand for the braces themselves.
-    pub fn parse(text: &str) -> Result<Self, String> {
+    pub fn parse(text: &str) -> Result<Self, TemplateError> {
         let (mut pieces, mut piece, mut rest) = (Vec::new(), String::new(), text);
         while let Some((before, after)) = rest.split_once('{') {
             piece += &before.replace("}}", "}");
@@ -20,11 +30,8 @@ impl Template {
                 rest = after;
                 continue;
             }
-            let (hole, after) =
-                after.split_once('}').ok_or("a `{` has no `}`; write `{{` for the brace itself")?;
-            let hole = hole
-                .parse()
-                .map_err(|error| format!("in `{{{hole}}}`: {error}; write `{{{{` for the brace itself"))?;
+            let (hole, after) = after.split_once('}').ok_or(TemplateError::OpenBrace)?;
+            let hole = hole.parse().map_err(|error| TemplateError::Hole(hole.to_owned(), error))?;
             pieces.push((std::mem::take(&mut piece), Some(hole)));
             rest = after;
         }
@@ -33,9 +40,9 @@ impl Template {
     }
 
     /// Parses text that goes into the source.
-    pub(super) fn parse_code(text: &str) -> Result<Self, String> {
+    pub(super) fn parse_code(text: &str) -> Result<Self, TemplateError> {
         if text.trim().contains(char::is_control) {
-            return Err("this text goes into the source, so it must be one line".to_owned());
+            return Err(TemplateError::SeveralLines);
         }
         Self::parse(text.trim())
     }

@@ -1,8 +1,8 @@
 //! A `[[test]]`.
 
 use super::case::{self, Case};
-use super::find::{Context, id_part};
-use super::{Command, Kernel, Rule, command, kernel, names};
+use super::context::{Context, id_part};
+use super::{Command, Kernel, Rule, command, kernel};
 use crate::support::document::{FileError, Node};
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -66,19 +66,17 @@ impl Test {
             Body::Kernel(Kernel::read(node, fields, context)?)
         };
         let (cases, bench) = case_lists(node, &id)?;
-        let test = Self {
+        Ok(Self {
             rules: fields.each("rule", |node| Rule::read(node, &body.variant_names()))?,
             threshold: fields.optional("threshold", Node::positive)?,
             timeout: fields.optional("timeout", timeout)?,
             include: context.include.to_vec(),
-            declaration: blake3::hash(format!("{node:?}").as_bytes()),
+            declaration: node.digest(),
             id,
             body,
             cases,
             bench,
-        };
-        names::check(&test)?;
-        Ok(test)
+        })
     }
 
     pub fn cases(&self, purpose: Purpose) -> &[Case] {

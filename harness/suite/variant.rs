@@ -1,7 +1,7 @@
 //! A `[[test.variant]]` and its launches.
 
 use super::case::{self, parameter_name};
-use super::find::{Context, existing_file, id_part};
+use super::context::{Context, existing_file, id_part};
 use super::{BufferDecl, Define, Expr, PassDecl, Template};
 use crate::model::chip::Requirement;
 use crate::model::number::DType;
@@ -68,7 +68,7 @@ impl Variant {
             (Some(list), None) if list.items().is_empty() => return Err(list.error("`launch` is empty")),
             (Some(_), None) => fields.each("launch", launch_list)?,
         };
-        let trimmed = |text: &str| Ok::<_, String>(text.trim().to_owned());
+        let trimmed = |text: &str| Ok::<_, std::convert::Infallible>(text.trim().to_owned());
         Ok(Self {
             name: id_part(fields.require("name")?)?,
             requires: fields.each("requires", |node| context.requirement(node))?,
@@ -105,11 +105,12 @@ impl LaunchDecl {
             }
             fields.each(key, integer_expression)
         };
-        let kernel = |text: &str| {
-            if text.trim().is_empty() { Err("name a kernel".to_owned()) } else { Template::parse_code(text) }
-        };
+        let kernel = fields.require("kernel")?;
+        if kernel.text()?.trim().is_empty() {
+            return Err(kernel.error("name a kernel"));
+        }
         Ok(Self {
-            kernel: fields.require("kernel")?.parsed(kernel)?,
+            kernel: kernel.parsed(Template::parse_code)?,
             pass: fields.optional("pass", |_| fields.each("pass", PassDecl::read))?,
             grid: extent("grid")?,
             block: extent("block")?,

@@ -27,7 +27,7 @@ fn shorten(text: &str, folder: &str, short: &str) -> String {
     shortened
 }
 
-/// A compiler's flag, as in `-I/home/me`, is no part of the path that follows it.
+/// Whether `text` ends in the middle of a path. A compiler flag, like the `-I` of `-I/home/me`, does not count.
 fn ends_inside_path(text: &str) -> bool {
     let before_word = text.trim_end_matches(|c: char| c.is_alphanumeric() || "._-".contains(c));
     let word = &text[before_word.len()..];

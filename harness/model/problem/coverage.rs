@@ -1,4 +1,4 @@
-//! The memory that a buffer's elements fill, and the memory that its strides step over.
+//! Which bytes of a strided buffer hold elements, and which are gaps.
 
 use super::Buffer;
 use std::ops::Range;

@@ -1,4 +1,4 @@
-//! A whole problem, and the terms on which an answer to it is judged.
+//! A problem: its arguments, its reference and its tolerance.
 
 use super::{Arg, Buffer, Builtin, Value};
 use crate::model::number::DType;
@@ -50,7 +50,7 @@ pub enum Tolerance {
     Relative { rtol: f64, atol: f64 },
 }
 
-/// What the variant and the target declare about their arithmetic. Each field widens the derived bound for them alone.
+/// How this variant computes on this target. Each field that is set widens the derived error bound.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Arithmetic {
     pub accumulator: Option<Accumulator>,

@@ -3,9 +3,25 @@
 use super::parse::{Expr, Operator};
 use crate::model::chip::Platform;
 use crate::model::problem::Value;
-use crate::support::wording;
+use crate::support::wording::UnknownWord;
 use std::cmp::Ordering;
 use std::collections::BTreeMap;
+
+#[derive(Debug, thiserror::Error)]
+pub enum EvalError {
+    #[error(transparent)]
+    UnknownName(#[from] UnknownWord),
+    #[error("expected an integer, found the float {0:?}")]
+    FloatForInteger(f64),
+    #[error("expected an integer, found the string `{0}`")]
+    TextForInteger(String),
+    #[error("the string `{0}` is used as a number")]
+    TextForNumber(String),
+    #[error("division by zero")]
+    DivisionByZero,
+    #[error("the result does not fit in 64 bits")]
+    Overflow,
+}
 
 /// The names that an expression can read.
 #[derive(Clone, Debug, Default)]
@@ -29,11 +45,11 @@ impl Scope {
         self.0.contains_key(name)
     }
 
-    pub fn get(&self, name: &str) -> Result<&Value, String> {
-        self.0.get(name).ok_or_else(|| wording::unknown("name", name, self.0.keys()))
+    pub fn get(&self, name: &str) -> Result<&Value, EvalError> {
+        self.0.get(name).ok_or_else(|| UnknownWord::new("name", name, self.0.keys()).into())
     }
 
-    pub fn value(&self, expr: &Expr) -> Result<Value, String> {
+    pub fn value(&self, expr: &Expr) -> Result<Value, EvalError> {
         match expr {
             Expr::Literal(value) => Ok(value.clone()),
             Expr::Name(name) => self.get(name).cloned(),
@@ -43,15 +59,15 @@ impl Scope {
         }
     }
 
-    pub fn integer(&self, expr: &Expr) -> Result<i64, String> {
+    pub fn integer(&self, expr: &Expr) -> Result<i64, EvalError> {
         match self.value(expr)? {
             Value::Int(value) => Ok(value),
-            Value::Float(value) => Err(format!("expected an integer, found the float {value:?}")),
-            Value::Text(text) => Err(format!("expected an integer, found the string `{text}`")),
+            Value::Float(value) => Err(EvalError::FloatForInteger(value)),
+            Value::Text(text) => Err(EvalError::TextForInteger(text)),
         }
     }
 
-    pub fn holds(&self, expr: &Expr) -> Result<bool, String> {
+    pub fn holds(&self, expr: &Expr) -> Result<bool, EvalError> {
         Ok(self.integer(expr)? != 0)
     }
 }
@@ -60,13 +76,13 @@ fn truth(holds: bool) -> Value {
     Value::Int(holds.into())
 }
 
-fn apply(operator: Operator, left: Value, right: Value) -> Result<Value, String> {
+fn apply(operator: Operator, left: Value, right: Value) -> Result<Value, EvalError> {
     use Operator::*;
     let order = match (&left, &right) {
         (Value::Int(a), Value::Int(b)) => Some(a.cmp(b)),
         (Value::Text(a), Value::Text(b)) if matches!(operator, Equal | NotEqual) => Some(a.cmp(b)),
         (Value::Text(text), _) | (_, Value::Text(text)) => {
-            return Err(format!("the string `{text}` is used as a number"));
+            return Err(EvalError::TextForNumber(text.clone()));
         }
         _ => left.as_f64().partial_cmp(&right.as_f64()),
     };
@@ -80,10 +96,8 @@ fn apply(operator: Operator, left: Value, right: Value) -> Result<Value, String>
         AtLeast => is(Ordering::is_ge),
         Min => Ok(if order == Some(Ordering::Greater) { right } else { left }),
         Max => Ok(if order == Some(Ordering::Less) { right } else { left }),
-        Divide | Remainder | CeilDiv if right.as_f64() == Some(0.0) => Err("division by zero".to_owned()),
-        _ => {
-            arithmetic(operator, &left, &right).ok_or_else(|| "the result does not fit in 64 bits".to_owned())
-        }
+        Divide | Remainder | CeilDiv if right.as_f64() == Some(0.0) => Err(EvalError::DivisionByZero),
+        _ => arithmetic(operator, &left, &right).ok_or(EvalError::Overflow),
     }
 }
 
@@ -116,11 +130,11 @@ fn arithmetic(operator: Operator, left: &Value, right: &Value) -> Option<Value> 
 mod tests {
     use super::*;
 
-    fn evaluate(text: &str) -> Result<Value, String> {
+    fn evaluate(text: &str) -> Result<Value, Box<dyn std::error::Error>> {
         let mut scope = Scope::default();
         scope.set("n", Value::Int(130));
         scope.set("T", Value::Text("f16".into()));
-        scope.value(&text.parse()?)
+        Ok(scope.value(&text.parse()?)?)
     }
 
     #[test]
@@ -141,9 +155,9 @@ mod tests {
             ("n == 0 && 1 / 0", 0),
             ("1_000", 1000),
         ] {
-            assert_eq!(evaluate(text), Ok(Value::Int(value)), "{text}");
+            assert_eq!(evaluate(text).unwrap(), Value::Int(value), "{text}");
         }
-        assert_eq!(evaluate("1.0 / 4 + 1e-1"), Ok(Value::Float(0.35)));
+        assert_eq!(evaluate("1.0 / 4 + 1e-1").unwrap(), Value::Float(0.35));
     }
 
     #[test]
@@ -164,7 +178,7 @@ mod tests {
             ("1e999", "fits in 64 bits"),
             (&"(".repeat(10_000), "at most 256 terms"),
         ] {
-            assert!(evaluate(text).unwrap_err().contains(cause), "{text}: {:?}", evaluate(text));
+            assert!(evaluate(text).unwrap_err().to_string().contains(cause), "{text}: {:?}", evaluate(text));
         }
     }
 
@@ -173,7 +187,7 @@ mod tests {
 
         #[test]
         fn any_text_gives_a_value_or_a_message(text in "([-+*/%()!<>=&|,' é.]|n|T|min|ceil_div|[0-9]{1,19}|1e)*") {
-            assert!(evaluate(&text).err().is_none_or(|message| !message.is_empty()));
+            assert!(evaluate(&text).err().is_none_or(|error| !error.to_string().is_empty()));
         }
 
         #[test]

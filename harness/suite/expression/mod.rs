@@ -4,4 +4,4 @@ mod evaluate;
 mod parse;
 
 pub use evaluate::Scope;
-pub use parse::{Expr, is_identifier};
+pub use parse::{Expr, SyntaxError, is_identifier};

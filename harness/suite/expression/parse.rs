@@ -1,7 +1,7 @@
 //! The grammar of expressions: C's operators and precedence, with `ceil_div`, `min` and `max`.
 
 use crate::model::problem::Value;
-use crate::support::wording;
+use crate::support::wording::UnknownWord;
 use std::str::FromStr;
 
 /// Bounds the depth of the tree, and so the recursion of everything that walks it.
@@ -43,6 +43,24 @@ pub enum Operator {
     Max,
 }
 
+#[derive(Debug, PartialEq, thiserror::Error)]
+pub enum SyntaxError {
+    #[error("expected {0}, but the expression ends")]
+    EndsEarly(&'static str),
+    #[error("expected {expected} at `{found}`")]
+    Unexpected { expected: &'static str, found: String },
+    #[error("an expression may have at most {} terms", MOST_TERMS)]
+    TooLong,
+    #[error("a string has no closing quote")]
+    OpenString,
+    #[error("`{0}` is no decimal number that fits in 64 bits")]
+    BadNumber(String),
+    #[error(transparent)]
+    UnknownFunction(#[from] UnknownWord),
+    #[error("`{0}` takes two arguments, not {1}")]
+    ArgumentCount(String, usize),
+}
+
 /// A parsed expression.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Expr {
@@ -67,9 +85,9 @@ impl Expr {
 }
 
 impl FromStr for Expr {
-    type Err = String;
+    type Err = SyntaxError;
 
-    fn from_str(text: &str) -> Result<Self, String> {
+    fn from_str(text: &str) -> Result<Self, SyntaxError> {
         let mut parser = Parser { rest: text.trim(), terms: 0 };
         let expr = parser.level(0)?;
         if parser.rest.is_empty() { Ok(expr) } else { Err(parser.expected("an operator")) }
@@ -100,18 +118,18 @@ impl<'a> Parser<'a> {
         self.rest.starts_with(token) && !self.advance(token.len()).is_empty()
     }
 
-    fn expected(&self, what: &str) -> String {
+    fn expected(&self, expected: &'static str) -> SyntaxError {
         match self.rest.chars().take(20).collect::<String>() {
-            found if found.is_empty() => format!("expected {what}, but the expression ends"),
-            found => format!("expected {what} at `{found}`"),
+            found if found.is_empty() => SyntaxError::EndsEarly(expected),
+            found => SyntaxError::Unexpected { expected, found },
         }
     }
 
-    fn close(&mut self) -> Result<(), String> {
+    fn close(&mut self) -> Result<(), SyntaxError> {
         if self.eat(")") { Ok(()) } else { Err(self.expected("`)`")) }
     }
 
-    fn level(&mut self, level: usize) -> Result<Expr, String> {
+    fn level(&mut self, level: usize) -> Result<Expr, SyntaxError> {
         let Some(operators) = LEVELS.get(level) else { return self.term() };
         let mut left = self.level(level + 1)?;
         while let Some((_, operator)) = operators.iter().find(|(token, _)| self.eat(token)) {
@@ -120,10 +138,10 @@ impl<'a> Parser<'a> {
         Ok(left)
     }
 
-    fn term(&mut self) -> Result<Expr, String> {
+    fn term(&mut self) -> Result<Expr, SyntaxError> {
         self.terms += 1;
         if self.terms > MOST_TERMS {
-            return Err(format!("an expression may have at most {MOST_TERMS} terms"));
+            return Err(SyntaxError::TooLong);
         }
         let zero = Expr::Literal(Value::Int(0));
         if self.eat("-") {
@@ -134,7 +152,7 @@ impl<'a> Parser<'a> {
             let inner = self.level(0)?;
             self.close().map(|()| inner)
         } else if let Some(quote @ ('\'' | '"')) = self.rest.chars().next() {
-            let length = self.rest[1..].find(quote).ok_or("a string has no closing quote")?;
+            let length = self.rest[1..].find(quote).ok_or(SyntaxError::OpenString)?;
             Ok(Expr::Literal(Value::Text(self.advance(length + 2)[1..=length].to_owned())))
         } else if self.rest.starts_with(|c: char| c.is_ascii_digit()) {
             self.number()
@@ -143,7 +161,7 @@ impl<'a> Parser<'a> {
         }
     }
 
-    fn number(&mut self) -> Result<Expr, String> {
+    fn number(&mut self) -> Result<Expr, SyntaxError> {
         let in_number = |(at, c): &(usize, char)| {
             is_word(*c) || *c == '.' || ("+-".contains(*c) && self.rest[..*at].ends_with(['e', 'E']))
         };
@@ -154,12 +172,10 @@ impl<'a> Parser<'a> {
         } else {
             digits.parse().ok().map(Value::Int)
         };
-        value
-            .map(Expr::Literal)
-            .ok_or_else(|| format!("`{digits}` is no decimal number that fits in 64 bits"))
+        value.map(Expr::Literal).ok_or(SyntaxError::BadNumber(digits))
     }
 
-    fn name_or_call(&mut self) -> Result<Expr, String> {
+    fn name_or_call(&mut self) -> Result<Expr, SyntaxError> {
         let name = self.advance(self.rest.find(|c| !is_word(c)).unwrap_or(self.rest.len()));
         if name.is_empty() {
             return Err(self.expected("a number or a name"));
@@ -168,7 +184,7 @@ impl<'a> Parser<'a> {
             return Ok(Expr::Name(name.to_owned()));
         }
         let Some((_, function)) = FUNCTIONS.iter().find(|(known, _)| known.eq_ignore_ascii_case(name)) else {
-            return Err(wording::unknown("function", name, FUNCTIONS.iter().map(|(known, _)| known)));
+            return Err(UnknownWord::new("function", name, FUNCTIONS.iter().map(|(known, _)| known)).into());
         };
         let mut value = self.level(0)?;
         let mut arguments = 1;
@@ -178,7 +194,7 @@ impl<'a> Parser<'a> {
         }
         self.close()?;
         if arguments == 1 || (arguments > 2 && *function == Operator::CeilDiv) {
-            return Err(format!("`{name}` takes two arguments, not {arguments}"));
+            return Err(SyntaxError::ArgumentCount(name.to_owned(), arguments));
         }
         Ok(value)
     }

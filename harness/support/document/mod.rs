@@ -1,4 +1,4 @@
-//! TOML files read so that every mistake can name its file and line.
+//! Reads TOML files so that every error can name its file and line.
 
 mod node;
 mod place;

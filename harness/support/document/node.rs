@@ -1,6 +1,6 @@
 //! A parsed TOML value that remembers its place.
 
-use super::{At, FileError, Place};
+use super::place::{At, FileError, Place};
 use crate::support::files;
 use crate::support::wording;
 use std::fmt::Display;
@@ -78,11 +78,37 @@ impl Node {
         Ok(Self { place, content })
     }
 
+    /// A digest of the value, whatever its layout and comments.
+    pub fn digest(&self) -> blake3::Hash {
+        blake3::hash(self.digested_text().as_bytes())
+    }
+
+    /// Records store digests of this text, so it must never change, even if the types here are renamed.
+    fn digested_text(&self) -> String {
+        let entry = |(key, node): &(At<String>, Self)| {
+            format!("(At {{ value: {:?}, place: _ }}, {})", key.value, node.digested_text())
+        };
+        let content = match &self.content {
+            Content::Text(text) => format!("Text({text:?})"),
+            Content::Int(value) => format!("Int({value})"),
+            Content::Float(value) => format!("Float({value:?})"),
+            Content::Bool(flag) => format!("Bool({flag})"),
+            Content::Date => "Date".to_owned(),
+            Content::List(items) => {
+                format!("List([{}])", Vec::from_iter(items.iter().map(Self::digested_text)).join(", "))
+            }
+            Content::Table(table) => {
+                format!("Table([{}])", Vec::from_iter(table.iter().map(entry)).join(", "))
+            }
+        };
+        format!("Node {{ place: _, content: {content} }}")
+    }
+
     pub fn error(&self, message: impl Display) -> FileError {
         self.place.error(message)
     }
 
-    /// Says what should stand here instead.
+    /// The error for a value of the wrong type.
     pub fn expected(&self, wanted: &str) -> FileError {
         let found = match self.content {
             Content::Text(_) => "a string",
@@ -116,7 +142,7 @@ impl Node {
         self.as_text().ok_or_else(|| self.expected("a string"))
     }
 
-    /// Parses a string, and keeps its place for mistakes that show later.
+    /// Parses a string, and keeps its place for errors found later.
     pub fn parsed<T, E: Display>(
         &self,
         parse: impl FnOnce(&str) -> Result<T, E>,
@@ -166,7 +192,7 @@ impl Node {
             .ok_or_else(|| self.error("expected a number above 0"))
     }
 
-    /// The items of a list; any other value stands for a list of one.
+    /// The items of a list; any other value counts as a list of one.
     pub fn items(&self) -> &[Node] {
         self.as_list().unwrap_or(std::slice::from_ref(self))
     }
@@ -200,7 +226,7 @@ impl Node {
         entries.iter().find(|(name, _)| name.eq_ignore_ascii_case(key)).map(|(_, node)| node)
     }
 
-    /// Refuses a file that a later release wrote, before its unknown keys can confuse the message.
+    /// Refuses a file that a later release wrote, which would otherwise be reported as having unknown keys.
     pub fn check_format(&self, newest: u32) -> Result<(), FileError> {
         match self.get("format") {
             Some(node) if node.count()? > newest => Err(node.error(format_args!(
@@ -212,7 +238,7 @@ impl Node {
     }
 }
 
-/// Text pasted from a page or a chat brings characters that look like TOML's own and are not.
+/// A hint for a line pasted from a web page or a chat, whose quotes or spaces only look like TOML's.
 fn pasted_character(text: &str, offset: usize) -> Option<&'static str> {
     let line = text.lines().nth(text[..text.floor_char_boundary(offset)].matches('\n').count())?;
     line.chars().find_map(|c| match c {

@@ -31,11 +31,10 @@ impl Channel {
         nix::unistd::dup2_stdin(std::fs::File::open("/dev/null")?)?;
         // A crash is a result here, and a GPU process's core file runs to gigabytes.
         setrlimit(Resource::RLIMIT_CORE, 0, 0)?;
-        let lifeline = socket.try_clone()?;
+        let watched = socket.try_clone()?;
         std::thread::spawn(move || {
             // With no events asked for, only a hang-up ends the wait.
-            while poll(&mut [PollFd::new(lifeline.as_fd(), PollFlags::empty())], PollTimeout::NONE).is_err() {
-            }
+            while poll(&mut [PollFd::new(watched.as_fd(), PollFlags::empty())], PollTimeout::NONE).is_err() {}
             family::kill_own();
             let _ = killpg(nix::unistd::getpid(), Signal::SIGKILL);
         });
@@ -49,7 +48,7 @@ impl Channel {
     }
 
     pub fn send(&self, message: &impl Serialize) {
-        // A failed write means that the supervisor has gone, and the lifeline ends this process.
+        // A failed write means that the supervisor has gone, and the thread that `open` started ends this process.
         let _ = frame::write(&self.socket, message);
     }
 }

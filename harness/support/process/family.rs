@@ -9,7 +9,7 @@ use std::process::{Child, ExitStatus};
 
 /// Keeps every process that this one starts among its descendants, even a daemon whose parent has gone.
 pub fn adopt_orphans() {
-    // Where this is refused, only a daemon escapes.
+    // If the kernel refuses, only daemons are missed.
     let _ = nix::sys::prctl::set_child_subreaper(true);
 }
 
@@ -45,7 +45,7 @@ pub(super) fn kill_descendants(root: Pid) {
 }
 
 fn descendants(root: Pid) -> Vec<Pid> {
-    let parentage = |entry: std::fs::DirEntry| {
+    let parent_and_pid = |entry: std::fs::DirEntry| {
         let pid = entry.file_name().to_str()?.parse().ok()?;
         let stat = std::fs::read(entry.path().join("stat")).ok()?;
         // The line is `pid (name) state parent`, and the name may hold anything.
@@ -53,7 +53,8 @@ fn descendants(root: Pid) -> Vec<Pid> {
         Some((Pid::from_raw(parent), Pid::from_raw(pid)))
     };
     let mut children: HashMap<Pid, Vec<Pid>> = HashMap::new();
-    for (parent, pid) in std::fs::read_dir("/proc").into_iter().flatten().flatten().filter_map(parentage) {
+    for (parent, pid) in std::fs::read_dir("/proc").into_iter().flatten().flatten().filter_map(parent_and_pid)
+    {
         children.entry(parent).or_default().push(pid);
     }
     let (mut found, mut parents) = (Vec::new(), vec![root]);

@@ -15,7 +15,7 @@ pub fn watch_for_interrupts() {
     }
 }
 
-/// As under `nohup`, which a handler would undo.
+/// Whether SIGHUP is ignored, as under `nohup`. Installing a handler would undo that.
 fn ignores_hangups() -> bool {
     let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
     let mask =

@@ -18,11 +18,11 @@ use std::time::{Duration, Instant};
 /// How much of the end of a worker's output is kept.
 const OUTPUT_KEPT: usize = 16 * 1024;
 /// How often a wait looks for Ctrl-C.
-const TICK: Duration = Duration::from_millis(50);
+const POLL_INTERVAL: Duration = Duration::from_millis(50);
 /// How long a killed worker may take to go. One stuck in a GPU driver is then left to the system.
 const REAP_LIMIT: Duration = Duration::from_secs(5);
 
-/// How long after a worker's SIGTERM its supervisor's may come. Slurm and systemd signal processes one by one.
+/// How long to wait for our own SIGTERM once a worker dies of one. Slurm and systemd signal processes one by one.
 const SIGNAL_SPREAD: Duration = Duration::from_secs(2);
 
 /// Why a worker gave no answer. It has been killed, and must be replaced.
@@ -37,11 +37,11 @@ pub enum Lost {
     Interrupted,
 }
 
-/// This program, started again in a role, in a process group of its own. Dropping it kills the group.
+/// A child process that runs this same program in a given role. Dropping it kills its process group.
 pub struct Worker {
     child: Child,
     ended: bool,
-    has_strays: bool,
+    kills_descendants: bool,
     socket: UnixStream,
     replies: Receiver<Vec<u8>>,
     output: Arc<Mutex<Vec<u8>>>,
@@ -71,12 +71,12 @@ impl Worker {
             let output = Arc::clone(&output);
             move || collect(pipe, &output)
         });
-        Ok(Self { child, ended: false, has_strays: false, socket, replies, output, collector })
+        Ok(Self { child, ended: false, kills_descendants: false, socket, replies, output, collector })
     }
 
-    /// For a worker that runs other people's programs: its end also kills what has left its group.
+    /// Ending the worker then also kills descendants that left its process group, as users' programs may.
     pub fn with_strays(mut self) -> Self {
-        self.has_strays = true;
+        self.kills_descendants = true;
         self
     }
 
@@ -91,7 +91,7 @@ impl Worker {
     pub fn receive<T: DeserializeOwned>(&mut self, limit: Duration) -> Result<T, Lost> {
         let start = Instant::now();
         let lost = loop {
-            match self.replies.recv_timeout(TICK.min(limit)) {
+            match self.replies.recv_timeout(POLL_INTERVAL.min(limit)) {
                 Ok(body) => match rmp_serde::from_slice(&body) {
                     Ok(message) => return Ok(message),
                     Err(error) => break Lost::Died(format!("sent a damaged message ({error})")),
@@ -123,7 +123,7 @@ impl Worker {
         if status.and_then(|status| status.signal()) == Some(Signal::SIGTERM as i32) {
             let start = Instant::now();
             while !interrupted() && start.elapsed() < SIGNAL_SPREAD {
-                thread::sleep(TICK);
+                thread::sleep(POLL_INTERVAL);
             }
         }
         if interrupted() {
@@ -136,9 +136,9 @@ impl Worker {
         if std::mem::replace(&mut self.ended, true) {
             return None;
         }
-        // The group is killed before its leader is reaped, while the id cannot belong to another.
+        // The group is killed before its leader is reaped, since the id may be reused after that.
         let leader = Pid::from_raw(self.child.id().cast_signed());
-        if self.has_strays {
+        if self.kills_descendants {
             family::kill_descendants(leader);
         }
         let _ = killpg(leader, Signal::SIGKILL);

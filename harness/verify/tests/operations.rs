@@ -325,6 +325,7 @@ fn bind(name: &str, keys: &[(&str, &str)], text: &str) -> Result<Builtin, String
     let value = |text: &str| text.parse().map_or_else(|_| Value::Text(text.to_owned()), Value::Float);
     let bindings = keys.iter().map(|(key, text)| (key.to_string(), value(text))).collect();
     Builtin::bind(name, &bindings, &args(text), &BTreeMap::from([("gain".to_owned(), Value::Int(3))]))
+        .map_err(|error| error.to_string())
 }
 
 #[test]

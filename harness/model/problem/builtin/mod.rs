@@ -2,8 +2,10 @@
 
 mod bind;
 mod catalog;
+mod error;
 mod operation;
+mod scalars;
 mod shapes;
 
-pub use bind::Binding;
 pub use operation::{Builtin, Operation, Window};
+pub use scalars::Binding;

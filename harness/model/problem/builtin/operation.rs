@@ -2,6 +2,7 @@
 
 use crate::model::number::DType;
 use serde::{Deserialize, Serialize};
+use std::fmt::{self, Display};
 
 /// A built-in reference, bound to one case's arguments.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -50,6 +51,12 @@ pub struct Window {
     pub stride: usize,
     pub pad: usize,
     pub dilation: usize,
+}
+
+impl Display for Window {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "stride {}, pad {} and dilation {}", self.stride, self.pad, self.dilation)
+    }
 }
 
 impl Window {

@@ -1,15 +1,16 @@
 //! The shapes and types that each operation takes.
 
-use super::{Operation, Window};
+use super::error::OperandError;
+use super::operation::{Operation, Window};
 use crate::model::problem::{Buffer, Role};
 
 /// Checks `inputs` against each other and against `output`.
-pub fn check(operation: Operation, inputs: &[&Buffer], output: &Buffer) -> Result<(), String> {
+pub fn check(operation: Operation, inputs: &[&Buffer], output: &Buffer) -> Result<(), OperandError> {
     let x = inputs[0];
     if matches!(operation, Operation::Softmax | Operation::LayerNorm { .. } | Operation::Attention { .. })
         && let Some(buffer) = inputs.iter().chain([&output]).find(|buffer| !buffer.dtype.is_float())
     {
-        return Err(format!("`{}` is {}, but must have a floating-point type", buffer.name, buffer.dtype));
+        return Err(OperandError::NotFloat(buffer.name.clone(), buffer.dtype));
     }
     match operation {
         Operation::Convert | Operation::Axpy { .. } => {
@@ -21,7 +22,7 @@ pub fn check(operation: Operation, inputs: &[&Buffer], output: &Buffer) -> Resul
             expect(output, &[batch, &[columns, rows]].concat(), &[x])
         }
         Operation::Sum | Operation::Max => match split(x)? {
-            (_, [0]) if operation == Operation::Max => Err(format!("{} has no maximum", describe(x))),
+            (_, [0]) if operation == Operation::Max => Err(OperandError::EmptyMax(describe(x))),
             (batch, _) => reduced(output, batch, &[x]),
         },
         Operation::Histogram => histogram(x, output),
@@ -31,7 +32,7 @@ pub fn check(operation: Operation, inputs: &[&Buffer], output: &Buffer) -> Resul
             expect(output, &x.shape, &[x])
         }
         Operation::Gemm { beta, .. } if beta != 0.0 && output.role != Role::InOut => {
-            Err(format!("`beta` is {beta}, so `{}` is read and must be `inout`", output.name))
+            Err(OperandError::BetaNeedsInOut { beta, output: output.name.clone() })
         }
         Operation::Gemm { .. } => product(x, inputs[1], output),
         Operation::Attention { .. } => attention(x, inputs[1], inputs[2], output),
@@ -44,27 +45,22 @@ fn describe(buffer: &Buffer) -> String {
 }
 
 /// The batch axes and the last `N` axes.
-fn split<const N: usize>(buffer: &Buffer) -> Result<(&[usize], [usize; N]), String> {
-    match buffer.shape.split_last_chunk() {
-        Some((batch, last)) => Ok((batch, *last)),
-        None => Err(format!(
-            "{} must have at least {N} {}",
-            describe(buffer),
-            if N == 1 { "axis" } else { "axes" }
-        )),
-    }
+fn split<const N: usize>(buffer: &Buffer) -> Result<(&[usize], [usize; N]), OperandError> {
+    let (batch, last) =
+        buffer.shape.split_last_chunk().ok_or_else(|| OperandError::TooFewAxes(describe(buffer), N))?;
+    Ok((batch, *last))
 }
 
-fn expect(buffer: &Buffer, shape: &[usize], because: &[&Buffer]) -> Result<(), String> {
+fn expect(buffer: &Buffer, shape: &[usize], because: &[&Buffer]) -> Result<(), OperandError> {
     if buffer.shape == shape {
         return Ok(());
     }
-    let because: Vec<String> = because.iter().map(|buffer| describe(buffer)).collect();
-    Err(format!("{} must have the shape {shape:?} to go with {}", describe(buffer), because.join(" and ")))
+    let others = because.iter().map(|buffer| describe(buffer)).collect();
+    Err(OperandError::WrongShape { buffer: describe(buffer), shape: shape.to_vec(), others })
 }
 
 /// The result of a reduction may keep the reduced axis, with length 1.
-fn reduced(output: &Buffer, batch: &[usize], because: &[&Buffer]) -> Result<(), String> {
+fn reduced(output: &Buffer, batch: &[usize], because: &[&Buffer]) -> Result<(), OperandError> {
     let kept = [batch, &[1]].concat();
     match output.shape == kept || output.shape == batch {
         true => Ok(()),
@@ -72,9 +68,9 @@ fn reduced(output: &Buffer, batch: &[usize], because: &[&Buffer]) -> Result<(), 
     }
 }
 
-fn histogram(x: &Buffer, counts: &Buffer) -> Result<(), String> {
+fn histogram(x: &Buffer, counts: &Buffer) -> Result<(), OperandError> {
     if x.dtype.is_float() {
-        return Err(format!("`{}` is {}, but must hold integers: the bins' numbers", x.name, x.dtype));
+        return Err(OperandError::NotInteger(x.name.clone(), x.dtype));
     }
     match split(counts)? {
         ([], [_]) => Ok(()),
@@ -82,7 +78,7 @@ fn histogram(x: &Buffer, counts: &Buffer) -> Result<(), String> {
     }
 }
 
-fn product(a: &Buffer, b: &Buffer, c: &Buffer) -> Result<(), String> {
+fn product(a: &Buffer, b: &Buffer, c: &Buffer) -> Result<(), OperandError> {
     if let [_] = b.shape[..] {
         let (rows, depth) = split::<1>(a)?;
         return expect(b, &depth, &[a]).and_then(|()| reduced(c, rows, &[a, b]));
@@ -93,26 +89,25 @@ fn product(a: &Buffer, b: &Buffer, c: &Buffer) -> Result<(), String> {
     expect(c, &[batch, &[m, n]].concat(), &[a, b])
 }
 
-fn attention(q: &Buffer, k: &Buffer, v: &Buffer, o: &Buffer) -> Result<(), String> {
+fn attention(q: &Buffer, k: &Buffer, v: &Buffer, o: &Buffer) -> Result<(), OperandError> {
     let ((batch, [queries, depth]), (_, [keys, _]), (_, [_, width])) = (split(q)?, split(k)?, split(v)?);
     if keys == 0 {
-        return Err(format!("{} must hold at least one key", describe(k)));
+        return Err(OperandError::NoKeys(describe(k)));
     }
     expect(k, &[batch, &[keys, depth]].concat(), &[q])?;
     expect(v, &[batch, &[keys, width]].concat(), &[k])?;
     expect(o, &[batch, &[queries, width]].concat(), &[q, v])
 }
 
-fn convolution(window: Window, x: &Buffer, w: &Buffer, y: &Buffer) -> Result<(), String> {
+fn convolution(window: Window, x: &Buffer, w: &Buffer, y: &Buffer) -> Result<(), OperandError> {
     let (batch, [height, width, channels]) = split(x)?;
     let [filters, rows, columns, _] = w.shape[..] else {
-        return Err(format!("{} must have the 4 axes [filters, rows, columns, channels]", describe(w)));
+        return Err(OperandError::FilterAxes(describe(w)));
     };
     expect(w, &[filters, rows, columns, channels], &[x])?;
-    let Window { stride, pad, dilation } = window;
-    let with = format!("with stride {stride}, pad {pad} and dilation {dilation}");
     let Some((p, q)) = window.positions(height, rows).zip(window.positions(width, columns)) else {
-        return Err(format!("the filter {} does not fit in {} {with}", describe(w), describe(x)));
+        return Err(OperandError::FilterTooLarge { filter: describe(w), image: describe(x), window });
     };
-    expect(y, &[batch, &[p, q, filters]].concat(), &[x, w]).map_err(|message| format!("{message}, {with}"))
+    expect(y, &[batch, &[p, q, filters]].concat(), &[x, w])
+        .map_err(|cause| OperandError::ConvolutionOutput(cause.into(), window))
 }
