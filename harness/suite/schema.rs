@@ -6,7 +6,7 @@ pub const SCHEMA: &str = include_str!("suite.schema.json");
 #[cfg(test)]
 mod tests {
     use super::SCHEMA;
-    use crate::model::chip::CAPABILITIES;
+    use crate::model::chip::Table;
     use crate::model::problem::Builtin;
     use crate::suite::{command, kernel, rule, test, variant};
     use serde_json::Value;
@@ -19,13 +19,14 @@ mod tests {
         let refusal =
             Builtin::bind("????????", &Default::default(), &[], &Default::default()).unwrap_err().to_string();
         let builtins = refusal.split_once("(valid: ").unwrap().1.trim_end_matches(')').split(", ").collect();
+        let capabilities = Table::builtin().capabilities();
         for (definition, words) in [
             ("kernel_test", [test::KEYS, kernel::KEYS].concat()),
             ("command_test", [test::KEYS, command::KEYS].concat()),
             ("variant", [&variant::VARIANT_KEYS[..], &variant::LAUNCH_KEYS].concat()),
             ("launch", variant::LAUNCH_KEYS.into()),
             ("rule", rule::KEYS.into()),
-            ("capability", [CAPABILITIES, &["wmma", "fp8"]].concat()),
+            ("capability", capabilities.iter().map(String::as_str).chain(["wmma", "fp8"]).collect()),
             ("builtin", builtins),
         ] {
             let found = &schema["definitions"][definition];

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use std::fmt::{self, Display};
 
 /// Every built-in capability. A name never changes its meaning: a new generation gets a new name.
-pub const CAPABILITIES: &[&str] = &[
+pub(super) const CAPABILITIES: &[&str] = &[
     "amd",
     "nvidia",
     "wave32",

@@ -5,7 +5,7 @@ mod id;
 mod table;
 mod version;
 
-pub use capability::{CAPABILITIES, Requirement};
+pub use capability::Requirement;
 pub use id::{Fit, TargetId, split_list};
 pub use table::{Processor, ProcessorDecl, Table, Target, TargetError, Vendor};
 pub use version::{Platform, Version, VersionError};
