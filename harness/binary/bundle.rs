@@ -1,6 +1,6 @@
 //! The header of a clang offload bundle: which entries it has, and where.
 
-use super::damage::{Damage, check_range};
+use super::{FormatError, fields};
 use crate::model::chip::TargetId;
 use std::collections::BTreeSet;
 use std::io::{self, Read};
@@ -49,15 +49,15 @@ pub struct BundleEntry {
 #[derive(Debug)]
 pub struct Header {
     pub entries: Vec<BundleEntry>,
-    /// Of the header alone.
+    /// The length of the header, in bytes.
     pub length: u64,
 }
 
 impl Header {
     /// Reads the header of a bundle that lies within `available` bytes, and nothing after it.
-    pub fn read(mut source: impl Read, available: u64) -> Result<Self, Damage> {
+    pub fn read(mut source: impl Read, available: u64) -> Result<Self, FormatError> {
         if bytes(&mut source, MAGIC.len() as u64)? != MAGIC {
-            return Err(Damage("corrupt: it does not start as an offload bundle does".to_owned()));
+            return Err(FormatError::NoBundleMagic);
         }
         let count = bounded(&mut source, MOST_ENTRIES, "entries")?;
         let mut header = Self { entries: Vec::new(), length: MAGIC.len() as u64 + 8 };
@@ -69,10 +69,9 @@ impl Header {
             header.entries.push(BundleEntry { id, offset, size });
         }
         for BundleEntry { id, offset, size } in header.entries.iter().filter(|entry| entry.size > 0) {
-            let what = format!("the entry {}", id.escape_debug());
-            check_range(available, *offset, *size, &what)?;
+            fields::check_range(available, *offset, *size, format_args!("the entry {}", id.escape_debug()))?;
             if *offset < header.length {
-                return Err(Damage(format!("corrupt: {what} starts at offset {offset}, inside the header")));
+                return Err(FormatError::EntryInHeader { id: id.clone(), offset: *offset });
             }
         }
         Ok(header)
@@ -91,23 +90,23 @@ impl Header {
     }
 }
 
-fn bytes(source: &mut impl Read, count: u64) -> Result<Vec<u8>, Damage> {
+fn bytes(source: &mut impl Read, count: u64) -> Result<Vec<u8>, FormatError> {
     let mut bytes = vec![0; count as usize];
     source.read_exact(&mut bytes).map_err(|error| match error.kind() {
-        io::ErrorKind::UnexpectedEof => Damage("truncated: it ends inside a bundle's header".to_owned()),
-        _ => Damage(format!("corrupt: it does not decompress ({error})")),
+        io::ErrorKind::UnexpectedEof => FormatError::HeaderCutShort,
+        _ => FormatError::HeaderStream(error),
     })?;
     Ok(bytes)
 }
 
-fn number(source: &mut impl Read) -> Result<u64, Damage> {
-    super::damage::number(&bytes(source, 8)?, 0, 8, "a number")
+fn number(source: &mut impl Read) -> Result<u64, FormatError> {
+    fields::number(&bytes(source, 8)?, 0, 8, "a number")
 }
 
-fn bounded(source: &mut impl Read, most: u64, what: &str) -> Result<u64, Damage> {
+fn bounded(source: &mut impl Read, most: u64, what: &'static str) -> Result<u64, FormatError> {
     match number(source)? {
         count if count <= most => Ok(count),
-        count => Err(Damage(format!("corrupt: a bundle's header claims {count} {what}"))),
+        count => Err(FormatError::TooMany { count, what }),
     }
 }
 

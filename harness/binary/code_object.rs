@@ -1,6 +1,7 @@
 //! The target of a loose AMD code object or cubin, from its ELF header as LLVM's `ELF.h` defines it.
 
-use super::damage::number;
+use super::FormatError;
+use super::fields::number;
 use crate::model::chip::TargetId;
 
 const EM_CUDA: u64 = 190;
@@ -20,11 +21,10 @@ pub fn is_device_code(elf: &[u8]) -> bool {
 }
 
 /// The target of an ELF file that is for a GPU, or why it cannot be told.
-pub fn target(elf: &[u8]) -> Result<TargetId, String> {
-    let field =
-        |offset, size| number(elf, offset, size, "the ELF header").map_err(|damage| damage.to_string());
+pub fn target(elf: &[u8]) -> Result<TargetId, FormatError> {
+    let field = |offset, size| number(elf, offset, size, "the ELF header");
     if field(4, 1)? != 2 {
-        return Err("it is a 32-bit GPU object".to_owned());
+        return Err(FormatError::Elf32);
     }
     let (os_abi, abi_version, flags) = (field(7, 1)?, field(8, 1)?, field(48, 4)?);
     if field(18, 2)? == EM_CUDA {
@@ -32,13 +32,12 @@ pub fn target(elf: &[u8]) -> Result<TargetId, String> {
         return Ok(TargetId::bare(&format!("sm_{}", flags >> shift & 0xff)));
     }
     if os_abi != OS_ABI_HSA || abi_version == 0 {
-        return Err("it is an AMD GPU object for graphics, or of code object version 2".to_owned());
+        return Err(FormatError::UnsupportedAbi);
     }
     let machine = flags & 0xff;
     let name = machine.checked_sub(0x20).and_then(|index| MACHINES.split(' ').nth(index as usize));
     let Some(name) = name.filter(|name| *name != "-") else {
-        return stated_target(elf)
-            .ok_or_else(|| format!("it is for an unknown AMD chip, number {machine:#x}"));
+        return stated_target(elf).ok_or(FormatError::UnknownChip(machine));
     };
     let mut id = TargetId::bare(&format!("gfx{name}"));
     if abi_version == 1 {

@@ -1,7 +1,8 @@
 //! Compressed bundles: `CCOB`, versions 1 to 3, with zlib or zstd.
 
+use super::FormatError;
 use super::bundle::Header;
-use super::damage::{Damage, number, slice};
+use super::fields::{number, slice};
 use std::io::{self, Read, Write};
 
 pub const MAGIC: &[u8] = b"CCOB";
@@ -20,13 +21,13 @@ pub struct Compressed<'a> {
     /// Version 1 does not say where it ends, so its stream runs on to the end of the section.
     stream: &'a [u8],
     sized: bool,
-    /// What it says that the bundle's length is.
+    /// The unpacked length that the header states.
     pub plain_length: u64,
 }
 
 impl<'a> Compressed<'a> {
     /// `None` for a version or a method that is newer than this reader.
-    pub fn parse(bytes: &'a [u8]) -> Result<Option<Self>, Damage> {
+    pub fn parse(bytes: &'a [u8]) -> Result<Option<Self>, FormatError> {
         let field = |offset, size| number(bytes, offset, size, WHAT);
         let method = match field(6, 2)? {
             0 => Method::Zlib,
@@ -44,32 +45,28 @@ impl<'a> Compressed<'a> {
         Ok(Some(Self { method, header_length, stream, sized: total.is_some(), plain_length }))
     }
 
-    /// The bundle's header, and how many bytes the compressed form takes. What follows the header goes
-    /// to `body`: only decompressing all of it shows that the stated sizes are true.
-    pub fn unpack(&self, body: &mut impl Write) -> Result<(Header, u64), Damage> {
-        let broken =
-            |error: io::Error| Damage(format!("truncated or corrupt: it does not decompress ({error})"));
+    /// Returns the bundle's header and its compressed length, and writes the rest to `body`. All of it is
+    /// decompressed, to check the stated sizes.
+    pub fn unpack(&self, body: &mut impl Write) -> Result<(Header, u64), FormatError> {
         let mut rest = self.stream;
         let decoder: Box<dyn Read + '_> = match self.method {
             Method::Zlib => Box::new(flate2::bufread::ZlibDecoder::new(&mut rest)),
-            Method::Zstd => Box::new(zstd::Decoder::with_buffer(&mut rest).map_err(broken)?.single_frame()),
+            Method::Zstd => Box::new(
+                zstd::Decoder::with_buffer(&mut rest).map_err(FormatError::BodyStream)?.single_frame(),
+            ),
         };
         let mut plain = decoder.take(self.plain_length.saturating_add(1));
         let header = Header::read(&mut plain, self.plain_length)?;
-        let length = header.length + io::copy(&mut plain, body).map_err(broken)?;
+        let length = header.length + io::copy(&mut plain, body).map_err(FormatError::BodyStream)?;
         drop(plain);
-        if length != self.plain_length {
-            let found = if length > self.plain_length { "more".to_owned() } else { length.to_string() };
-            return Err(Damage(format!(
-                "truncated or corrupt: a compressed bundle claims {} bytes and holds {found}",
-                self.plain_length
-            )));
+        match (self.plain_length, length) {
+            (claimed, found) if found < claimed => return Err(FormatError::UnpacksToLess { claimed, found }),
+            (claimed, found) if found > claimed => return Err(FormatError::UnpacksToMore { claimed }),
+            _ => {}
         }
         // A total that is too large would swallow the next bundle, and with it a missing target.
         if self.sized && rest.iter().any(|byte| *byte != 0) {
-            return Err(Damage(
-                "corrupt: a compressed bundle claims to be longer than its stream".to_owned(),
-            ));
+            return Err(FormatError::BytesAfterStream);
         }
         Ok((header, self.header_length + (self.stream.len() - rest.len()) as u64))
     }

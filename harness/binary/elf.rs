@@ -1,8 +1,9 @@
 //! The device code of an ELF file: the file itself, or sections of a host library, program or object.
 
+use super::FormatError;
 use super::bundle::{self, Bundle};
 use super::contents::Contents;
-use super::damage::{Damage, slice};
+use super::fields::slice;
 use super::{code_object, offloading, section};
 use object::{Object, ObjectKind, ObjectSection, ObjectSymbol, SymbolKind};
 use regex::bytes::Regex;
@@ -14,11 +15,10 @@ pub const MAGIC: &[u8] = b"\x7fELF";
 type Section<'a> = (&'a [u8], Option<&'a [u8]>);
 
 /// Every section, checked to lie within the file.
-pub fn sections(bytes: &[u8]) -> Result<Vec<Section<'_>>, Damage> {
-    let broken = |error: object::Error| Damage(format!("truncated or corrupt ELF file ({error})"));
+pub fn sections(bytes: &[u8]) -> Result<Vec<Section<'_>>, FormatError> {
     let mut sections = Vec::new();
-    for section in object::File::parse(bytes).map_err(broken)?.sections() {
-        let name = section.name_bytes().map_err(broken)?;
+    for section in object::File::parse(bytes).map_err(FormatError::Elf)?.sections() {
+        let name = section.name_bytes().map_err(FormatError::Elf)?;
         let data = section.file_range().map(|(offset, size)| match size {
             0 => Ok(&[][..]),
             _ => slice(bytes, offset, size, format_args!("the section {}", name.escape_ascii())),
@@ -28,7 +28,7 @@ pub fn sections(bytes: &[u8]) -> Result<Vec<Section<'_>>, Damage> {
     Ok(sections)
 }
 
-pub fn read(bytes: &[u8], contents: &mut Contents) -> Result<(), Damage> {
+pub fn read(bytes: &[u8], contents: &mut Contents) -> Result<(), FormatError> {
     let sections = sections(bytes)?;
     let has = |prefix: &[u8]| sections.iter().any(|(name, _)| name.starts_with(prefix));
     // A separate debug file keeps the headers of the loaded sections and none of their bytes.
@@ -40,16 +40,16 @@ pub fn read(bytes: &[u8], contents: &mut Contents) -> Result<(), Damage> {
     if code_object::is_device_code(bytes) {
         match code_object::target(bytes) {
             Ok(target) => contents.loose.push(target),
-            Err(reason) => contents.leave(reason),
+            Err(reason) => contents.mark_unchecked(reason),
         }
         return Ok(());
     }
     if has(b".rocm_kpack") {
-        contents.leave("its device code is external, in kpack archives");
+        contents.mark_unchecked("its device code is external, in kpack archives");
         return Ok(());
     }
     if has(b".nv_fatbin") || has(b"__nv_relfatbin") {
-        contents.leave("it holds a CUDA fat binary, which `cuobjdump --list-elf` reads");
+        contents.mark_unchecked("it holds a CUDA fat binary, which `cuobjdump --list-elf` reads");
     }
 
     // An object built with -fgpu-rdc has one section for each entry.
@@ -57,7 +57,7 @@ pub fn read(bytes: &[u8], contents: &mut Contents) -> Result<(), Damage> {
     for (name, data) in &sections {
         let data = data.unwrap_or_default();
         match *name {
-            b".hip_fatbin" => section::read(data, contents).map_err(|damage| damage.within(".hip_fatbin"))?,
+            b".hip_fatbin" => section::read(data, contents).map_err(|error| error.within(".hip_fatbin"))?,
             b".llvm.offloading" => offloading::read(data, sources(bytes), contents)?,
             _ => {}
         }
@@ -66,8 +66,9 @@ pub fn read(bytes: &[u8], contents: &mut Contents) -> Result<(), Damage> {
             // The host's section is one byte in each unit, and `ld -r` joins sections of the same name.
             if id.starts_with(b"host-") && data.len() > 1 {
                 let units = data.len();
-                contents
-                    .leave(format!("it joins {units} -fgpu-rdc units, whose targets cannot be told apart"));
+                contents.mark_unchecked(format!(
+                    "it joins {units} -fgpu-rdc units, whose targets cannot be told apart"
+                ));
             }
         }
     }
@@ -76,18 +77,19 @@ pub fn read(bytes: &[u8], contents: &mut Contents) -> Result<(), Damage> {
     }
     if contents.bundles.is_empty() && contents.unchecked.is_none() {
         if has(b".hip_fatbin") || has(b".hipFatBinSegment") {
-            contents.leave("it registers device code that is external to the file");
+            contents.mark_unchecked("it registers device code that is external to the file");
         } else if let Some(offset) = embedded(bytes) {
-            contents.leave(format!("it holds device code as data, at offset {offset}"));
+            contents.mark_unchecked(format!("it holds device code as data, at offset {offset}"));
         }
     } else {
-        // Beside bundles only the data is searched, so that the bulk of a large library stays on the disk.
+        // A file that has bundles is searched only in its data sections, so that most of a large library is never
+        // read.
         let is_data = |name: &[u8]| {
             [&b".rodata"[..], b".data", b".lrodata", b".ldata"].iter().any(|start| name.starts_with(start))
         };
         let holds_code = |(name, data): &&Section| is_data(name) && data.and_then(embedded).is_some();
         if let Some((name, _)) = sections.iter().find(holds_code) {
-            contents.leave(format!("it also holds device code as data, in {}", name.escape_ascii()));
+            contents.mark_unchecked(format!("it also holds device code as data, in {}", name.escape_ascii()));
         }
     }
     Ok(())
@@ -145,7 +147,7 @@ mod tests {
             let targets = |bytes: &[u8]| {
                 Contents::of("k.o", bytes).map(|found| found.bundles.iter().flat_map(|one| &one.targets).count())
             };
-            prop_assert_eq!(targets(&bytes), Ok(1));
+            prop_assert_eq!(targets(&bytes).unwrap(), 1);
             for (place, byte) in changes {
                 *place.get_mut(&mut bytes) = byte;
             }

@@ -1,8 +1,8 @@
 //! The code objects themselves, for loading.
 
+use super::FormatError;
 use super::bundle::{Header, target_of};
 use super::compressed::{self, Compressed};
-use super::damage::Damage;
 use super::{code_object, elf, section};
 use crate::model::chip::TargetId;
 
@@ -10,19 +10,17 @@ use crate::model::chip::TargetId;
 const LARGEST: u64 = 1 << 30;
 
 /// Each target's code in a loose AMD code object, a cubin, or a plain or compressed bundle.
-pub fn code_objects(bytes: &[u8]) -> Result<Vec<(TargetId, Vec<u8>)>, Damage> {
+pub fn code_objects(bytes: &[u8]) -> Result<Vec<(TargetId, Vec<u8>)>, FormatError> {
     if bytes.starts_with(elf::MAGIC) {
         elf::sections(bytes)?;
         if !code_object::is_device_code(bytes) {
-            return Err(Damage("it is host code; build a code object with `--cuda-device-only`".to_owned()));
+            return Err(FormatError::HostCode);
         }
-        Ok(vec![(code_object::target(bytes).map_err(Damage)?, bytes.to_vec())])
+        Ok(vec![(code_object::target(bytes)?, bytes.to_vec())])
     } else if bytes.starts_with(compressed::MAGIC) {
-        let packed = Compressed::parse(bytes)?
-            .ok_or_else(|| Damage("it is compressed by an unknown version or method".to_owned()))?;
+        let packed = Compressed::parse(bytes)?.ok_or(FormatError::UnknownCompression)?;
         if packed.plain_length > LARGEST {
-            let length = packed.plain_length;
-            return Err(Damage(format!("it claims to unpack to {length} bytes, over the limit of 1 GiB")));
+            return Err(FormatError::TooLarge(packed.plain_length));
         }
         let mut body = Vec::new();
         let (header, _) = packed.unpack(&mut body)?;
@@ -31,15 +29,15 @@ pub fn code_objects(bytes: &[u8]) -> Result<Vec<(TargetId, Vec<u8>)>, Damage> {
         let header = Header::read(bytes, bytes.len() as u64)?;
         split(&header, &bytes[header.length as usize..])
     } else {
-        Err(Damage("it is not a code object, a cubin or an offload bundle".to_owned()))
+        Err(FormatError::UnknownFormat)
     }
 }
 
 /// Copies the entries out of `body`, which is what follows `header`.
-fn split(header: &Header, body: &[u8]) -> Result<Vec<(TargetId, Vec<u8>)>, Damage> {
+fn split(header: &Header, body: &[u8]) -> Result<Vec<(TargetId, Vec<u8>)>, FormatError> {
     let filled = || header.entries.iter().filter(|entry| entry.size > 0);
     if filled().map(|entry| entry.size).sum::<u64>() > body.len() as u64 {
-        return Err(Damage("corrupt: the entries of its bundle overlap".to_owned()));
+        return Err(FormatError::EntriesOverlap);
     }
     let code = |offset: u64, size: u64| body[(offset - header.length) as usize..][..size as usize].to_vec();
     Ok(filled().filter_map(|entry| Some((target_of(&entry.id)?, code(entry.offset, entry.size)))).collect())

@@ -1,8 +1,9 @@
 //! The `.llvm.offloading` section, in which OpenMP and clang's new driver keep one image for each target.
 
+use super::FormatError;
 use super::bundle::{Bundle, target_of};
 use super::contents::Contents;
-use super::damage::{Damage, number, slice};
+use super::fields::{number, slice};
 
 pub const MAGIC: &[u8] = b"\x10\xff\x10\xad";
 const WHAT: &str = "an offloading image's header";
@@ -11,15 +12,16 @@ const ENTRY_LENGTH: u64 = 40;
 const MOST_STRINGS: u64 = 64;
 const LONGEST_STRING: usize = 256;
 
-/// Adds the images to `contents`. They come target by target, so a repeat starts the next unit's bundle.
-/// `sources` is how many source files a relocatable object names: nothing else shows that `ld -r` joined several.
-pub fn read(mut bytes: &[u8], sources: Option<usize>, contents: &mut Contents) -> Result<(), Damage> {
+/// Adds the images to `contents`. A translation unit has one image for each target, so a repeated target starts the
+/// next unit. `sources` counts the source files that a relocatable object names. It is the only sign that `ld -r`
+/// joined several units.
+pub fn read(mut bytes: &[u8], sources: Option<usize>, contents: &mut Contents) -> Result<(), FormatError> {
     let mut bundles: Vec<Bundle> = Vec::new();
     while let Some(padding) = bytes.iter().position(|byte| *byte != 0) {
         bytes = &bytes[padding..];
         let version = number(bytes, 4, 4, WHAT)?;
         if !bytes.starts_with(MAGIC) || !(1..=2).contains(&version) {
-            contents.leave("its offloading section is in an unknown format");
+            contents.mark_unchecked("its offloading section is in an unknown format");
             break;
         }
         let binary = slice(bytes, 0, number(bytes, 8, 8, WHAT)?, "an offloading image")?;
@@ -37,7 +39,7 @@ pub fn read(mut bytes: &[u8], sources: Option<usize>, contents: &mut Contents) -
         bytes = &bytes[binary.len()..];
     }
     if sources.is_some_and(|sources| !are_units(&bundles, sources)) {
-        contents.leave(
+        contents.mark_unchecked(
             "it is stripped or joined by `ld -r`, so its offloading images cannot be told apart by unit",
         );
     }
@@ -45,7 +47,8 @@ pub fn read(mut bytes: &[u8], sources: Option<usize>, contents: &mut Contents) -
     Ok(())
 }
 
-/// Whether `bundles` can only be the units themselves. Units that share no target would have been read as one.
+/// Whether each of `bundles` is surely one translation unit. Two units that share no target would have been read as
+/// one bundle.
 fn are_units(bundles: &[Bundle], sources: usize) -> bool {
     bundles.iter().all(|bundle| {
         *bundle == bundles[0] && (bundles.len() == sources || bundle.targets.len() + bundle.others.len() <= 1)
@@ -53,7 +56,7 @@ fn are_units(bundles: &[Bundle], sources: usize) -> bool {
 }
 
 /// An entry's id in a bundle's form, and the size of its code.
-fn image(binary: &[u8], entry: &[u8], version: u64) -> Result<(String, u64), Damage> {
+fn image(binary: &[u8], entry: &[u8], version: u64) -> Result<(String, u64), FormatError> {
     let field = |offset| number(entry, offset, 8, WHAT);
     let size = slice(binary, field(24)?, field(32)?, "an offloading image's code")?.len() as u64;
     let pair_length = if version == 1 { 16 } else { 24 };

@@ -1,9 +1,9 @@
 //! A run of bundles, as in a `.hip_fatbin` section: one for each translation unit, with zeros between.
 
+use super::FormatError;
 use super::bundle::{self, Header};
 use super::compressed::{self, Compressed};
 use super::contents::Contents;
-use super::damage::Damage;
 
 /// Whether `bytes` start as a bundle does, even one that is cut off inside its first word.
 pub fn starts_bundle(bytes: &[u8]) -> bool {
@@ -13,18 +13,19 @@ pub fn starts_bundle(bytes: &[u8]) -> bool {
 }
 
 /// Adds every bundle in `bytes` to `contents`. Of a plain bundle only the header is touched.
-pub fn read(bytes: &[u8], contents: &mut Contents) -> Result<(), Damage> {
+pub fn read(bytes: &[u8], contents: &mut Contents) -> Result<(), FormatError> {
     let mut offset = 0;
     for number in 1.. {
         let Some(padding) = bytes[offset..].iter().position(|byte| *byte != 0) else { break };
         offset += padding;
-        match first(&bytes[offset..]).map_err(|damage| damage.within(format_args!("bundle {number}")))? {
+        match first(&bytes[offset..]).map_err(|error| error.within(format_args!("bundle {number}")))? {
             Some((header, length)) => {
                 contents.bundles.push(header.bundle());
                 offset += length as usize;
             }
             None => {
-                contents.leave(format!("the device code at offset {offset} is in an unknown format"));
+                contents
+                    .mark_unchecked(format!("the device code at offset {offset} is in an unknown format"));
                 break;
             }
         }
@@ -33,7 +34,7 @@ pub fn read(bytes: &[u8], contents: &mut Contents) -> Result<(), Damage> {
 }
 
 /// The header and length of the bundle that `bytes` start with, or `None` for an unknown format.
-fn first(bytes: &[u8]) -> Result<Option<(Header, u64)>, Damage> {
+fn first(bytes: &[u8]) -> Result<Option<(Header, u64)>, FormatError> {
     if bytes.starts_with(compressed::MAGIC) {
         Compressed::parse(bytes)?.map(|packed| packed.unpack(&mut std::io::sink())).transpose()
     } else if starts_bundle(bytes) {
@@ -51,11 +52,11 @@ mod tests {
     use crate::binary::samples::{Packing, bundle, pack, packings};
     use proptest::prelude::*;
 
-    fn targets(bytes: &[u8]) -> Result<Vec<Vec<String>>, Damage> {
+    fn targets(bytes: &[u8]) -> Result<Vec<Vec<String>>, Box<dyn std::error::Error>> {
         let mut contents = Contents::default();
         read(bytes, &mut contents)?;
         if let Some(reason) = contents.unchecked {
-            return Err(Damage(reason));
+            return Err(reason.into());
         }
         Ok(contents.bundles.iter().map(|one| one.targets.iter().map(|id| id.to_string()).collect()).collect())
     }

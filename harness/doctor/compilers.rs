@@ -31,7 +31,7 @@ pub fn rtc(check: &str, vendor: Vendor, target: &str, rocm: Option<&Path>) -> Fi
         Ok(_) => Finding::ok(check, format!("builds for {target}")),
         Err(log) => Finding::warning(
             check,
-            format!("cannot build for {target}: {}", first_error(&log)),
+            format!("cannot build for {target}: {}", first_error(&log.to_string())),
             "use a release of the toolkit that supports the chip, with its device libraries",
         ),
     }

@@ -1,9 +1,9 @@
-//! One measurement from start to finish, and what is kept of a card between measurements.
+//! Takes a measurement from start to finish, and keeps what later ones on the same card reuse.
 
-use super::rig::{FirstSet, Rig};
 use super::sampling::{Limits, mean_of, sample};
 use super::sensors::{Sensors, doubts};
 use super::statistics::median;
+use super::timed_jobs::{TimedJobs, UploadedJobs};
 use super::{Measurement, Paired, Sampling};
 use crate::backend::gpu::{Gpu, Loaded};
 use crate::model::chip::Vendor;
@@ -13,7 +13,7 @@ use crate::toolchain::device::Device;
 use crate::toolchain::driver::{Error, Event, Memory};
 use std::time::{Duration, Instant};
 
-/// The size of the copy that stands for the card's ceiling, in multiples of its caches.
+/// The copy that measures the card's memory bandwidth is this many times the size of its caches.
 const COPY_OVER_CACHE: usize = 16;
 const LARGEST_COPY: usize = 1 << 30;
 
@@ -48,11 +48,11 @@ impl Meter {
         seed: u64,
     ) -> Result<impl FnMut(u64) -> Result<Duration, Fault> + use<'a>, Fault> {
         gpu.release_memory();
-        let mut rig = Rig::new(FirstSet::upload(gpu, vec![job], seed)?, self.cache_bytes, false)?;
+        let mut timed = TimedJobs::new(UploadedJobs::upload(gpu, vec![job], seed)?, self.cache_bytes, false)?;
         Ok(move |iterations: u64| {
-            let samples = (iterations as usize).div_ceil(rig.iterations_in_a_sample());
-            let microseconds = mean_of(&mut rig, samples.max(1))?;
-            rig.check_work_was_done()?;
+            let samples = (iterations as usize).div_ceil(timed.iterations_in_a_sample());
+            let microseconds = mean_of(&mut timed, samples.max(1))?;
+            timed.check_work_was_done()?;
             Ok(Duration::from_secs_f64(microseconds * iterations as f64 / 1e6))
         })
     }
@@ -66,25 +66,25 @@ impl Meter {
         seed: u64,
     ) -> Result<Measurement, Fault> {
         gpu.release_memory();
-        let set = FirstSet::upload(gpu, jobs, seed)?;
+        let set = UploadedJobs::upload(gpu, jobs, seed)?;
         let read = || self.sensors.as_ref().map(Sensors::read);
         let before = read();
 
         let start = Instant::now();
-        let mut rig = Rig::new(set, self.cache_bytes, request.hot)?;
+        let mut timed = TimedJobs::new(set, self.cache_bytes, request.hot)?;
         let sampled =
-            sample(&mut rig, &Limits { window: self.window, budget: request.budget, risk: request.risk })?;
+            sample(&mut timed, &Limits { window: self.window, budget: request.budget, risk: request.risk })?;
         let seconds = start.elapsed().as_secs_f64();
 
         let after = read();
-        rig.check_work_was_done()?;
-        let method = rig.method();
+        timed.check_work_was_done()?;
+        let method = timed.method();
         let notes = [
-            rig.why_no_graphs.take().map(|why| format!("timed without graphs: {why}")),
+            timed.why_no_graphs.take().map(|why| format!("timed without graphs: {why}")),
             method.ends_with("warm").then(|| "memory was too short to keep the caches cold".to_owned()),
             (sampled.rejected > 0).then(|| "some samples were impossible, and were taken again".to_owned()),
         ];
-        drop(rig);
+        drop(timed);
         if self.copy_gb_per_s.is_none() {
             // Measured now, while the clocks are up.
             self.copy_gb_per_s = copy_rate(gpu, self.cache_bytes)?;

@@ -1,12 +1,12 @@
 //! Times a verified variant on a GPU.
 
-mod layout;
 mod meter;
 mod request;
-mod rig;
+mod sample_layout;
 mod sampling;
 mod sensors;
 mod statistics;
+mod timed_jobs;
 mod timing;
 
 pub use meter::Meter;

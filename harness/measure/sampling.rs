@@ -1,11 +1,11 @@
-//! When a warm-up is over and when there are samples enough. It knows no GPU, only a [`Clock`].
+//! Decides when the warm-up is over and when there are enough samples. It sees the GPU only as a [`Clock`].
 
 use super::statistics::{Estimate, drift, fewest_samples, median};
 use crate::model::status::Fault;
 use std::time::Duration;
 
-const FEWEST: usize = 12;
-const MOST: usize = 10_000;
+const FEWEST_SAMPLES: usize = 12;
+const MOST_SAMPLES: usize = 10_000;
 /// Each round that is enqueued at once needs events of its own.
 const LARGEST_BATCH: usize = 256;
 /// An interval this narrow ends the sampling.
@@ -47,12 +47,12 @@ pub struct Sampled {
 
 /// Warms up, then samples until the interval is tight and steady or the budget ends.
 pub fn sample(clock: &mut dyn Clock, limits: &Limits) -> Result<Sampled, Fault> {
-    let mut source = Source { clock, taken: 0, rejected: 0 };
+    let mut source = CheckedClock { clock, taken: 0, rejected: 0 };
     let mut doubts = Vec::new();
     if !warm_up(&mut source, limits)? {
         doubts.push("still speeding up when the warm-up's time ended".to_owned());
     }
-    let fewest = FEWEST.max(fewest_samples(limits.risk));
+    let fewest = FEWEST_SAMPLES.max(fewest_samples(limits.risk));
     let start = source.clock.now();
     let mut rounds = source.take(fewest)?;
     loop {
@@ -64,7 +64,8 @@ pub fn sample(clock: &mut dyn Clock, limits: &Limits) -> Result<Sampled, Fault> 
         let (estimate, drift) = (Estimate::of(&watched, limits.risk), drift(&watched));
         let drifting = drift.abs() > DRIFTING;
         let tight = estimate.spread() <= if paired { TIGHT_RATIO } else { TIGHT };
-        if (tight && !drifting) || source.clock.now() - start >= limits.budget || rounds.len() >= MOST {
+        if (tight && !drifting) || source.clock.now() - start >= limits.budget || rounds.len() >= MOST_SAMPLES
+        {
             doubts
                 .extend(drifting.then(|| format!("drifted by {:+.1}% while it was sampled", drift * 100.0)));
             if source.rejected as f64 > MOST_REJECTED * source.taken as f64 {
@@ -85,12 +86,12 @@ pub fn sample(clock: &mut dyn Clock, limits: &Limits) -> Result<Sampled, Fault> 
 
 /// The mean of `count` samples of the first contender.
 pub fn mean_of(clock: &mut dyn Clock, count: usize) -> Result<f64, Fault> {
-    let mut source = Source { clock, taken: 0, rejected: 0 };
+    let mut source = CheckedClock { clock, taken: 0, rejected: 0 };
     Ok(source.take(count)?.iter().map(|round| round[0]).sum::<f64>() / count as f64)
 }
 
 /// Whether the times settled. Comparing whole windows catches clocks that ramp in slow steps.
-fn warm_up(source: &mut Source<'_>, limits: &Limits) -> Result<bool, Fault> {
+fn warm_up(source: &mut CheckedClock<'_>, limits: &Limits) -> Result<bool, Fault> {
     let start = source.clock.now();
     let mut earlier = f64::INFINITY;
     for windows in 1.. {
@@ -111,13 +112,13 @@ fn warm_up(source: &mut Source<'_>, limits: &Limits) -> Result<bool, Fault> {
 }
 
 /// A clock whose impossible samples are counted and taken again.
-struct Source<'a> {
+struct CheckedClock<'a> {
     clock: &'a mut dyn Clock,
     taken: usize,
     rejected: usize,
 }
 
-impl Source<'_> {
+impl CheckedClock<'_> {
     fn take(&mut self, count: usize) -> Result<Vec<Vec<f64>>, Fault> {
         let mut kept = Vec::new();
         while kept.len() < count {
@@ -125,7 +126,7 @@ impl Source<'_> {
                 self.taken += 1;
                 match round.iter().find(|time| !(time.is_finite() && **time > 0.0)) {
                     None => kept.push(round),
-                    Some(time) if self.rejected >= FEWEST && self.rejected * 4 > self.taken * 3 => {
+                    Some(time) if self.rejected >= FEWEST_SAMPLES && self.rejected * 4 > self.taken * 3 => {
                         return Err(Fault::error(format!(
                             "the device's events gave impossible times, such as {time} µs, in {} of {} samples",
                             self.rejected + 1,
@@ -171,7 +172,7 @@ mod tests {
     #[test]
     fn a_quiet_card_needs_few_samples() {
         let found = sampled(2, |_| vec![50.0]).unwrap();
-        assert_eq!((found.times[0].median, found.count, found.doubts.len()), (50.0, FEWEST, 0));
+        assert_eq!((found.times[0].median, found.count, found.doubts.len()), (50.0, FEWEST_SAMPLES, 0));
     }
 
     #[test]

@@ -24,13 +24,13 @@ impl Estimate {
         (self.high - self.low) / self.median
     }
 
-    /// This over an independent estimate.
+    /// The ratio of this estimate to an independent one.
     pub fn over(&self, other: &Self) -> Self {
         Self { median: self.median / other.median, low: self.low / other.high, high: self.high / other.low }
     }
 }
 
-/// With fewer samples, even their whole range is a narrower interval than `risk` asks for.
+/// The fewest samples whose range holds the true median with a chance of at least `1 - risk`.
 pub fn fewest_samples(risk: f64) -> usize {
     (2.0 / risk).log2().ceil() as usize
 }

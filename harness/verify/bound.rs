@@ -19,8 +19,8 @@ const MEAN_BRIDGE: f64 = 2.2;
 /// The mean loss from truncating one term, in units of `u` times the partial sum, on the coarsest known unit.
 const TRUNCATION: f64 = 1.25;
 
-/// Errors that do not average out are allowed along one chain of this many additions. Beyond it they
-/// would hide a result 0.1% off, and a kernel that suffers them has lost precision.
+/// Errors that do not average out are allowed for at most this many additions in a row. Allowing more would hide a
+/// result that is 0.1% off.
 const LONGEST_CHAIN: f64 = 16384.0;
 
 /// The arithmetic that a right kernel may use.
@@ -35,7 +35,7 @@ pub struct Precision {
     pub min_normal: f64,
     /// Terms that a truncating matrix unit adds between two truncations of its running sum.
     block: Option<f64>,
-    /// Whether the data may have an order of its own, unlike independent draws.
+    /// Whether the data may be sorted or repetitive, unlike independent random values.
     pub structured: bool,
     pub flushes_subnormals: bool,
 }
@@ -56,8 +56,8 @@ pub struct Terms {
 }
 
 impl Precision {
-    /// `whole` says that the operation makes integers of integers.
-    pub fn of(inputs: &[&Buffer], output: DType, whole: bool, arithmetic: Arithmetic) -> Self {
+    /// `keeps_integers` says that the operation makes integers of integers.
+    pub fn of(inputs: &[&Buffer], output: DType, keeps_integers: bool, arithmetic: Arithmetic) -> Self {
         let usual = if output == DType::F64 { Format::F64 } else { Format::F32 };
         let (format, declared_bits) = match arithmetic.accumulator {
             Some(Accumulator::Type(dtype)) => {
@@ -76,8 +76,13 @@ impl Precision {
             (_, 1) => Some(16.0),
             _ => Some(4.0),
         };
-        let exact = whole && !output.is_float() && inputs.iter().all(|buffer| !buffer.dtype.is_float());
+        let exact =
+            keeps_integers && !output.is_float() && inputs.iter().all(|buffer| !buffer.dtype.is_float());
         let bits = (!exact).then_some(declared_bits.unwrap_or(format.precision));
+        let may_be_ordered = |buffer: &&Buffer| match buffer.fill {
+            Fill::File(_) => true,
+            Fill::Seeded | Fill::Uniform { .. } | Fill::Constant(_) => false,
+        };
         let repeats_along_rows = |buffer: &&Buffer| buffer.strides.last() == Some(&0);
         Self {
             bits,
@@ -85,8 +90,7 @@ impl Precision {
             underflow: bits.map_or(0.0, |_| format.ulp(0.0).max(f64::MIN_POSITIVE)),
             min_normal: format.min_normal(),
             block,
-            structured: inputs.iter().any(|buffer| matches!(buffer.fill, Fill::File(_)))
-                || inputs.iter().all(repeats_along_rows),
+            structured: inputs.iter().any(may_be_ordered) || inputs.iter().all(repeats_along_rows),
             flushes_subnormals: arithmetic.flushes_subnormals,
         }
     }
@@ -99,7 +103,7 @@ impl Precision {
             .map_or(0.0, Format::min_normal)
     }
 
-    /// The same arithmetic outside the matrix unit.
+    /// The same arithmetic outside the matrix unit, where every addition rounds to nearest.
     pub fn rounding(self) -> Self {
         Self { block: None, ..self }
     }
@@ -188,7 +192,8 @@ impl Powers {
         }
     }
 
-    /// Powers of the very large and the very small leave f64's range, and must be bounded without.
+    /// Whether the sums of powers are usable. For very large or very small elements they overflow or underflow in
+    /// f64.
     #[inline]
     fn in_range(&self) -> bool {
         (1e-60..1e60).contains(&self.largest)

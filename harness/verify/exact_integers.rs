@@ -1,18 +1,19 @@
-//! Chooses small integers on which a linear operation has no rounding error to hide a mistake in.
+//! Chooses the inputs of the exact-integer pass. They are so small that a sum or a product of them has no rounding
+//! error, in which a bug could hide.
 
 use super::bound::{DEVIATIONS, Precision};
 use super::memory::Content;
 use crate::model::number::{DType, power_of_two};
 
 /// Every floating-point type holds the integers up to this one.
-const TOP: u32 = 8;
+const LARGEST_INPUT: u32 = 8;
 
 /// A sum of random signs passes this many deviations with a chance under 10⁻¹⁷.
-const NEVER: f64 = 9.0;
+const WORST_DEVIATIONS: f64 = 9.0;
 
 /// `alpha` times a sum of terms, plus `beta` times a starting value. A term is a product of `factors`.
 #[derive(Clone, Debug)]
-pub struct Linear {
+pub struct LinearOperation {
     pub factors: Vec<DType>,
     pub count: usize,
     pub alpha: f64,
@@ -24,7 +25,7 @@ pub struct Linear {
     pub margin: f64,
 }
 
-/// The inputs of the exact pass, and how exact it is.
+/// The inputs of the exact-integer pass, and the error that it allows.
 #[derive(Clone, Debug, PartialEq)]
 pub struct ExactPass {
     pub factors: Vec<Content>,
@@ -33,47 +34,54 @@ pub struct ExactPass {
     pub slack: f64,
 }
 
-impl Linear {
+impl LinearOperation {
     /// `None` where the first pass is already exact, or the accumulator is too narrow for any integers.
     pub fn plan(&self, precision: &Precision) -> Option<ExactPass> {
         let bits = precision.bits.filter(|_| self.count > 0 && self.alpha != 0.0)?;
-        let (count, top, alpha) = (self.count as f64, f64::from(TOP), self.alpha.abs());
-        // The largest sums that the accumulator and the output tell from their neighbours.
-        let mut room = power_of_two(bits as i32 - 1);
-        let mut shown = self.output.format().map_or(f64::MAX, |format| power_of_two(format.precision as i32));
+        let (count, largest, alpha) = (self.count as f64, f64::from(LARGEST_INPUT), self.alpha.abs());
+        // The largest sums that the accumulator and the output hold exactly.
+        let mut accumulator_limit = power_of_two(bits as i32 - 1);
+        let mut output_limit =
+            self.output.format().map_or(f64::MAX, |format| power_of_two(format.precision as i32));
         let offset = (self.beta / alpha).abs();
         let units = (0..=4).map(power_of_two).find(|units| (offset * units).fract() == 0.0);
         let mut slack = 0.0;
-        match units.filter(|units| alpha.to_bits() << 12 == 0 && 2.0 * offset * top * units <= room) {
+        match units
+            .filter(|units| alpha.to_bits() << 12 == 0 && 2.0 * offset * largest * units <= accumulator_limit)
+        {
             Some(units) => {
-                (room, shown) =
-                    (room / units - offset * top, (shown / units - offset * top).max(shown / 16.0))
+                (accumulator_limit, output_limit) = (
+                    accumulator_limit / units - offset * largest,
+                    (output_limit / units - offset * largest).max(output_limit / 16.0),
+                )
             }
             None => {
                 // Any partial sum may have been scaled, and so rounded.
                 let noise = DEVIATIONS * (count + 3.0).sqrt();
-                slack = alpha / 4.0 + noise * precision.unit * self.beta.abs() * top;
-                (room, shown) = (room / (4.0 * noise), shown / 4.0);
+                slack = alpha / 4.0 + noise * precision.unit * self.beta.abs() * largest;
+                (accumulator_limit, output_limit) = (accumulator_limit / (4.0 * noise), output_limit / 4.0);
             }
         }
         let (least, most) = self.output.range();
-        let in_range = most / alpha - offset * top;
-        shown = shown.min(in_range);
+        let in_range = most / alpha - offset * largest;
+        output_limit = output_limit.min(in_range);
         if !self.output.is_float() {
-            room = room.min(in_range);
+            accumulator_limit = accumulator_limit.min(in_range);
         }
         let arity = self.factors.len() as i32;
-        let whole = |top, signed, density| Content::Whole { top, signed, density };
-        let start = whole(TOP, false, 1.0);
+        let integers = |largest, signed, density| Content::SmallIntegers { largest, signed, density };
+        let start = integers(LARGEST_INPUT, false, 1.0);
         if least == 0.0 && (self.alpha < 0.0 || self.beta < 0.0) {
             return None;
         }
 
-        // Positive terms come first: none cancels another, and RDNA 3 adds only those exactly.
-        if let Some(top) = (2..=TOP).rev().find(|top| count * f64::from(*top).powi(arity) <= room.min(shown))
+        // Prefer positive terms. They cannot cancel each other, and RDNA 3 adds only those exactly.
+        if let Some(largest) = (2..=LARGEST_INPUT)
+            .rev()
+            .find(|largest| count * f64::from(*largest).powi(arity) <= accumulator_limit.min(output_limit))
         {
             return Some(ExactPass {
-                factors: vec![whole(top, false, 1.0); self.factors.len()],
+                factors: vec![integers(largest, false, 1.0); self.factors.len()],
                 start,
                 slack,
             });
@@ -83,19 +91,24 @@ impl Linear {
         if !self.independent || least == 0.0 || !self.factors.iter().any(is_signed) {
             return None;
         }
-        let mut deviation = (room / NEVER).min(shown / self.margin);
+        let mut deviation = (accumulator_limit / WORST_DEVIATIONS).min(output_limit / self.margin);
         if arity == 2 && self.factors.iter().all(|dtype| dtype.is_float() && dtype.size() <= 2) {
             // RDNA 3 loses a last bit on each term whose sign opposes the running sum's.
             slack = slack.max(alpha / 4.0);
-            deviation = deviation.min(power_of_two(bits as i32 - 4) / count).min(shown / (2.0 * self.margin));
+            deviation =
+                deviation.min(power_of_two(bits as i32 - 4) / count).min(output_limit / (2.0 * self.margin));
         }
-        if room < 64.0 || deviation < 1.0 {
+        if accumulator_limit < 64.0 || deviation < 1.0 {
             return None;
         }
-        let variance = |top: u32| count * (f64::from((top + 1) * (2 * top + 1)) / 6.0).powi(arity);
-        let top = (2..=TOP).rev().find(|top| variance(*top) <= deviation * deviation).unwrap_or(1);
-        let density = (deviation * deviation / variance(top)).min(1.0).powf(1.0 / f64::from(arity));
-        let factors = self.factors.iter().map(|dtype| whole(top, is_signed(dtype), density)).collect();
+        let variance =
+            |largest: u32| count * (f64::from((largest + 1) * (2 * largest + 1)) / 6.0).powi(arity);
+        let largest = (2..=LARGEST_INPUT)
+            .rev()
+            .find(|largest| variance(*largest) <= deviation * deviation)
+            .unwrap_or(1);
+        let density = (deviation * deviation / variance(largest)).min(1.0).powf(1.0 / f64::from(arity));
+        let factors = self.factors.iter().map(|dtype| integers(largest, is_signed(dtype), density)).collect();
         Some(ExactPass { factors, start, slack })
     }
 }
@@ -106,7 +119,7 @@ mod tests {
     use crate::model::number::DType::{Bf16, F16, F32, I8, I32};
     use crate::model::problem::{Accumulator, Arithmetic, Buffer, Role};
 
-    /// The top, signedness and denseness of the first factor, and the slack.
+    /// For the first factor: its largest value, whether it is signed and whether it is dense. Then the slack.
     fn plan(
         factors: &[DType],
         count: usize,
@@ -118,11 +131,18 @@ mod tests {
         let precision =
             Precision::of(&[&Buffer::dense("x", Role::In, factors[0], &[count])], output, true, arithmetic);
         let [alpha, beta] = scalars;
-        let linear =
-            Linear { factors: factors.into(), count, alpha, beta, output, independent: true, margin: 2.5 };
+        let linear = LinearOperation {
+            factors: factors.into(),
+            count,
+            alpha,
+            beta,
+            output,
+            independent: true,
+            margin: 2.5,
+        };
         linear.plan(&precision).map(|plan| match plan.factors[0] {
-            Content::Whole { top, signed, density } => {
-                (top, signed, density == 1.0, (plan.slack * 100.0).round() / 100.0)
+            Content::SmallIntegers { largest, signed, density } => {
+                (largest, signed, density == 1.0, (plan.slack * 100.0).round() / 100.0)
             }
             _ => unreachable!(),
         })

@@ -1,7 +1,7 @@
 //! Compares an output with its reference piece by piece, so that the reference is never held whole.
 
+use super::element_rule::ElementRule;
 use super::memory::Array;
-use super::rule::Rule;
 use crate::model::number::power_of_two;
 use crate::model::problem::Tolerance;
 use std::ops::Range;
@@ -10,30 +10,30 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 const WORST_KEPT: usize = 5;
 const SAMPLES_KEPT: usize = 256;
 
-/// Takes the reference for one output, from any thread and in any order.
+/// Compares one output with its reference. The reference may come in pieces, from any thread and in any order.
 pub struct Judge<'a> {
     pub got: Array<'a>,
     /// What an `inout` buffer held before the run.
     before: Option<Array<'a>>,
-    pub rule: Rule,
+    pub rule: ElementRule,
     findings: Mutex<Findings>,
 }
 
 /// A wrong element.
 #[derive(Clone, Copy, Debug)]
-pub struct Wrong {
+pub struct WrongElement {
     pub index: usize,
     pub got: f64,
     pub expected: f64,
-    /// What the arithmetic may lose; see `Rule::bound`.
+    /// What the arithmetic may lose; see `ElementRule::bound`.
     pub error: f64,
     /// The expected value where it is an integer that f64 may not hold.
     pub wide: Option<i128>,
-    /// How many times its bound it is off.
+    /// Its error as a multiple of its bound.
     excess: f64,
 }
 
-/// What the reference says about the check itself.
+/// Shows whether the check of an output could have failed at all.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Evidence {
     /// Some element of the reference is not NaN.
@@ -70,14 +70,14 @@ pub struct Findings {
     pub bound_used: f64,
     pub evidence: Evidence,
     /// An expected integer that the output's type, or f64, cannot hold.
-    pub unfit: Option<f64>,
+    pub unrepresentable: Option<f64>,
     pub wrong: usize,
     /// A bit for each element, set if it is wrong; empty while none is.
     mask: Vec<u64>,
     /// The worst first.
-    pub worst: Vec<Wrong>,
-    /// Spread over the wrong elements.
-    pub samples: Vec<Wrong>,
+    pub worst: Vec<WrongElement>,
+    /// A random sample of the wrong elements.
+    pub samples: Vec<WrongElement>,
     /// The whole reference, if it was asked for.
     pub reference: Option<Vec<f64>>,
 }
@@ -91,7 +91,7 @@ impl Findings {
         })
     }
 
-    fn record(&mut self, wrong: &[Wrong], elements: usize) {
+    fn record(&mut self, wrong: &[WrongElement], elements: usize) {
         if wrong.is_empty() {
             return;
         }
@@ -108,7 +108,12 @@ impl Findings {
 }
 
 /// Keeps the `limit` elements with the least keys, in order.
-fn keep<K: Ord>(kept: &mut Vec<Wrong>, limit: usize, found: Wrong, key: impl Fn(&Wrong) -> K) {
+fn keep<K: Ord>(
+    kept: &mut Vec<WrongElement>,
+    limit: usize,
+    found: WrongElement,
+    key: impl Fn(&WrongElement) -> K,
+) {
     if kept.get(limit - 1).is_none_or(|last| key(&found) < key(last)) {
         kept.insert(kept.partition_point(|other| key(other) < key(&found)), found);
         kept.truncate(limit);
@@ -116,7 +121,7 @@ fn keep<K: Ord>(kept: &mut Vec<Wrong>, limit: usize, found: Wrong, key: impl Fn(
 }
 
 impl<'a> Judge<'a> {
-    pub fn new(got: Array<'a>, before: Option<Array<'a>>, rule: Rule, keep_reference: bool) -> Self {
+    pub fn new(got: Array<'a>, before: Option<Array<'a>>, rule: ElementRule, keep_reference: bool) -> Self {
         let reference = keep_reference.then(|| vec![0.0; got.buffer.elements()]);
         Self { got, before, rule, findings: Mutex::new(Findings { reference, ..Findings::default() }) }
     }
@@ -163,21 +168,29 @@ impl<'a> Judge<'a> {
                     }
                 } else if !rule.admits(got, expected, error) {
                     let excess = (distance / bound).min(f64::INFINITY);
-                    wrong.push(Wrong { index: start + first + at, got, expected, error, wide: None, excess });
+                    wrong.push(WrongElement {
+                        index: start + first + at,
+                        got,
+                        expected,
+                        error,
+                        wide: None,
+                        excess,
+                    });
                 } else if distance == bound && distance.is_finite() {
                     (max_error, bound_used) = (max_error.max(distance), 1.0);
                 }
             }
         }
-        let unfit = self.got.buffer.dtype.integer_range().and_then(|_| {
+        let unrepresentable = self.got.buffer.dtype.integer_range().and_then(|_| {
             let (least, most) = self.got.buffer.dtype.range();
             let (least, most) = (least.max(1.0 - power_of_two(53)), most.min(power_of_two(53) - 1.0));
             expected.iter().copied().find(|value| !(least - 0.5..=most + 0.5).contains(value))
         });
-        let mut findings = self.file(start, expected, &wrong, error);
+        let mut findings = self.record_piece(start, expected, &wrong, error);
         findings.max_error = findings.max_error.max(max_error);
         findings.bound_used = findings.bound_used.max(bound_used);
-        findings.unfit = findings.unfit.into_iter().chain(unfit).reduce(f64::max);
+        findings.unrepresentable =
+            findings.unrepresentable.into_iter().chain(unrepresentable).reduce(f64::max);
     }
 
     /// Judges integers to their last bit, which `take_exact` cannot do beyond 2⁵³.
@@ -187,31 +200,38 @@ impl<'a> Judge<'a> {
             let (got, wide) = (self.got.integer(index), expected.integer(index));
             let (distance, bound) = (got.abs_diff(wide) as f64, self.rule.bound(wide as f64, 0.0));
             let (got, expected, excess) = (got as f64, wide as f64, distance / bound);
-            (distance > bound).then_some(Wrong { index, got, expected, error: 0.0, wide: Some(wide), excess })
+            (distance > bound).then_some(WrongElement {
+                index,
+                got,
+                expected,
+                error: 0.0,
+                wide: Some(wide),
+                excess,
+            })
         });
-        drop(self.file(range.start, &rounded, &differing.collect::<Vec<_>>(), |_| 0.0));
+        drop(self.record_piece(range.start, &rounded, &differing.collect::<Vec<_>>(), |_| 0.0));
     }
 
-    fn file(
+    fn record_piece(
         &self,
         start: usize,
         expected: &[f64],
-        wrong: &[Wrong],
+        wrong: &[WrongElement],
         error: impl Fn(usize) -> f64,
     ) -> MutexGuard<'_, Findings> {
         let numbers = || expected.iter().enumerate().filter(|(_, value)| !value.is_nan());
         let nonzero = || numbers().filter(|(_, value)| **value != 0.0);
-        let unchanged_fails = |before: Array, rule: Rule| {
+        let unchanged_fails = |before: Array, rule: ElementRule| {
             let mut pairs = expected.iter().enumerate();
             pairs.any(|(at, value)| !rule.admits(before.value(start + at), *value, error(at)))
         };
-        let exact = Rule::new(self.got.buffer.dtype, Some(Tolerance::Exact));
+        let exact = ElementRule::new(self.got.buffer.dtype, Some(Tolerance::Exact));
         let evidence = Evidence {
             has_number: numbers().next().is_some(),
             has_nonzero: nonzero().next().is_some(),
             rejects_zero: nonzero().any(|(at, value)| !self.rule.admits(0.0, *value, error(at))),
             has_change: self.before.is_some_and(|before| unchanged_fails(before, exact)),
-            // Poison shows an `out` element that is left as it was.
+            // An `out` buffer starts as poison, so an element that is left unchanged always fails.
             rejects_unchanged: self.before.is_none_or(|before| unchanged_fails(before, self.rule)),
         };
         let mut findings = self.findings();

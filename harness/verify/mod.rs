@@ -1,15 +1,20 @@
 //! Fills the inputs, runs a variant, and judges its outputs against a CPU reference.
+//!
+//! - A new family of inputs goes in `passes.rs`.
+//! - A new kind of fill goes in `memory/content.rs`, which turns a `Fill` into bytes.
+//! - A new kind of reference gets a file in `reference/`, and a variant of `Oracle` in `reference/oracle.rs`.
+//! - A new built-in operation is computed from `reference/builtin.rs`.
 
 mod bound;
+mod case_runs;
+mod element_rule;
 mod exact_integers;
 mod explain;
-mod inputs;
 mod judge;
 mod memory;
 mod parallel;
+mod passes;
 mod reference;
-mod rule;
-mod trial;
 mod verifier;
 
 #[cfg(test)]

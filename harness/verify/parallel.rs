@@ -36,11 +36,11 @@ pub fn pieces_mut<T: Send>(
     pieces.enumerate().map(|(index, piece)| (index * PIECE, piece))
 }
 
-/// Workspace that a task keeps from one piece to the next.
+/// Scratch arrays that a task reuses from one piece to the next.
 #[derive(Default)]
-pub struct Spare(Vec<f64>);
+pub struct Workspace(Vec<f64>);
 
-impl Spare {
+impl Workspace {
     /// `N` arrays of `length`, holding whatever they held before.
     pub fn arrays<const N: usize>(&mut self, length: usize) -> [&mut [f64]; N] {
         if self.0.len() < N * length {

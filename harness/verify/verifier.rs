@@ -1,11 +1,11 @@
-//! Which runs a case must get right to pass.
+//! Decides which runs a variant must get right to pass a case.
 
 use super::Closures;
-use super::inputs::Pass;
+use super::case_runs::CaseRuns;
 use super::judge::Evidence;
 use super::memory::{Content, Memory, Poison, Random};
+use super::passes::InputPass;
 use super::reference::Oracles;
-use super::trial::Trials;
 use crate::backend::{Image, Subject};
 use crate::model::problem::{Buffer, Problem, Reference};
 use crate::model::record::Accuracy;
@@ -14,9 +14,10 @@ use crate::toolchain::compile::Cache;
 use serde::{Deserialize, Serialize};
 use std::path::PathBuf;
 
-/// The branches of a seed that are not draws of the first pass's inputs.
+/// Labels for `Random::branch`, for the order of waves and for the later passes. Lower labels are the draws of the
+/// first pass.
 const ORDERS: usize = 1 << 16;
-const SECOND_PASS: usize = ORDERS + 1;
+const FURTHER_PASSES: usize = ORDERS + 1;
 
 /// How a case is verified.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -52,27 +53,28 @@ impl Verifier {
     ) -> Result<Accuracy, Fault> {
         let (random, repeat) = (Random(options.seed), options.repeat.max(1));
         let oracle = self.oracles.get(problem)?;
-        let mut trials =
-            Trials::new(problem, oracle, subject, options.dump.as_deref(), random.branch(ORDERS))?;
-        let first = Pass::first(problem)?;
-        let second = first.second(problem);
+        let mut runs =
+            CaseRuns::new(problem, oracle, subject, options.dump.as_deref(), random.branch(ORDERS))?;
+        let first = InputPass::first(problem)?;
+        let further_passes = first.further(problem);
         let outputs = || problem.buffers().filter(|buffer| buffer.role.is_output());
         let poisons = poisons(problem);
-        // An integer's poison may be its right answer, so every poison must meet the same inputs.
-        let every_poison = second.is_none() || outputs().any(|buffer| !buffer.dtype.is_float());
-        let further = repeat.max(if every_poison { poisons.len() as u32 } else { 1 }) - 1;
+        // An integer output's poison may equal its right answer. So the same inputs run under every poison.
+        let every_poison = further_passes.is_empty() || outputs().any(|buffer| !buffer.dtype.is_float());
+        let reruns = repeat.max(if every_poison { poisons.len() as u32 } else { 1 }) - 1;
 
-        // A few outputs may be near zero, or near what they held, by chance. Such a draw proves nothing.
+        // With few outputs, all may by chance be near zero or near their starting values. A kernel that does
+        // nothing would pass, so draw again.
         let mut unproven = None;
         for draw in 0..draws(problem, &first) {
-            trials.load(&first, random.branch(draw))?;
-            trials.run(&first, poisons[0], further > 0)?;
+            runs.load(&first, random.branch(draw))?;
+            runs.run(&first, poisons[0], reruns > 0)?;
             let weak = |(buffer, evidence): &(&Buffer, &Evidence)| {
                 buffer.elements() > 0 && !evidence.is_conclusive()
             };
-            let mut weak = outputs().zip(&trials.evidence).filter(weak).peekable();
+            let mut weak = outputs().zip(&runs.evidence).filter(weak).peekable();
             let conclusive = weak.peek().is_none();
-            unproven = weak.find_map(|(buffer, evidence)| refusal(problem, buffer, *evidence));
+            unproven = weak.find_map(|(buffer, evidence)| why_inconclusive(problem, buffer, *evidence));
             if conclusive {
                 break;
             }
@@ -80,32 +82,33 @@ impl Verifier {
         if let Some(message) = unproven {
             return Err(Fault::error(message));
         }
-        trials.repeat(&first, further, poisons)?;
-        if let Some(second) = second {
-            trials.load(&second, random.branch(SECOND_PASS))?;
-            trials.repeat(&second, repeat, poisons)?;
+        runs.repeat(&first, reruns, poisons)?;
+        for (index, pass) in further_passes.iter().enumerate() {
+            runs.load(pass, random.branch(FURTHER_PASSES + index))?;
+            runs.repeat(pass, repeat, poisons)?;
         }
-        Ok(trials.accuracy)
+        Ok(runs.accuracy)
     }
 }
 
-/// No built-in takes a minimum, but any other reference may.
+/// The poisons to run under. `Low` matters only to a minimum, which no built-in computes and a user's reference
+/// may.
 fn poisons(problem: &Problem) -> &'static [Poison] {
     match problem.reference {
         Reference::Builtin(_) => &[Poison::Nan, Poison::Large],
-        _ => &[Poison::Nan, Poison::Large, Poison::Low],
+        Reference::Source { .. } | Reference::Closure(_) => &[Poison::Nan, Poison::Large, Poison::Low],
     }
 }
 
 /// How many sets of inputs to try before concluding that the check is too loose.
-fn draws(problem: &Problem, first: &Pass) -> usize {
+fn draws(problem: &Problem, first: &InputPass) -> usize {
     let elements: usize = problem.buffers().map(Buffer::elements).sum();
     let random = first.contents.iter().flatten().any(Content::is_random);
     if random { ((1 << 20) / elements).clamp(4, 32) } else { 1 }
 }
 
-/// Why a check that is not conclusive cannot count; `None` if what would pass it is the right answer.
-fn refusal(problem: &Problem, output: &Buffer, evidence: Evidence) -> Option<String> {
+/// Why this output's check proves nothing. `None` if zeros, or no change, is really the right answer.
+fn why_inconclusive(problem: &Problem, output: &Buffer, evidence: Evidence) -> Option<String> {
     let name = &output.name;
     if !evidence.has_number {
         return Some(format!(
@@ -131,7 +134,7 @@ fn refusal(problem: &Problem, output: &Buffer, evidence: Evidence) -> Option<Str
 /// The images with which the first pass starts.
 pub fn images(problem: &Problem, seed: u64) -> Result<Vec<Image>, Fault> {
     let mut memory = Memory::new(problem)?;
-    memory.load(&Pass::first(problem)?.contents, Random(seed).branch(0))?;
+    memory.load(&InputPass::first(problem)?.contents, Random(seed).branch(0))?;
     memory.poison(Poison::Nan);
     Ok(memory.images)
 }

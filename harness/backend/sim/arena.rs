@@ -36,7 +36,8 @@ impl Arena {
         let memory =
             memory.map_err(|error| Fault::error(format!("cannot map memory for the buffers: {error}")))?;
         let place = |(index, (buffer, image)): (usize, (&Buffer, &Image))| {
-            // Off a huge page's edge, and different for each buffer, so that they use different cache sets.
+            // The start avoids the edge of a huge page. It differs between buffers, so that they use different
+            // cache sets.
             let start = index * slot + slot / 2 + (64 << 10) + index % 16 * 256;
             Placed {
                 name: CString::new(buffer.name.as_str()).unwrap_or_default(),

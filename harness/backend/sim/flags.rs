@@ -15,12 +15,12 @@ pub enum Build {
 const COMMON: &str = "-w -fPIC -fsigned-char -fvisibility=hidden -fno-omit-frame-pointer \
     -fno-optimize-sibling-calls -fno-stack-protector -fno-math-errno -U_FORTIFY_SOURCE";
 
-/// A local variable that is left unset holds a pattern that shows, where it would often be zero by luck.
+/// Uninitialised local variables get a pattern. They would often be zero otherwise, which hides the bug.
 const KERNEL: &str = "-fsanitize=thread -fno-exceptions -fno-rtti -fno-threadsafe-statics -fno-plt -fwrapv \
     -fno-asynchronous-unwind-tables -ffp-contract=fast -fno-builtin-printf -ftls-model=local-dynamic \
     -fno-strict-aliasing -fno-delete-null-pointer-checks -ftrivial-auto-var-init=pattern";
 
-/// Without the default libraries, among which the sanitizer's own would be.
+/// Links without the default libraries, which would bring in the sanitizer's own runtime.
 const LINKER: &str = "-w -shared -nodefaultlibs -lm -lgcc \
     -Wl,--wrap=memcpy,--wrap=memmove,--wrap=memset,--wrap=printf,--wrap=abort,--wrap=__assert_fail";
 
@@ -80,7 +80,8 @@ pub fn half_rounding(has_bf16: bool) -> &'static [&'static str] {
     if has_bf16 { &["-Xclang", "-ffloat16-excess-precision=none"] } else { &["-fexcess-precision=16"] }
 }
 
-/// Those of a variant's flags that change what its source says. The rest steer a GPU's code generator.
+/// The variant's flags that change the meaning of its source. The others only tune a GPU's code generator, and are
+/// dropped.
 pub fn of_variant(flags: &[String]) -> Result<Vec<&str>, Fault> {
     const KEPT: [&str; 7] = ["-D", "-U", "-I", "-isystem", "-iquote", "-include", "-std="];
     let mut kept = Vec::new();

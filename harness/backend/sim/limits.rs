@@ -9,35 +9,42 @@ const MAX_BLOCKS: u64 = 1 << 26;
 /// The size of the runtime's storage for dynamic shared memory, less room to overrun it.
 const MAX_SHARED_KIB: u32 = 1024;
 
+/// Why a launch is refused.
+#[derive(Debug, thiserror::Error)]
+pub enum LaunchError {
+    #[error("its grid {grid:?} or its block {block:?} is empty")]
+    Empty { grid: [u32; 3], block: [u32; 3] },
+    #[error("its block has {threads} threads, and {chip} allows {MAX_THREADS}")]
+    Threads { threads: u64, chip: String },
+    #[error("it asks for {bytes} bytes of shared memory, and {chip} has {limit} for a block")]
+    SharedMemory { bytes: u32, limit: u32, chip: String },
+    #[error("its grid has 2^32 or more threads along {axis}, which is more than {chip} allows")]
+    GridWidth { axis: char, chip: String },
+    #[error("its grid has {0} blocks, and the simulator runs at most {MAX_BLOCKS}; use a smaller case")]
+    Blocks(u64),
+}
+
 pub fn shared_limit(processor: &Processor) -> u32 {
     processor.shared_kib.min(MAX_SHARED_KIB) * 1024
 }
 
 /// Static shared memory and `__launch_bounds__` are checked as the kernel runs.
-pub fn check(launch: &Launch, processor: &Processor) -> Result<(), String> {
-    let (name, limit) = (&processor.name, shared_limit(processor));
+pub fn check(launch: &Launch, processor: &Processor) -> Result<(), LaunchError> {
+    let (chip, limit) = (processor.name.clone(), shared_limit(processor));
     let product =
         |sizes: [u32; 3]| sizes.iter().fold(1_u64, |all, size| all.saturating_mul(u64::from(*size)));
     let (threads, blocks) = (product(launch.block), product(launch.grid));
     let too_wide = (0..3).find(|&axis| launch.grid[axis].checked_mul(launch.block[axis]).is_none());
     if threads == 0 || blocks == 0 {
-        Err(format!("its grid {:?} or its block {:?} is empty", launch.grid, launch.block))
+        Err(LaunchError::Empty { grid: launch.grid, block: launch.block })
     } else if threads > MAX_THREADS {
-        Err(format!("its block has {threads} threads, and {name} allows {MAX_THREADS}"))
+        Err(LaunchError::Threads { threads, chip })
     } else if launch.shared > limit {
-        Err(format!(
-            "it asks for {} bytes of shared memory, and {name} has {limit} for a block",
-            launch.shared
-        ))
+        Err(LaunchError::SharedMemory { bytes: launch.shared, limit, chip })
     } else if let Some(axis) = too_wide {
-        Err(format!(
-            "its grid has 2^32 or more threads along {}, which is more than {name} allows",
-            ["x", "y", "z"][axis]
-        ))
+        Err(LaunchError::GridWidth { axis: ['x', 'y', 'z'][axis], chip })
     } else if blocks > MAX_BLOCKS {
-        Err(format!(
-            "its grid has {blocks} blocks, and the simulator runs at most {MAX_BLOCKS}; use a smaller case"
-        ))
+        Err(LaunchError::Blocks(blocks))
     } else {
         Ok(())
     }
@@ -63,7 +70,7 @@ mod tests {
             let launch = Launch { kernel: 0, grid, block, shared, pass: Vec::new() };
             match (check(&launch, table.processor(target).unwrap()), refusal) {
                 (Ok(()), None) => {}
-                (Err(message), Some(refusal)) if message.contains(refusal) => {}
+                (Err(error), Some(refusal)) if error.to_string().contains(refusal) => {}
                 (found, _) => panic!("{launch:?} on {target}: {found:?}"),
             }
         }

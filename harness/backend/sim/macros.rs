@@ -3,8 +3,8 @@
 use super::builtins;
 use crate::model::chip::Target;
 
-/// What the C++ library and kernel libraries ask `__has_builtin` about. Once it answers for the
-/// target it can no longer ask the host compiler, so those answers are taken first.
+/// The host builtins that libraries test with `__has_builtin`. That macro is redefined to answer for the GPU, so
+/// the host compiler's answers are saved first.
 const HOST_BUILTINS: &str = "__builtin_addressof __builtin_assume __builtin_assume_aligned __builtin_bit_cast \
     __builtin_bitreverse32 __builtin_bitreverse64 __builtin_bswap16 __builtin_bswap32 __builtin_bswap64 __builtin_clz \
     __builtin_clzll __builtin_constant_p __builtin_convertvector __builtin_ctz __builtin_ctzll __builtin_expect \

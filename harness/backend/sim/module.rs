@@ -18,7 +18,7 @@ use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-/// The right to use the runtime, whose state is global.
+/// A lock on the C++ runtime, whose state is global.
 pub struct Exclusive {
     _guard: MutexGuard<'static, ()>,
 }
@@ -51,17 +51,17 @@ pub struct Module {
 
 #[allow(unsafe_code)]
 impl Module {
-    pub fn load(entry: &Artifact, build: Build, kernels: usize, _: &Exclusive) -> Result<Self, Fault> {
-        let symbols = Symbols::read(&entry.bytes)?;
+    pub fn load(artifact: &Artifact, build: Build, kernels: usize, _: &Exclusive) -> Result<Self, Fault> {
+        let symbols = Symbols::read(&artifact.bytes)?;
         // SAFETY: loading runs the constructors of the user's own source, which is what was asked for.
         let library =
-            unsafe { Library::open(Some(&entry.path), RTLD_NOW | RTLD_LOCAL) }.map_err(unloadable)?;
+            unsafe { Library::open(Some(&artifact.path), RTLD_NOW | RTLD_LOCAL) }.map_err(unloadable)?;
         // SAFETY: these are the types in runtime/interface.h and include/simulator/language.h.
         unsafe {
             let find_anchor: extern "C" fn() -> *mut c_void = function(&library, "wavecheck_find_anchor")?;
             let entries = (0..kernels).map(|index| function(&library, &format!("wavecheck_entry_{index}")));
             Ok(Self {
-                path: entry.path.clone(),
+                path: artifact.path.clone(),
                 build,
                 base: find_anchor as usize - symbols.find_anchor,
                 symbols,

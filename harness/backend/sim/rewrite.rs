@@ -25,7 +25,8 @@ pub struct Dialect<'a> {
 /// A translation unit for the host compiler.
 pub struct Rewritten {
     pub text: String,
-    /// Why each piece of code that cannot run cannot. As on a GPU, one is an error only if it is compiled in.
+    /// For each piece of code that the simulator cannot run, the reason. As on a GPU, it is an error only if that
+    /// code is compiled in.
     pub refusals: Vec<String>,
     /// The source declares vectors of the compiler's own, which may be wider than 16 bytes.
     pub has_vectors: bool,
@@ -166,7 +167,8 @@ impl Editor<'_> {
         self.replace(index..=close, "")
     }
 
-    /// Of the attributes that only a GPU's compiler knows, two matter here.
+    /// Handles the GPU attributes `shared` and `amdgpu_flat_work_group_size`, and removes every other `amdgpu_`
+    /// attribute.
     fn attributes(&mut self, index: usize) -> Option<()> {
         let close = closing(self.tokens, index + 1)?;
         let names: Vec<usize> = self.outer(index + 3).take_while(|&i| i < close).collect();
@@ -232,7 +234,7 @@ impl Editor<'_> {
             // It names a declaration's symbol.
             return None;
         }
-        // With no instruction and no result, it only holds the optimiser back.
+        // An `asm` with no instruction and no output is only a barrier to the optimiser, so it can be dropped.
         let is_empty = inside.iter().take_while(|token| token.text != ":").all(|token| token.text == "\"\"")
             && !inside.iter().any(|token| token.text.starts_with("\"="));
         let reason =

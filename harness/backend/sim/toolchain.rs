@@ -65,7 +65,7 @@ impl Toolchain {
                 index + 1
             );
         }
-        // The rewriting decides what is built as much as any flag does.
+        // The rewriter's own source is part of the key, since a change to it changes the build.
         let key = Key::new("simulator")
             .with(&[include_str!("rewrite.rs"), include_str!("tokens.rs"), include_str!("loops.rs")])
             .with(&(&unit, flags::linker(), flags::kernel(build, self.host.is_clang(), true)))
@@ -110,7 +110,7 @@ impl Toolchain {
             let marked = loops::mark(&String::from_utf8_lossy(&assembly));
             link(self.host.command().arg(write("unit.s", &marked)?))?;
         } else {
-            // What stands in for a missing builtin may be why it does not compile.
+            // The stub for a missing builtin may be the cause of the compile error, so name that builtin.
             link(&mut command).map_err(|fault| match rewritten.refusals.first() {
                 Some(refusal) => Fault::error(format!("{}\nnote: {refusal}", fault.message)),
                 None => note_missing_names(fault),
@@ -118,7 +118,8 @@ impl Toolchain {
         }
         let library = std::fs::read(&output).map_err(|error| unwritable(scratch, &error))?;
 
-        // Without optimisation dead code stays, so only the quick build can tell what is refused.
+        // A refusal counts only if its code survives optimisation. The lockstep build keeps dead code, so only the
+        // quick build is checked.
         if build == Build::Quick {
             let imports = symbols::imports(&library)?;
             let mut refusals = rewritten.refusals.iter().enumerate();
@@ -137,7 +138,8 @@ impl Toolchain {
     }
 }
 
-/// A name or header that the host's compiler cannot find may be the simulator's lack and no mistake.
+/// Adds a note to an error about an unknown name or header. The source may be right, and use a part of HIP that the
+/// simulator lacks.
 fn note_missing_names(fault: Fault) -> Fault {
     const SIGNS: [&str; 10] = [
         "undeclared identifier",

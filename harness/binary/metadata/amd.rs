@@ -1,12 +1,16 @@
 //! AMD code objects, version 3 and later, as LLVM's AMDGPUUsage describes them.
 
-use super::Kernel;
+use super::kernel::{Kernel, MetadataError};
 use crate::model::record::Resources;
 use crate::model::status::Fault;
-use object::{Object, ObjectSection, ObjectSymbol, ObjectSymbolTable, RelocationTarget, SymbolKind};
+use object::elf::{FileHeader64, NoteType};
+use object::read::elf::NoteIterator;
+use object::{
+    LittleEndian, Object, ObjectSection, ObjectSymbol, ObjectSymbolTable, RelocationTarget, SymbolKind,
+};
 use serde::Deserialize;
 
-const NT_AMDGPU_METADATA: usize = 32;
+const NT_AMDGPU_METADATA: NoteType = NoteType(32);
 
 #[derive(Deserialize)]
 struct Metadata {
@@ -45,16 +49,18 @@ struct Argument {
     kind: String,
 }
 
-pub(super) fn kernels(file: &object::File) -> Result<Vec<Kernel>, String> {
+pub(super) fn kernels(file: &object::File) -> Result<Vec<Kernel>, MetadataError> {
     let notes = file.section_by_name(".note").and_then(|section| section.data().ok()).unwrap_or_default();
-    let documents = metadata_notes(notes);
-    if documents.is_empty() {
-        return Err("it has none, or that of code object version 2".to_owned());
+    let notes =
+        NoteIterator::<FileHeader64<LittleEndian>>::new(LittleEndian, 4, notes)?.map_while(Result::ok);
+    // A file that was linked from several objects has one note for each.
+    let notes: Vec<_> = notes.filter(|note| note.n_type(LittleEndian) == NT_AMDGPU_METADATA).collect();
+    if notes.is_empty() {
+        return Err(MetadataError::NoNote);
     }
     let mut entries = Vec::new();
-    for document in documents {
-        entries
-            .extend(rmp_serde::from_slice::<Metadata>(document).map_err(|error| error.to_string())?.kernels);
+    for note in notes {
+        entries.extend(rmp_serde::from_slice::<Metadata>(note.desc())?.kernels);
     }
     let kernel = |entry: KernelMetadata| Kernel {
         symbol: entry.name,
@@ -75,21 +81,6 @@ pub(super) fn kernels(file: &object::File) -> Result<Vec<Kernel>, String> {
         },
     };
     Ok(entries.into_iter().map(kernel).collect())
-}
-
-/// A file that was linked from several objects has one note for each.
-fn metadata_notes(mut notes: &[u8]) -> Vec<&[u8]> {
-    let mut found = Vec::new();
-    while let Some((header, rest)) = notes.split_first_chunk::<12>() {
-        let [name, size, kind] =
-            [0, 1, 2].map(|index| u32::from_le_bytes(header.as_chunks().0[index]) as usize);
-        let start = name.next_multiple_of(4);
-        if kind == NT_AMDGPU_METADATA {
-            found.extend(rest.get(start..start + size));
-        }
-        notes = rest.get(start + size.next_multiple_of(4)..).unwrap_or_default();
-    }
-    found
 }
 
 /// The mangled name of each of a translation unit's kernels, from the variable that holds its address.

@@ -1,6 +1,6 @@
 //! NVIDIA cubins. The attribute numbers are the ones that `cuobjdump -elf` prints by name.
 
-use super::Kernel;
+use super::kernel::{Kernel, MetadataError};
 use crate::model::record::Resources;
 use object::{Object, ObjectSection, ObjectSymbol};
 
@@ -11,7 +11,7 @@ const REGCOUNT: u8 = 0x2f;
 /// In `st_other`, marks a function as a kernel.
 const ENTRY: u8 = 0x10;
 
-pub(super) fn kernels(file: &object::File) -> Result<Vec<Kernel>, String> {
+pub(super) fn kernels(file: &object::File) -> Result<Vec<Kernel>, MetadataError> {
     let section =
         |name: &str| file.section_by_name(name).and_then(|section| section.data().ok()).unwrap_or_default();
     let shared_info = attributes(section(".nv.info"));
@@ -24,7 +24,7 @@ pub(super) fn kernels(file: &object::File) -> Result<Vec<Kernel>, String> {
         if !is_kernel || symbol.kind() != object::SymbolKind::Text {
             continue;
         }
-        let name = symbol.name().map_err(|error| error.to_string())?;
+        let name = symbol.name()?;
         let of_kernel = |wanted: u8| {
             let own = |(attribute, words): &&(u8, Vec<u32>)| {
                 *attribute == wanted && words.first() == Some(&(symbol.index().0 as u32))

@@ -9,3 +9,14 @@ pub struct Kernel {
     pub parameter_sizes: Vec<usize>,
     pub resources: Resources,
 }
+
+/// Why the list of kernels cannot be read.
+#[derive(Debug, thiserror::Error)]
+pub(super) enum MetadataError {
+    #[error(transparent)]
+    Elf(#[from] object::Error),
+    #[error(transparent)]
+    Note(#[from] rmp_serde::decode::Error),
+    #[error("it has none, or that of code object version 2")]
+    NoNote,
+}

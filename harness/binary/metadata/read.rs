@@ -1,5 +1,6 @@
 //! Picks the reader for a vendor's code.
 
+use super::kernel::MetadataError;
 use super::{Kernel, amd, cubin};
 use crate::model::chip::Vendor;
 use crate::model::status::Fault;
@@ -7,7 +8,7 @@ use crate::model::status::Fault;
 /// Every kernel in `code`.
 pub fn kernels(code: &[u8], vendor: Vendor) -> Result<Vec<Kernel>, Fault> {
     let read = if vendor == Vendor::Amd { amd::kernels } else { cubin::kernels };
-    let file = object::File::parse(code).map_err(|error| error.to_string());
+    let file = object::File::parse(code).map_err(MetadataError::Elf);
     file.and_then(|file| read(&file))
         .map_err(|cause| Fault::error(format!("cannot read the code's metadata: {cause}")))
 }

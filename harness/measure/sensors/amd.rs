@@ -1,6 +1,6 @@
 //! An AMD card's sensors, through the files of amdgpu's hwmon and of KFD.
 
-use super::reading::POWER_LIMIT;
+use super::doubts::POWER_LIMIT;
 use crate::model::record::SensorReading;
 use crate::toolchain::device::Node;
 use std::fs;

@@ -1,7 +1,9 @@
 //! Clocks, temperature and power, and the signs that a card was throttled or shared. Only ever read.
 
 mod amd;
+mod card;
+mod doubts;
 mod nvidia;
-mod reading;
 
-pub use reading::{Sensors, doubts};
+pub use card::Sensors;
+pub use doubts::doubts;

@@ -1,6 +1,6 @@
 //! An NVIDIA card's sensors, through NVML.
 
-use super::reading::POWER_LIMIT;
+use super::doubts::POWER_LIMIT;
 use crate::model::record::SensorReading;
 use nvml_wrapper::Nvml;
 use nvml_wrapper::bitmasks::device::ThrottleReasons;

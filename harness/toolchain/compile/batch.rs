@@ -47,7 +47,7 @@ pub struct Product {
 pub struct Tools {
     /// The compiler's file, or why there is none.
     pub compiler: Result<PathBuf, Fault>,
-    /// Of HIP or CUDA, where its libraries are installed.
+    /// The version of HIP or CUDA, if its libraries are installed.
     pub version: Option<Version>,
 }
 
@@ -105,7 +105,7 @@ fn ask<T: DeserializeOwned>(
     };
     let reply = worker.send(request).and_then(|()| worker.receive(LIMIT));
     let output = worker.take_output();
-    let said = |lost: &Lost| {
+    let described = |lost: &Lost| {
         format!("the compiler {lost}\n{}", output.lines().take(10).collect::<Vec<_>>().join("\n"))
             .trim_end()
             .to_owned()
@@ -116,12 +116,12 @@ fn ask<T: DeserializeOwned>(
             Ok(reply)
         }
         Err(Lost::Interrupted) => Err(not_run()),
-        Err(lost @ Lost::Timeout(_)) => Err(Fault { status: Status::Timeout, message: said(&lost) }),
-        Err(lost @ Lost::Died(_)) => Err(Fault::crash(said(&lost))),
+        Err(lost @ Lost::Timeout(_)) => Err(Fault { status: Status::Timeout, message: described(&lost) }),
+        Err(lost @ Lost::Died(_)) => Err(Fault::crash(described(&lost))),
     }
 }
 
-/// Serves `role` if it is the builder's.
+/// Runs the worker's loop if `role` is that of a build worker. Otherwise it returns at once.
 pub fn serve(role: &str, channel: &Channel) {
     if role != ROLE {
         return;
@@ -140,17 +140,17 @@ pub fn serve(role: &str, channel: &Channel) {
 
 fn build(builder: &mut Builder, task: &Task, cache: &Cache) -> Result<Product, Fault> {
     let built = builder.build(&task.program, &task.target, &task.options, cache)?;
-    let mut censuses = None;
+    let mut all_counts = None;
     if let Some(file) = &task.file {
-        // A file that is already right keeps its time, which is what `make` goes by.
+        // An unchanged file is not rewritten, so that `make` does not see it as new.
         if !std::fs::read(file).is_ok_and(|old| old == built.code) {
             crate::support::files::replace(file, &built.code)
                 .map_err(|error| Fault::error(format!("cannot write {}: {error}", file.display())))?;
         }
-        censuses = built.instructions(&task.options).ok();
+        all_counts = built.instructions(&task.options).ok();
     }
     Ok(Product {
-        matrix_instructions: censuses.map(|all| all.iter().map(|census| census.matrix()).collect()),
+        matrix_instructions: all_counts.map(|all| all.iter().map(|counts| counts.matrix()).collect()),
         code_target: built.target,
         cached: built.cached,
         symbols: built.symbols,

@@ -1,6 +1,6 @@
 //! Builds a program for a GPU, from source or from a prebuilt file.
 
-use super::instructions::{Census, demand};
+use super::instructions::{InstructionCounts, require_instructions};
 use super::toolchain::Toolchain;
 use super::{Cache, Compiler, Options, Signature, prebuilt};
 use crate::binary;
@@ -12,7 +12,8 @@ use crate::toolchain::driver::{Disassembler, Output};
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-/// Keeps the compilers that it has found. It loads their libraries, so it belongs in a worker.
+/// Builds programs, and keeps the compilers that it has found. It loads their libraries, so use it only in a
+/// worker.
 #[derive(Default)]
 pub struct Builder {
     toolchains: HashMap<(Vendor, Compiler, Option<PathBuf>), Result<Toolchain, Fault>>,
@@ -57,7 +58,7 @@ impl Builder {
             Code::Binary(path) => Built::prebuilt(path, program, target, options)?,
         };
         if !program.instructions.is_empty() {
-            demand(&program.instructions, &built.instructions(options)?)?;
+            require_instructions(&program.instructions, &built.instructions(options)?)?;
         }
         Ok(built)
     }
@@ -73,7 +74,7 @@ impl Built {
         let (Output { code, ptx, mut symbols }, vendor) = (output, target.processor.vendor);
         // A flag, or a compiler that ignores its option, must not pass other code off as this target's.
         let made = binary::code_objects(&code)
-            .map_err(|damage| Fault::error(format!("cannot read the compiler's output: {damage}")))?;
+            .map_err(|error| Fault::error(format!("cannot read the compiler's output: {error}")))?;
         let code = match made.into_iter().next() {
             Some((id, code)) if id == target.id => code,
             other => {
@@ -100,8 +101,9 @@ impl Built {
     }
 
     fn prebuilt(path: &Path, program: &Program, device: &Target, options: &Options) -> Result<Self, Fault> {
-        let (vendor, (target, code)) =
-            (device.processor.vendor, prebuilt::load(path, device, options.allow_sibling)?);
+        let vendor = device.processor.vendor;
+        let (target, code) = prebuilt::load(path, device, options.allow_sibling)
+            .map_err(|cause| Fault::error(format!("cannot load {}: {cause}", path.display())))?;
         let all = binary::kernels(&code, vendor)?;
         let kernels = program
             .kernels
@@ -121,7 +123,7 @@ impl Built {
     }
 
     /// The instructions of each kernel.
-    pub fn instructions(&self, options: &Options) -> Result<Vec<Census>, Fault> {
+    pub fn instructions(&self, options: &Options) -> Result<Vec<InstructionCounts>, Fault> {
         let unreadable = |cause: &str| Fault::error(format!("cannot read the code's instructions: {cause}"));
         match self.vendor {
             Vendor::Amd => {
@@ -129,12 +131,12 @@ impl Built {
                     .map_err(|error| unreadable(&error.message))?;
                 self.symbols
                     .iter()
-                    .map(|symbol| Census::of_code_object(&self.code, symbol, &disassembler))
+                    .map(|symbol| InstructionCounts::of_code_object(&self.code, symbol, &disassembler))
                     .collect()
             }
             Vendor::Nvidia if self.ptx.is_empty() => Err(unreadable("a prebuilt cubin has no PTX")),
             Vendor::Nvidia => {
-                Ok(self.symbols.iter().map(|symbol| Census::of_ptx(&self.ptx, symbol)).collect())
+                Ok(self.symbols.iter().map(|symbol| InstructionCounts::of_ptx(&self.ptx, symbol)).collect())
             }
         }
     }

@@ -20,7 +20,7 @@ pub struct Artifact {
     /// Holds `bytes` and then a checksum, which a loader of ELF files ignores.
     pub path: PathBuf,
     pub bytes: Vec<u8>,
-    /// It was there already.
+    /// It came from the cache, and nothing was built.
     pub cached: bool,
 }
 
@@ -71,7 +71,7 @@ impl Cache {
         if let Some(file) = key.edited_file() {
             return Err(Fault::error(format!("{} changed while it was compiled; run again", file.display())));
         }
-        write_whole(&path, &[&bytes, checksum(&path, &bytes).as_bytes()]).map_err(unwritable)?;
+        write_atomically(&path, &[&bytes, checksum(&path, &bytes).as_bytes()]).map_err(unwritable)?;
         Ok(Artifact { path, bytes, cached: false })
     }
 
@@ -91,7 +91,7 @@ impl Cache {
         if !files.iter().all(|(name, contents)| intact(name, contents)) {
             let _lock = Lock::take(&folder)?;
             for (name, contents) in files.iter().filter(|(name, contents)| !intact(name, contents)) {
-                write_whole(&folder.join(name), &[contents])?;
+                write_atomically(&folder.join(name), &[contents])?;
             }
         }
         Ok(folder)
@@ -138,7 +138,7 @@ fn read_checked(path: &Path) -> Option<Vec<u8>> {
 }
 
 /// Unlike `files::replace` this does not wait for the disk: what a power cut damages is made again.
-fn write_whole(path: &Path, parts: &[&[u8]]) -> io::Result<()> {
+fn write_atomically(path: &Path, parts: &[&[u8]]) -> io::Result<()> {
     let folder = path.parent().unwrap_or(path);
     fs::create_dir_all(folder)?;
     let permissions = std::os::unix::fs::PermissionsExt::from_mode(0o666);
@@ -148,7 +148,8 @@ fn write_whole(path: &Path, parts: &[&[u8]]) -> io::Result<()> {
     Ok(())
 }
 
-/// Saves repeated work and no more: entries appear by renaming, so two builders at once do no harm.
+/// Keeps two processes from building the same entry. It only saves time: entries appear by renaming, so two
+/// builders do no harm.
 struct Lock {
     path: PathBuf,
     _file: File,

@@ -23,7 +23,7 @@ pub fn run_compiler(command: &mut Command) -> Result<Vec<u8>, Fault> {
     Err(failure(&log, &format!("{name} failed ({})", output.status)))
 }
 
-/// The first error in `log`, or else `otherwise`, and then the log itself.
+/// A message that starts with the first error in `log`, or with `otherwise` if it has none. The log follows.
 pub(super) fn failure(log: &str, otherwise: &str) -> Fault {
     let lines: Vec<&str> = log.lines().map(str::trim_end).filter(|line| !line.is_empty()).collect();
     let is_error = |line: &&str| {

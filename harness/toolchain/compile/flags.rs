@@ -15,7 +15,7 @@ const NVIDIA_SPELLINGS: &[(&str, Option<&str>)] = &[
     ("-O3", None),
 ];
 
-/// Everything but the target: language, profile, header folders, and then the variant's own `flags`.
+/// Every option but the target: the language, the profile, the header folders, and then the variant's `own` flags.
 pub fn flags(
     vendor: Vendor,
     compiler: Compiler,

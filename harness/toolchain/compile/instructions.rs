@@ -12,13 +12,13 @@ const MATRIX: &[&str] =
 
 /// How often each instruction occurs in a kernel and the functions that it calls.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Census(BTreeMap<String, u32>);
+pub struct InstructionCounts(BTreeMap<String, u32>);
 
 /// One function: the names of its instructions, and the functions that it refers to.
 type Body = (Vec<String>, Vec<String>);
 
-impl Census {
-    /// Of the kernel `symbol` in an AMD code object.
+impl InstructionCounts {
+    /// Counts the instructions of the kernel `symbol` in an AMD code object.
     pub fn of_code_object(code: &[u8], symbol: &str, disassembler: &Disassembler) -> Result<Self, Fault> {
         let file = object::File::parse(code).map_err(Fault::error)?;
         let functions: Vec<_> = file
@@ -47,7 +47,7 @@ impl Census {
         }))
     }
 
-    /// Of the kernel `symbol` in PTX.
+    /// Counts the instructions of the kernel `symbol` in PTX.
     pub fn of_ptx(ptx: &str, symbol: &str) -> Self {
         let bodies = ptx_bodies(ptx);
         Self::reachable(symbol, |name| {
@@ -71,18 +71,18 @@ impl Census {
     }
 
     fn reachable(kernel: &str, body: impl Fn(&str) -> Option<Body>) -> Self {
-        let (mut census, mut seen, mut pending) = (Self::default(), BTreeSet::new(), vec![kernel.to_owned()]);
+        let (mut counts, mut seen, mut pending) = (Self::default(), BTreeSet::new(), vec![kernel.to_owned()]);
         while let Some(name) = pending.pop() {
             if seen.insert(name.clone())
                 && let Some((instructions, callees)) = body(&name)
             {
                 instructions
                     .into_iter()
-                    .for_each(|instruction| *census.0.entry(instruction).or_default() += 1);
+                    .for_each(|instruction| *counts.0.entry(instruction).or_default() += 1);
                 pending.extend(callees);
             }
         }
-        census
+        counts
     }
 
     /// The counts of the matrix instructions alone.
@@ -97,7 +97,7 @@ impl Census {
 }
 
 /// Checks that each of `patterns` matches an instruction of one of the kernels.
-pub fn demand(patterns: &[String], kernels: &[Census]) -> Result<(), Fault> {
+pub fn require_instructions(patterns: &[String], kernels: &[InstructionCounts]) -> Result<(), Fault> {
     for pattern in patterns {
         let glob = globset::Glob::new(pattern)
             .map_err(|error| Fault::error(format!("in `instructions`, {error}")))?
@@ -110,9 +110,9 @@ pub fn demand(patterns: &[String], kernels: &[Census]) -> Result<(), Fault> {
                     .filter_map(|end| name.strip_suffix(end))
                     .any(|name| glob.is_match(name))
         };
-        if !kernels.iter().flat_map(|census| census.0.keys()).any(matches) {
+        if !kernels.iter().flat_map(|counts| counts.0.keys()).any(matches) {
             let matrix: BTreeSet<String> =
-                kernels.iter().flat_map(|census| census.matrix().into_keys()).collect();
+                kernels.iter().flat_map(|counts| counts.matrix().into_keys()).collect();
             let has = if matrix.is_empty() { "none".to_owned() } else { Vec::from_iter(matrix).join(", ") };
             return Err(Fault::error(format!(
                 "the built code has no `{pattern}` instruction, which the variant demands (its matrix instructions: {has})\n\
@@ -123,7 +123,8 @@ pub fn demand(patterns: &[String], kernels: &[Census]) -> Result<(), Fault> {
     Ok(())
 }
 
-/// The offsets that a function forms from its program counter, which is how it calls another.
+/// The addresses that a function computes from its program counter, as offsets from its start. Calls are made this
+/// way.
 fn relative_addresses(listing: &[(u64, String)]) -> Vec<i64> {
     let mut counters = BTreeMap::new();
     let mut found = Vec::new();
@@ -196,16 +197,21 @@ mod tests {
 
     #[test]
     fn counts_what_a_kernel_reaches_and_no_more() {
-        let names = |kernel| Census::of_ptx(PTX, kernel).0.into_keys().collect::<Vec<_>>();
+        let names = |kernel| InstructionCounts::of_ptx(PTX, kernel).0.into_keys().collect::<Vec<_>>();
         assert_eq!(names("calls"), ["bra", "call.uni", "mma.sync.aligned.m16n8k16"]);
         assert_eq!(names("alone"), ["ret"]);
     }
 
     #[test]
     fn a_demand_fails_unless_some_kernel_meets_it() {
-        let [calls, alone] = ["calls", "alone"].map(|kernel| Census::of_ptx(PTX, kernel));
+        let [calls, alone] = ["calls", "alone"].map(|kernel| InstructionCounts::of_ptx(PTX, kernel));
         let patterns = ["mma.sync*".to_owned()];
-        assert_eq!(demand(&patterns, &[alone.clone(), calls]), Ok(()));
-        assert!(demand(&patterns, &[alone]).unwrap_err().message.contains("no `mma.sync*` instruction"));
+        assert_eq!(require_instructions(&patterns, &[alone.clone(), calls]), Ok(()));
+        assert!(
+            require_instructions(&patterns, &[alone])
+                .unwrap_err()
+                .message
+                .contains("no `mma.sync*` instruction")
+        );
     }
 }

@@ -1,4 +1,4 @@
-//! The name of a cache entry: a hash of everything that went into it.
+//! The name of a cache entry, which is a hash of every input of the build.
 
 use super::source_files;
 use serde::Serialize;

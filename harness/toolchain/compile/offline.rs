@@ -114,7 +114,7 @@ impl OfflineCompiler {
             let unreadable =
                 |cause| Fault::error(format!("cannot read what {} wrote: {cause}", self.path.display()));
             let objects =
-                crate::binary::code_objects(&bundle).map_err(|damage| unreadable(damage.to_string()))?;
+                crate::binary::code_objects(&bundle).map_err(|error| unreadable(error.to_string()))?;
             let found = objects.into_iter().find(|(built, _)| built == target);
             let (_, code) = found.ok_or_else(|| unreadable(format!("it holds no code for {target}")))?;
             return Ok(Output { code, ..Output::default() });

@@ -1,23 +1,44 @@
 //! Chooses a device's code object from a prebuilt file.
 
-use crate::binary::Kernel;
+use crate::binary::{FormatError, Kernel};
 use crate::model::chip::{Fit, Table, Target, TargetId, Vendor};
 use crate::model::status::Fault;
 use crate::support::wording;
 use std::path::Path;
 
+/// Why a prebuilt file has no code to load on a device.
+#[derive(Debug, thiserror::Error)]
+pub(super) enum PrebuiltError {
+    #[error("there is no such file")]
+    NoFile,
+    #[error(transparent)]
+    Io(#[from] std::io::Error),
+    #[error(transparent)]
+    Format(#[from] FormatError),
+    #[error("it has code for {has}, and the device needs {needs}")]
+    OtherTargets { has: String, needs: String },
+    #[error(
+        "it has code for {has}, and the device needs {needs}; --allow-sibling would load the code for {sibling}"
+    )]
+    SiblingNotAllowed { has: String, needs: String, sibling: TargetId },
+    #[error("no ELF machine number is known for {processor}")]
+    NoMachineNumber { processor: String },
+}
+
 /// The best code in `path` for `device`, and the target that it was built for.
-pub(super) fn load(path: &Path, device: &Target, allow_sibling: bool) -> Result<(TargetId, Vec<u8>), Fault> {
-    let fault = |cause: String| Fault::error(format!("cannot load {}: {cause}", path.display()));
+pub(super) fn load(
+    path: &Path,
+    device: &Target,
+    allow_sibling: bool,
+) -> Result<(TargetId, Vec<u8>), PrebuiltError> {
     if !path.is_file() {
-        return Err(fault("there is no such file".to_owned()));
+        return Err(PrebuiltError::NoFile);
     }
-    let bytes = std::fs::read(path).map_err(|error| fault(error.to_string()))?;
-    let mut objects = crate::binary::code_objects(&bytes).map_err(|damage| fault(damage.to_string()))?;
+    let mut objects = crate::binary::code_objects(&std::fs::read(path)?)?;
     let targets: Vec<TargetId> = objects.iter().map(|(target, _)| target.clone()).collect();
-    let (target, mut code) = objects.swap_remove(choose(&targets, device, allow_sibling).map_err(fault)?);
+    let (target, mut code) = objects.swap_remove(choose(&targets, device, allow_sibling)?);
     if device.processor.vendor == Vendor::Amd && fit(&target, device).is_none() {
-        relabel(&mut code, &device.id.processor).map_err(fault)?;
+        relabel(&mut code, &device.id.processor)?;
     }
     Ok((target, code))
 }
@@ -26,8 +47,9 @@ fn fit(code: &TargetId, device: &Target) -> Option<Fit> {
     code.fit(&device.id, device.processor.generic.as_deref())
 }
 
-/// Exact, then feature-compatible, then generic; a sibling's code comes last, and only when allowed.
-fn choose(targets: &[TargetId], device: &Target, allow_sibling: bool) -> Result<usize, String> {
+/// Prefers code for the exact target, then code with compatible features, then generic code. Another chip's code
+/// comes last, and only with `allow_sibling`.
+fn choose(targets: &[TargetId], device: &Target, allow_sibling: bool) -> Result<usize, PrebuiltError> {
     let unset_features =
         |code: &TargetId| code.features().iter().filter(|(_, setting)| setting.is_none()).count();
     let fitting = targets
@@ -42,22 +64,24 @@ fn choose(targets: &[TargetId], device: &Target, allow_sibling: bool) -> Result<
         return Ok(index);
     }
     let has = targets.iter().map(TargetId::to_string).collect::<Vec<_>>().join(", ");
-    let has = if has.is_empty() { "no GPU" } else { &has };
+    let has = if has.is_empty() { "no GPU".to_owned() } else { has };
     let generic = device.processor.generic.as_ref().map(|name| format!(" or {name}")).unwrap_or_default();
-    let hint = sibling
-        .map(|index| format!("; --allow-sibling would load the code for {}", targets[index]))
-        .unwrap_or_default();
-    Err(format!("it has code for {has}, and the device needs {}{generic}{hint}", device.id))
+    let needs = format!("{}{generic}", device.id);
+    Err(match sibling {
+        Some(index) => PrebuiltError::SiblingNotAllowed { has, needs, sibling: targets[index].clone() },
+        None => PrebuiltError::OtherTargets { has, needs },
+    })
 }
 
-/// Another chip with the same instructions and the same register file.
+/// Whether `code` is for another chip whose instructions and registers the device also has.
 fn is_sibling(code: &TargetId, device: &Target) -> bool {
     let Some(built) = Table::builtin().processor(&code.processor).cloned() else { return false };
     let own = &device.processor;
     let as_own = TargetId { processor: own.name.clone(), ..code.clone() };
     let alike = match own.vendor {
         Vendor::Amd => {
-            // These three have half as many registers again as the rest of their family, and their code may use them.
+            // These three have 1.5 times the registers of the rest of their family, and their code may use them
+            // all.
             let large = |name: &str| ["gfx1100", "gfx1101", "gfx1151"].contains(&name);
             built.generic.is_some()
                 && built.generic == own.generic
@@ -71,7 +95,7 @@ fn is_sibling(code: &TargetId, device: &Target) -> bool {
 }
 
 /// The runtime refuses code whose ELF header names another processor, so a copy is given the device's name.
-fn relabel(code: &mut [u8], processor: &str) -> Result<(), String> {
+fn relabel(code: &mut [u8], processor: &str) -> Result<(), PrebuiltError> {
     /// The low byte of `e_flags`.
     const MACHINE: usize = 48;
     let names_device = |number| {
@@ -82,7 +106,7 @@ fn relabel(code: &mut [u8], processor: &str) -> Result<(), String> {
     (0..=u8::MAX)
         .any(names_device)
         .then_some(())
-        .ok_or(format!("no ELF machine number is known for {processor}"))
+        .ok_or(PrebuiltError::NoMachineNumber { processor: processor.to_owned() })
 }
 
 /// The kernel that `name` means: its symbol, or its C++ name, with or without parameters.
@@ -126,7 +150,7 @@ mod tests {
         let targets: Vec<TargetId> = file.split(' ').map(|text| text.parse().unwrap()).collect();
         let device = Table::builtin().target(device).unwrap();
         choose(&targets, &device, allow_sibling)
-            .map_or_else(|message| message, |index| targets[index].to_string())
+            .map_or_else(|error| error.to_string(), |index| targets[index].to_string())
     }
 
     #[test]

@@ -1,7 +1,7 @@
 //! The files that a source can include, found without a compiler.
 //!
-//! Conditions are not evaluated, so the list errs on the long side: a file too many costs a
-//! rebuild, and a file too few would pass stale code.
+//! `#if` is not evaluated, so the list may be too long. An extra file only costs a rebuild. A missing one would let
+//! a stale build pass.
 
 use regex::bytes::Regex;
 use std::collections::BTreeSet;
@@ -69,7 +69,8 @@ pub(super) fn files_in_reach(
         search.resolve(name.as_bytes(), Path::new("."));
     }
     if search.follow(false) {
-        // A macro names a header. It may be any in reach, or any that the text or a flag mentions.
+        // An `#include` takes its name from a macro. So add every header in the folders, and every file that the
+        // text or a flag mentions.
         search.add_every_header();
         for name in flags.iter().flat_map(|flag| FILE_NAME.find_iter(flag.as_bytes())) {
             search.resolve(name.as_bytes(), Path::new("."));
@@ -100,9 +101,10 @@ fn flag_paths(flags: &[String]) -> Vec<&str> {
 
 struct Search<'a> {
     folders: Vec<PathBuf>,
-    /// Searched by name alone, and never for HIP's own headers, which change only with its runtime.
+    /// ROCm's header folder. It is never listed whole. HIP's own headers are skipped, since they change only with
+    /// its runtime.
     installed: Option<&'a Path>,
-    /// Files by the folder they were reached in, since a linked file includes from beside the link.
+    /// Each file by the path that reached it. The includes of a symbolic link are looked for beside the link.
     seen: BTreeSet<PathBuf>,
     found: BTreeSet<PathBuf>,
     pending: Vec<PathBuf>,
@@ -133,7 +135,7 @@ impl Search<'_> {
         }
     }
 
-    /// Scans what is pending, and says whether any include was behind a macro.
+    /// Scans the pending files. Returns whether any `#include` took its name from a macro.
     fn follow(&mut self, every_mention: bool) -> bool {
         let mut computed = false;
         while let Some(path) = self.pending.pop() {

@@ -13,7 +13,7 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 /// Variables through which a user can change what the compilers do.
-const STEERING: &[&str] = &[
+const COMPILER_VARIABLES: &[&str] = &[
     "HIPCC_COMPILE_FLAGS_APPEND",
     "HIPRTC_COMPILE_OPTIONS_APPEND",
     "HIPRTC_LINK_OPTIONS_APPEND",
@@ -36,7 +36,7 @@ pub(super) struct Toolchain {
     headers: Option<PathBuf>,
     /// Where ROCm keeps the headers of libraries such as rocWMMA, which are installed apart from the compiler.
     installed: Option<PathBuf>,
-    /// The part of every key that stands for this compiler.
+    /// Identifies this compiler. Every cache key of its builds starts from this one.
     key: Key,
 }
 
@@ -49,7 +49,7 @@ impl Toolchain {
     pub fn find(vendor: Vendor, options: &Options) -> Result<Self, Fault> {
         let rocm = options.rocm.as_deref();
         let installation = Installation::find(vendor, rocm);
-        let steering: Vec<_> = STEERING.iter().map(std::env::var_os).collect();
+        let variables: Vec<_> = COMPILER_VARIABLES.iter().map(std::env::var_os).collect();
         let stamp = |file: &Path| {
             let found = std::fs::metadata(file).ok().map(|found| (found.len(), found.mtime()));
             (file.as_os_str().to_owned(), found)
@@ -57,8 +57,8 @@ impl Toolchain {
         // hipRTC is a thin layer over comgr, which is upgraded on its own.
         let libraries =
             ["libamd_comgr", "libamdhip64"].map(|stem| installation.library(stem).as_deref().map(stamp));
-        let key = Key::new("gpu").with(&steering).with(&libraries);
-        // The system's folder is left out: it would bring the whole C library into every key.
+        let key = Key::new("gpu").with(&variables).with(&libraries);
+        // `/usr/include` is left out, or every key would hash the C library's headers.
         let installed = (installation.root.as_ref())
             .filter(|root| vendor == Vendor::Amd && *root != Path::new("/usr"))
             .map(|root| root.join("include"));
@@ -91,7 +91,7 @@ impl Toolchain {
         }
     }
 
-    /// What the compiler makes of `program`, whose file is `source`, and whether that came from the cache.
+    /// Compiles `program`, whose file is `source`. The flag is true if the result came from the cache.
     pub fn compile(
         &self,
         program: &Program,
@@ -119,7 +119,7 @@ impl Toolchain {
         let files = files_in_reach(source, &program.include, &program.words(), self.installed.as_deref());
         let key = self.key.clone().with(&(&target.id, &unit, &flags)).with_files(files);
 
-        let entry = cache.get_or_build(&key, |scratch| {
+        let artifact = cache.get_or_build(&key, |scratch| {
             let Output { mut code, ptx, symbols } = match &self.tool {
                 Tool::Offline(compiler) => {
                     compiler.compile(&unit, &target.id, &flags, program.kernels.len(), scratch)?
@@ -129,15 +129,15 @@ impl Toolchain {
                     let option = if modern { "--offload-arch" } else { "--gpu-architecture" };
                     flags.insert(0, format!("{option}={}", target.id));
                     rtc.compile(&unit, &flags, &program.kernels)
-                        .map_err(|log| failure(&log, "the compiler gave no cause"))?
+                        .map_err(|log| failure(&log.to_string(), "the compiler gave no cause"))?
                 }
             };
             let mut bytes = rmp_serde::to_vec(&(ptx, symbols)).map_err(Fault::error)?;
             bytes.append(&mut code);
             Ok(bytes)
         })?;
-        let mut code = &entry.bytes[..];
+        let mut code = &artifact.bytes[..];
         let (ptx, symbols) = rmp_serde::from_read(&mut code).map_err(Fault::error)?;
-        Ok((Output { code: code.to_vec(), ptx, symbols }, entry.cached))
+        Ok((Output { code: code.to_vec(), ptx, symbols }, artifact.cached))
     }
 }

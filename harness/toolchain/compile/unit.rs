@@ -49,7 +49,8 @@ pub fn translation_unit(program: &Program, wave: u32) -> Result<String, Fault> {
     Ok(lines.join("\n"))
 }
 
-/// One use of the macro `name` for each kernel, placed so that a compiler blames the suite for a wrong name.
+/// One use of the macro `name` for each kernel. `#line` makes the compiler report a wrong name as one in
+/// suite.toml.
 pub(super) fn for_each_kernel(program: &Program, name: &str) -> String {
     let line = |(index, kernel)| {
         format!("#line {} \"kernel in suite.toml\"\n{name}({index}, {kernel})\n", index + 1)

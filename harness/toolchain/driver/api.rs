@@ -16,11 +16,11 @@ pub(super) const HIP_RELEASES: &[&str] = &["7", "6", "5"];
 /// The functions of one vendor's runtime.
 pub(super) struct Api {
     pub calls: Calls,
-    pub own: Own,
+    pub vendor: VendorCalls,
 }
 
 /// The functions that only one vendor has.
-pub(super) enum Own {
+pub(super) enum VendorCalls {
     Hip { calls: HipCalls, target_offset: usize },
     Cuda(CudaCalls),
 }
@@ -33,7 +33,10 @@ impl Api {
             Vendor::Nvidia => {
                 // This library belongs to the kernel driver, not to a toolkit.
                 let library = Library::open(Path::new("libcuda.so.1"))?;
-                Self { calls: Calls::load(&library, CUDA)?, own: Own::Cuda(CudaCalls::load(&library, 0)?) }
+                Self {
+                    calls: Calls::load(&library, CUDA)?,
+                    vendor: VendorCalls::Cuda(CudaCalls::load(&library, 0)?),
+                }
             }
         };
         Ok(Box::leak(Box::new(api)))
@@ -42,21 +45,21 @@ impl Api {
     fn hip(installation: &Installation) -> Result<Self, Error> {
         #[cfg(feature = "hip-link")]
         if super::linked::serves(installation)? {
-            let own = Own::Hip { calls: HipCalls::linked(), target_offset: OLD_TARGET_OFFSET };
-            return Ok(Self { calls: Calls::linked(), own });
+            let vendor = VendorCalls::Hip { calls: HipCalls::linked(), target_offset: OLD_TARGET_OFFSET };
+            return Ok(Self { calls: Calls::linked(), vendor });
         }
         let library = Library::find(installation, "libamdhip64", HIP_RELEASES)?;
         let versioned = library.symbol(&["hipGetDevicePropertiesR0600"]).is_ok();
         let target_offset = if versioned { TARGET_OFFSET } else { OLD_TARGET_OFFSET };
         Ok(Self {
             calls: Calls::load(&library, HIP)?,
-            own: Own::Hip { calls: HipCalls::load(&library, 0)?, target_offset },
+            vendor: VendorCalls::Hip { calls: HipCalls::load(&library, 0)?, target_offset },
         })
     }
 
     /// This vendor's value of a constant in the table.
     pub fn constant(&self, values: &[c_int]) -> c_int {
-        values[if matches!(self.own, Own::Hip { .. }) { HIP } else { CUDA }]
+        values[if matches!(self.vendor, VendorCalls::Hip { .. }) { HIP } else { CUDA }]
     }
 
     /// Turns the code that a call returned into an error that says what was being done.
@@ -67,9 +70,9 @@ impl Api {
         let mut name = std::ptr::null();
         // SAFETY: both accept any number, and give a static string or leave the pointer null.
         let name = unsafe {
-            match &self.own {
-                Own::Hip { calls, .. } => name = (calls.error_name)(code),
-                Own::Cuda(calls) => _ = (calls.error_name)(code, &mut name),
+            match &self.vendor {
+                VendorCalls::Hip { calls, .. } => name = (calls.error_name)(code),
+                VendorCalls::Cuda(calls) => _ = (calls.error_name)(code, &mut name),
             }
             text_at(name)
         };
@@ -97,15 +100,19 @@ impl Api {
         // SAFETY: it writes one int.
         let number: c_int =
             self.get("read the runtime's version", |out| unsafe { (self.calls.version)(out) })?;
-        let decode = if matches!(self.own, Own::Hip { .. }) { Version::from_hip } else { Version::from_cuda };
+        let decode = if matches!(self.vendor, VendorCalls::Hip { .. }) {
+            Version::from_hip
+        } else {
+            Version::from_cuda
+        };
         Ok(decode(number.cast_unsigned()))
     }
 
-    /// Refuses where a graph cannot hold a module's kernels. HIP 5.3 and 5.4 say so themselves, but 5.2 runs the
-    /// kernels at once and leaves them out of the graph, whose replays would then take no time.
+    /// Fails if this HIP cannot capture a module's kernels in a graph. 5.3 and 5.4 report that themselves. 5.2 runs
+    /// the kernels at once and leaves the graph empty, so replays would take no time.
     pub fn check_capture(&self) -> Result<(), Error> {
-        if matches!(self.own, Own::Hip { .. }) && self.version()? < Version([5, 5, 0]) {
-            return Err(Error::refusal("HIP captures a module's kernels only from 5.5 on"));
+        if matches!(self.vendor, VendorCalls::Hip { .. }) && self.version()? < Version([5, 5, 0]) {
+            return Err(Error::recoverable("HIP captures a module's kernels only from 5.5 on"));
         }
         Ok(())
     }

@@ -2,7 +2,7 @@
 #![allow(unsafe_code)]
 
 use super::Error;
-use super::api::{Api, Own};
+use super::api::{Api, VendorCalls};
 use super::library::text_in;
 use super::table::{self, Handle};
 use crate::model::chip::Vendor;
@@ -42,10 +42,10 @@ impl Context {
         api.start()?;
         let device = device(api, ordinal)?;
         let doing = format!("open GPU {ordinal}");
-        match &api.own {
+        match &api.vendor {
             // SAFETY: it takes a number, which it checks.
-            Own::Hip { calls, .. } => api.check(unsafe { (calls.set_device)(device) }, doing)?,
-            Own::Cuda(calls) => {
+            VendorCalls::Hip { calls, .. } => api.check(unsafe { (calls.set_device)(device) }, doing)?,
+            VendorCalls::Cuda(calls) => {
                 // SAFETY: it writes one handle.
                 let context = api.get(&doing, |out| unsafe { (calls.retain_context)(out, device) })?;
                 // SAFETY: the context was just retained, and is never released.
@@ -90,14 +90,14 @@ impl Properties {
             api.check(unsafe { call(buffer.as_mut_ptr().cast(), 255, device) }, &doing)
                 .map(|()| text_in(&buffer))
         };
-        let target = match &api.own {
-            Own::Hip { calls, target_offset } => {
+        let target = match &api.vendor {
+            VendorCalls::Hip { calls, target_offset } => {
                 let mut properties = [0_u64; table::PROPERTIES_BYTES / 8];
                 // SAFETY: the buffer is aligned for the struct, and larger than it is in any release.
                 api.check(unsafe { (calls.properties)(properties.as_mut_ptr().cast(), device) }, &doing)?;
                 text_in(&bytemuck::cast_slice(&properties)[*target_offset..])
             }
-            Own::Cuda(_) => format!(
+            VendorCalls::Cuda(_) => format!(
                 "sm_{}{}",
                 attribute(table::CUDA_CAPABILITY[0])?,
                 attribute(table::CUDA_CAPABILITY[1])?

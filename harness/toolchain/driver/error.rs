@@ -13,7 +13,7 @@ pub struct Error {
 }
 
 impl Error {
-    pub(super) fn refusal(message: impl Display) -> Self {
+    pub(super) fn recoverable(message: impl Display) -> Self {
         Self { message: message.to_string(), sticky: false }
     }
 }

@@ -1,8 +1,8 @@
-//! A shared library that stays loaded for good.
+//! A shared library that is never unloaded.
 #![allow(unsafe_code)]
 
+use super::locate::mapped_files;
 use super::{Error, Installation};
-use std::collections::BTreeSet;
 use std::ffi::{CStr, c_char, c_void};
 use std::mem::ManuallyDrop;
 use std::path::{Path, PathBuf};
@@ -19,12 +19,13 @@ impl Library {
         // SAFETY: loading runs the vendor's initialisers, in a worker whose death costs one case.
         let handle = unsafe { libloading::Library::new(path.as_os_str()) }.map_err(|error| {
             let cause = std::error::Error::source(&error).map_or(error.to_string(), ToString::to_string);
-            Error::refusal(format!("cannot load {}: {cause}", path.display()))
+            Error::recoverable(format!("cannot load {}: {cause}", path.display()))
         })?;
         Ok(Self { handle: ManuallyDrop::new(handle), path: path.to_owned() })
     }
 
-    /// Opens `stem` from `installation`. Only where there is none is the loader asked for each of `versions`.
+    /// Opens the library `stem` from `installation`. If no installation was found, it asks the dynamic loader for
+    /// each of `versions`.
     pub fn find(installation: &Installation, stem: &str, versions: &[&str]) -> Result<Self, Error> {
         if let Some(path) = installation.library(stem) {
             return Self::open(&path);
@@ -35,7 +36,7 @@ impl Library {
             .map(|version| format!("{stem}.so.{version}"));
         names
             .find_map(|name| Self::open(Path::new(&name)).ok())
-            .ok_or_else(|| Error::refusal(installation.lacks(stem)))
+            .ok_or_else(|| Error::recoverable(installation.lacks(stem)))
     }
 
     /// The address of the last of `names` that the library exports.
@@ -45,7 +46,9 @@ impl Library {
             |name: &&str| unsafe { self.handle.get::<*const c_void>(*name) }.ok().map(|symbol| *symbol);
         names.iter().rev().filter_map(address).find(|address| !address.is_null()).ok_or_else(|| {
             let (path, name) = (self.path.display(), names[0]);
-            Error::refusal(format!("{path} has no {name}; it is damaged, or older than HIP 5.2 or CUDA 11.4"))
+            Error::recoverable(format!(
+                "{path} has no {name}; it is damaged, or older than HIP 5.2 or CUDA 11.4"
+            ))
         })
     }
 
@@ -56,18 +59,6 @@ impl Library {
         }
         mapped_files(&[&self.path.to_string_lossy()]).pop().unwrap_or_else(|| self.path.clone())
     }
-}
-
-/// The files in this process's memory whose names start with one of `prefixes`.
-pub(super) fn mapped_files(prefixes: &[&str]) -> Vec<PathBuf> {
-    let maps = std::fs::read("/proc/self/maps").unwrap_or_default();
-    let maps = String::from_utf8_lossy(&maps);
-    let wanted = |path: &&str| {
-        prefixes.iter().any(|prefix| path.rsplit('/').next().is_some_and(|name| name.starts_with(prefix)))
-    };
-    let paths: BTreeSet<&str> =
-        maps.lines().filter_map(|line| Some(&line[line.find('/')?..])).filter(wanted).collect();
-    paths.into_iter().map(PathBuf::from).collect()
 }
 
 /// The text in a buffer that a library filled, up to its terminator.

@@ -1,30 +1,21 @@
 //! HIP as a link dependency, under the `hip-link` feature.
 #![allow(unsafe_code)]
 
-use super::library::mapped_files;
-use super::table::{Address, Handle};
+use super::locate::mapped_files;
 use super::{Error, Installation};
-use crate::model::chip::Vendor;
 use hip_runtime_sys as sys;
 use std::ffi::{c_char, c_int, c_uint, c_void};
 use std::path::Path;
 
-/// The installation that holds the linked library.
-pub(super) fn installation() -> Option<Installation> {
-    let libraries = mapped_files(&["libamdhip64"]).pop()?.parent()?.to_owned();
-    let is_lib = |folder: &&Path| folder.ends_with("lib") || folder.ends_with("lib64");
-    let root = libraries.ancestors().find(is_lib).and_then(Path::parent).unwrap_or(&libraries).to_owned();
-    Some(Installation { vendor: Vendor::Amd, root: Some(root), libraries: Some(libraries), chosen_by: None })
-}
-
-/// Whether the linked library is `wanted`'s. If it is another's that is an error, since two runtimes in one process would mix.
+/// Whether the linked HIP library belongs to `wanted`. One from another installation is an error: a process cannot
+/// hold two runtimes.
 pub(super) fn serves(wanted: &Installation) -> Result<bool, Error> {
     let Some(linked) = mapped_files(&["libamdhip64"]).pop() else { return Ok(false) };
     if wanted.library("libamdhip64").and_then(|path| path.canonicalize().ok()).as_ref() == Some(&linked) {
         return Ok(true);
     }
     let wanted = wanted.root.as_deref().unwrap_or(Path::new("another")).display();
-    Err(Error::refusal(format!(
+    Err(Error::recoverable(format!(
         "this wavecheck is linked to {}, so it cannot use the ROCm in {wanted}; one built without `hip-link` can",
         linked.display()
     )))
@@ -46,11 +37,11 @@ passed_as! {
     u8: u8;
     u64: u64, sys::hipDeviceptr_t;
     usize: usize;
-    Handle: *mut c_void, sys::hipModule_t, sys::hipFunction_t, sys::hipStream_t, sys::hipEvent_t, sys::hipGraph_t,
+    *mut c_void: *mut c_void, sys::hipModule_t, sys::hipFunction_t, sys::hipStream_t, sys::hipEvent_t, sys::hipGraph_t,
         sys::hipGraphExec_t, *mut sys::hipDeviceProp_t;
-    *mut Handle: *mut *mut c_void, *mut sys::hipModule_t, *mut sys::hipFunction_t, *mut sys::hipStream_t,
+    *mut *mut c_void: *mut *mut c_void, *mut sys::hipModule_t, *mut sys::hipFunction_t, *mut sys::hipStream_t,
         *mut sys::hipEvent_t, *mut sys::hipGraph_t, *mut sys::hipGraphExec_t;
-    *mut Address: *mut sys::hipDeviceptr_t;
+    *mut u64: *mut sys::hipDeviceptr_t;
     *const c_void: *const c_void, *mut c_void;
     *const c_char: *const c_char;
     *mut c_char: *mut c_char;

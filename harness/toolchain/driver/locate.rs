@@ -1,6 +1,7 @@
 //! Finds ROCm and the CUDA toolkit. Loads nothing.
 
 use crate::model::chip::Vendor;
+use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -27,7 +28,7 @@ pub struct Installation {
     pub root: Option<PathBuf>,
     /// The folder of libamdhip64 or libnvrtc.
     pub libraries: Option<PathBuf>,
-    /// The flag or variable that chose it. What a chosen installation lacks is never taken from another.
+    /// The flag or variable that chose it. A part that a chosen installation lacks is never taken from another one.
     pub chosen_by: Option<&'static str>,
 }
 
@@ -40,7 +41,7 @@ impl Installation {
         #[cfg(feature = "hip-link")]
         if vendor == Vendor::Amd
             && found.chosen_by.is_none()
-            && let Some(own) = super::linked::installation()
+            && let Some(own) = linked_installation()
         {
             return own;
         }
@@ -113,6 +114,27 @@ impl Installation {
     }
 }
 
+/// The files in this process's memory whose names start with one of `prefixes`.
+pub(super) fn mapped_files(prefixes: &[&str]) -> Vec<PathBuf> {
+    let maps = std::fs::read("/proc/self/maps").unwrap_or_default();
+    let maps = String::from_utf8_lossy(&maps);
+    let wanted = |path: &&str| {
+        prefixes.iter().any(|prefix| path.rsplit('/').next().is_some_and(|name| name.starts_with(prefix)))
+    };
+    let paths: BTreeSet<&str> =
+        maps.lines().filter_map(|line| Some(&line[line.find('/')?..])).filter(wanted).collect();
+    paths.into_iter().map(PathBuf::from).collect()
+}
+
+/// The installation that holds the linked library.
+#[cfg(feature = "hip-link")]
+fn linked_installation() -> Option<Installation> {
+    let libraries = mapped_files(&["libamdhip64"]).pop()?.parent()?.to_owned();
+    let is_lib = |folder: &&Path| folder.ends_with("lib") || folder.ends_with("lib64");
+    let root = libraries.ancestors().find(is_lib).and_then(Path::parent).unwrap_or(&libraries).to_owned();
+    Some(Installation { vendor: Vendor::Amd, root: Some(root), libraries: Some(libraries), chosen_by: None })
+}
+
 fn newest_library(folder: &Path, stem: &str) -> Option<PathBuf> {
     newest_first(folder, &format!("{stem}.so")).into_iter().find(|path| path.is_file())
 }
@@ -130,7 +152,7 @@ fn newest_first(folder: &Path, prefix: &str) -> Vec<PathBuf> {
     found.into_iter().rev().map(|(_, path)| path).collect()
 }
 
-/// What a worker's environment needs so that ROCm's libraries, which load each other by name, all come from one installation.
+/// The variables that make a worker load all of ROCm from one installation. Its libraries load each other by name.
 pub fn worker_environment(rocm: Option<&Path>) -> Vec<(OsString, OsString)> {
     let Installation { root: Some(root), libraries: Some(libraries), chosen_by, .. } =
         Installation::find(Vendor::Amd, rocm)

@@ -1,7 +1,7 @@
 //! Loaded code, and launches of its kernels.
 #![allow(unsafe_code)]
 
-use super::api::Own;
+use super::api::VendorCalls;
 use super::table::{self, Handle};
 use super::{Context, Error, Stream};
 use std::cell::Cell;
@@ -50,7 +50,7 @@ impl Module {
     /// The kernel whose mangled name is `symbol`.
     pub fn function(self: &Rc<Self>, symbol: &str, name: &str) -> Result<Function, Error> {
         let (api, doing) = (self.context.api, format!("find the kernel `{name}`"));
-        let symbol = CString::new(symbol).map_err(Error::refusal)?;
+        let symbol = CString::new(symbol).map_err(Error::recoverable)?;
         // SAFETY: it writes one handle; the module is live and the name terminated.
         let handle =
             api.get(&doing, |out| unsafe { (api.calls.module_function)(out, self.handle, symbol.as_ptr()) })?;
@@ -83,13 +83,13 @@ impl Function {
         let threads =
             dimensions.block.iter().fold(1_u64, |product, size| product.saturating_mul((*size).into()));
         if threads > self.largest_block {
-            return Err(Error::refusal(format!(
+            return Err(Error::recoverable(format!(
                 "cannot launch `{}` with {threads} threads in a block: its launch bounds and registers allow {}",
                 self.name, self.largest_block
             )));
         }
         let api = self.module.context.api;
-        if let Own::Cuda(calls) = &api.own
+        if let VendorCalls::Cuda(calls) = &api.vendor
             && dimensions.shared > self.shared_allowed.get()
         {
             let bytes = dimensions.shared.try_into().unwrap_or(c_int::MAX);

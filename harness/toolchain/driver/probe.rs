@@ -1,7 +1,7 @@
 //! What a runtime says of itself and its GPUs. For workers: any of this can hang or abort.
 
 use super::api::Api;
-use super::library::mapped_files;
+use super::locate::mapped_files;
 use super::{Context, Error, Memory, Properties, Rtc, Stream};
 use crate::model::chip::{Vendor, Version};
 use serde::{Deserialize, Serialize};
@@ -49,7 +49,7 @@ pub fn toolchain_version(vendor: Vendor, rocm: Option<&Path>) -> Result<Version,
     }
 }
 
-/// Makes the card itself do a little work. A wedged one may still be listed, but cannot do this.
+/// Fills a little memory on the card and reads it back. A hung card may still be listed, but fails this.
 pub fn exercise(vendor: Vendor, ordinal: u32, rocm: Option<&Path>) -> Result<(), Error> {
     let context = Context::open(vendor, ordinal, rocm)?;
     let (stream, mut bytes) = (Stream::new(context)?, [0; 4096]);
@@ -60,6 +60,6 @@ pub fn exercise(vendor: Vendor, ordinal: u32, rocm: Option<&Path>) -> Result<(),
     if bytes == [0x5a; 4096] {
         Ok(())
     } else {
-        Err(Error::refusal("the GPU did not fill its memory as asked"))
+        Err(Error::recoverable("the GPU did not fill its memory as asked"))
     }
 }

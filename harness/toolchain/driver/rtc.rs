@@ -6,7 +6,7 @@ use super::library::{Library, text_at, text_in};
 use super::table::{CUDA, HIP, Handle, NvrtcCalls, RtcCalls};
 use super::{Error, Installation};
 use crate::model::chip::{Vendor, Version};
-use std::ffi::{CString, c_char, c_int};
+use std::ffi::{CString, NulError, c_char, c_int};
 use std::path::{Path, PathBuf};
 use std::ptr::null;
 
@@ -27,6 +27,17 @@ pub struct Output {
     pub ptx: String,
     /// The mangled name of each kernel, from NVRTC only.
     pub symbols: Vec<String>,
+}
+
+/// Why a run-time compiler made no code. Every message reads as a compiler's log.
+#[derive(Debug, thiserror::Error)]
+pub enum RtcError {
+    #[error("{log}")]
+    Rejected { log: String },
+    #[error("error: {code_name}")]
+    CallFailed { code_name: String },
+    #[error("error: a flag or a name holds a NUL character")]
+    Nul(#[from] NulError),
 }
 
 impl Rtc {
@@ -71,14 +82,12 @@ impl Rtc {
         &self.file
     }
 
-    /// Compiles `source`, in which `kernels` are C++ expressions. The error is the compiler's log.
+    /// Compiles `source`, in which `kernels` are C++ expressions.
     /// hipRTC ends the process on some inputs, such as a target that it does not know.
-    pub fn compile(&self, source: &str, options: &[String], kernels: &[String]) -> Result<Output, String> {
-        let terminated = |text: &str| {
-            CString::new(text).map_err(|_| "error: a flag or a name holds a NUL character".to_owned())
-        };
-        let all = |texts: &[String]| texts.iter().map(|text| terminated(text)).collect::<Result<Vec<_>, _>>();
-        let (source, options, kernels) = (terminated(source)?, all(options)?, all(kernels)?);
+    pub fn compile(&self, source: &str, options: &[String], kernels: &[String]) -> Result<Output, RtcError> {
+        let all =
+            |texts: &[String]| texts.iter().map(|text| CString::new(&**text)).collect::<Result<Vec<_>, _>>();
+        let (source, options, kernels) = (CString::new(source)?, all(options)?, all(kernels)?);
         let options: Vec<*const c_char> = options.iter().map(|option| option.as_ptr()).collect();
 
         let mut program = Program { rtc: self, handle: Handle::default() };
@@ -99,7 +108,7 @@ impl Rtc {
                 .read(self.calls.log_size, self.calls.log)
                 .map(|log| text_in(&log))
                 .unwrap_or_default();
-            return Err(if log.trim().is_empty() { cause } else { log });
+            return Err(if log.trim().is_empty() { cause } else { RtcError::Rejected { log } });
         }
 
         let mut output =
@@ -117,12 +126,12 @@ impl Rtc {
         Ok(output)
     }
 
-    fn check(&self, code: c_int) -> Result<(), String> {
+    fn check(&self, code: c_int) -> Result<(), RtcError> {
         if code == 0 {
             return Ok(());
         }
         // SAFETY: it takes any number, and gives a static string.
-        Err(format!("error: {}", unsafe { text_at((self.calls.error_name)(code)) }))
+        Err(RtcError::CallFailed { code_name: unsafe { text_at((self.calls.error_name)(code)) } })
     }
 }
 
@@ -136,7 +145,7 @@ impl Program<'_> {
         &self,
         measure: unsafe extern "C" fn(Handle, *mut usize) -> c_int,
         copy: unsafe extern "C" fn(Handle, *mut c_char) -> c_int,
-    ) -> Result<Vec<u8>, String> {
+    ) -> Result<Vec<u8>, RtcError> {
         let mut size = 0;
         // SAFETY: it writes one size.
         self.rtc.check(unsafe { measure(self.handle, &mut size) })?;

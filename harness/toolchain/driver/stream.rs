@@ -31,11 +31,12 @@ impl Stream {
         Ok(Self { context, handle })
     }
 
-    /// Waits for all that was enqueued. Whatever went wrong in that work counts as a fault.
+    /// Waits for all enqueued work. Any error counts as a device fault.
     pub fn wait(&self) -> Result<(), Error> {
         let api = self.context.api;
         // SAFETY: this owns the stream.
-        api.check(unsafe { (api.calls.stream_wait)(self.handle) }, "finish the GPU's work").map_err(stick)
+        api.check(unsafe { (api.calls.stream_wait)(self.handle) }, "finish the GPU's work")
+            .map_err(make_sticky)
     }
 
     /// Enqueues `event`.
@@ -86,7 +87,8 @@ impl Event {
     pub fn milliseconds_since(&self, start: &Self) -> Result<f32, Error> {
         let api = self.context.api;
         // SAFETY: this owns the event.
-        api.check(unsafe { (api.calls.event_wait)(self.handle) }, "finish the GPU's work").map_err(stick)?;
+        api.check(unsafe { (api.calls.event_wait)(self.handle) }, "finish the GPU's work")
+            .map_err(make_sticky)?;
         // SAFETY: it writes one float, and both events are live.
         api.get("read an event's time", |out| unsafe {
             (api.calls.event_elapsed)(out, start.handle, self.handle)
@@ -94,7 +96,7 @@ impl Event {
     }
 }
 
-fn stick(error: Error) -> Error {
+fn make_sticky(error: Error) -> Error {
     Error { sticky: true, ..error }
 }
 

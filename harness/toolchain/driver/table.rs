@@ -1,4 +1,4 @@
-//! Every function and constant that the driver uses. Tests hold each against the vendors' headers.
+//! Every function and constant that the driver uses. Tests check each against the vendors' headers.
 #![allow(unsafe_code)]
 
 use super::Error;
@@ -119,7 +119,7 @@ table! {
 }
 
 table! {
-    /// What HIP does its own way.
+    /// The calls that only HIP has.
     HipCalls, linked: true {
         set_device: [hipSetDevice] fn(c_int) -> c_int;
         properties: [hipGetDeviceProperties | hipGetDevicePropertiesR0600] fn(*mut c_void, c_int) -> c_int;
@@ -128,7 +128,7 @@ table! {
 }
 
 table! {
-    /// What CUDA does its own way.
+    /// The calls that only CUDA has.
     CudaCalls, linked: false {
         retain_context: [cuDevicePrimaryCtxRetain] fn(*mut Handle, c_int) -> c_int;
         set_context: [cuCtxSetCurrent] fn(Handle) -> c_int;
@@ -153,7 +153,7 @@ table! {
 }
 
 table! {
-    /// What only NVRTC is asked for.
+    /// The calls that are used only with NVRTC.
     NvrtcCalls, linked: false {
         version: [nvrtcVersion] fn(*mut c_int, *mut c_int) -> c_int;
         add_name: [nvrtcAddNameExpression] fn(Handle, *const c_char) -> c_int;

@@ -4,6 +4,7 @@ use super::api::Api;
 use super::table::*;
 use super::{Disassembler, Installation, Rtc};
 use crate::model::chip::{TargetId, Vendor, Version};
+use crate::model::status::Fault;
 use crate::testing::resource;
 use crate::toolchain::compile::{HostCompiler, run_compiler};
 use std::path::Path;
@@ -44,7 +45,7 @@ fn sticky(errors: &[&str], others: &[&str]) -> String {
     text
 }
 
-fn holds(include: &Path, headers: &[&str], assertions: &str) -> Result<(), String> {
+fn holds(include: &Path, headers: &[&str], assertions: &str) -> Result<(), Fault> {
     let source = tempfile::Builder::new().suffix(".cpp").tempfile().unwrap();
     let includes: String = headers.iter().map(|header| format!("#include <{header}>\n")).collect();
     std::fs::write(&source, format!("#include \"abi.h\"\n{includes}{assertions}")).unwrap();
@@ -61,7 +62,7 @@ fn holds(include: &Path, headers: &[&str], assertions: &str) -> Result<(), Strin
         .arg("-I")
         .arg(include)
         .arg(source.path());
-    run_compiler(&mut command).map(drop).map_err(|fault| fault.message)
+    run_compiler(&mut command).map(drop)
 }
 
 fn check_hip_headers(include: &Path, release: [u32; 2]) {
@@ -151,7 +152,7 @@ fn agrees_with_the_headers_of_cuda() {
     let narrow = Declaration { names: &[&["cuMemAlloc_v2"]], types: &["c_int", "*mut Address", "c_uint"] };
     let outdated = Declaration { names: &[&["cuMemAlloc"]], types: &["c_int", "*mut Address", "usize"] };
     for wrong in [narrow, outdated] {
-        assert!(check(&functions(&[wrong], 0)).unwrap_err().contains("cuMemAlloc"));
+        assert!(check(&functions(&[wrong], 0)).unwrap_err().message.contains("cuMemAlloc"));
     }
 }
 

@@ -1,7 +1,7 @@
 //! Reads files and judges each against the required targets.
 
 use super::require::{Cover, cover};
-use crate::binary::{Bundle, Contents, Damage};
+use crate::binary::{Bundle, Contents, FormatError};
 use crate::model::chip::{Target, TargetId};
 use rayon::prelude::*;
 use std::collections::{BTreeMap, BTreeSet};
@@ -9,7 +9,7 @@ use std::fs::File;
 use std::io;
 use std::path::{Path, PathBuf};
 
-/// What a file is, as far as GPUs go.
+/// Whether a file holds GPU code.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Kind {
@@ -22,7 +22,7 @@ pub enum Kind {
     Damaged,
 }
 
-/// The bundles of one file that stand alike to one required target.
+/// The bundles of one file that cover a required target in the same way.
 #[derive(Clone, Debug, PartialEq)]
 pub struct TargetCoverage {
     pub required: TargetId,
@@ -43,9 +43,9 @@ pub struct FileReport {
     pub bundles: usize,
     /// How many bundles hold each target.
     pub targets: BTreeMap<String, usize>,
-    /// The folder with whose other loose code objects it was judged.
+    /// For a loose code object, its folder. The loose code objects of a folder are judged together.
     pub pool: Option<PathBuf>,
-    /// Where the chip's own code does not serve a required target.
+    /// The required targets that are missing, or that only generic code covers.
     pub verdicts: Vec<TargetCoverage>,
 }
 
@@ -83,7 +83,7 @@ pub fn audit(files: &[PathBuf], required: &[Target]) -> Vec<FileReport> {
         };
         match contents {
             Ok(contents) => judge(&mut report, contents, pools.get(folder(path)), required),
-            Err(damage) => report.reason = Some(Damage::to_string(&damage)),
+            Err(error) => report.reason = Some(FormatError::to_string(&error)),
         }
         report
     };
@@ -145,7 +145,7 @@ fn judge(
     report.reason = contents.unchecked;
 }
 
-fn read(path: &Path) -> Result<Contents, Damage> {
+fn read(path: &Path) -> Result<Contents, FormatError> {
     match map(path) {
         Ok(bytes) => Contents::of(&path.file_name().unwrap_or_default().to_string_lossy(), &bytes),
         Err(error) => {
@@ -154,7 +154,7 @@ fn read(path: &Path) -> Result<Contents, Damage> {
     }
 }
 
-/// Mapping leaves all but the headers of a library on the disk.
+/// Maps the file, so that only the headers of a large library are read from the disk.
 #[allow(unsafe_code)]
 fn map(path: &Path) -> io::Result<memmap2::Mmap> {
     let file = File::open(path)?;

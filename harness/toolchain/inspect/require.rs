@@ -3,14 +3,14 @@
 use crate::model::chip::{Fit, Target, TargetId};
 use std::collections::BTreeSet;
 
-/// How one bundle or pool stands to one required target.
+/// Whether a bundle, or a folder of loose code objects, has code for one required target.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Cover {
-    /// By code for the chip itself.
+    /// It has code for the chip itself.
     Native,
-    /// At least partly by this generic target.
+    /// It relies on this generic target for at least one setting of the chip's features.
     Generic(String),
-    /// Says what is lacking.
+    /// It has no such code. The text says what is lacking.
     Missing(String),
 }
 
@@ -51,7 +51,7 @@ pub fn cover(code: &BTreeSet<TargetId>, required: &Target) -> Cover {
     ))
 }
 
-/// Every way in which a device that is `required` can be set.
+/// Every combination of `sramecc` and `xnack` that a device of the `required` target can have.
 fn configurations(required: &Target) -> Vec<TargetId> {
     let settings = |feature: &str, set: Option<bool>| match set {
         None if required.processor.features.contains(feature) => vec![Some(false), Some(true)],

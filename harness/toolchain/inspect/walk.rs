@@ -33,8 +33,8 @@ pub fn walk(roots: &[PathBuf], excluded: &GlobSet) -> Result<Vec<PathBuf>, BadPa
         }
         walk.visit(root, root.clone(), fs::canonicalize(root).map_err(bad)?);
     }
-    // Links come last, so that a file goes by its own name. One that leaves the tree is followed,
-    // since some installations are made of nothing else, unless it leads to a folder above the tree.
+    // Links come last, so that a file is reported under its own name. A link that leaves the tree is followed,
+    // since some installations consist of links. A link to a folder above the tree is not.
     while let Some((root, link)) = walk.links.pop_front() {
         let above = |real: &PathBuf| fs::canonicalize(root).is_ok_and(|root| root.starts_with(real));
         match fs::canonicalize(&link) {

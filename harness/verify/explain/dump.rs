@@ -1,6 +1,7 @@
 //! Writes a run's arrays, and a picture of where it is wrong.
 
 use crate::model::number::DType;
+use crate::model::status::Fault;
 use crate::verify::judge::Findings;
 use crate::verify::memory::{Array, Memory, npy};
 use std::fs;
@@ -13,13 +14,13 @@ const LARGEST_CELL: usize = 16;
 /// Right, wrong, NaN or infinite, and no element. They differ in lightness as well as hue.
 const PALETTE: [[u8; 3]; 4] = [[228, 232, 236], [213, 62, 0], [40, 30, 110], [255, 255, 255]];
 
-/// `findings` has an entry for each output. The error is a message.
-pub fn dump(folder: &Path, memory: &Memory, findings: &[Findings]) -> Result<(), String> {
+/// `findings` has an entry for each output.
+pub fn dump(folder: &Path, memory: &Memory, findings: &[Findings]) -> Result<(), Fault> {
     let write = |name: &str, kind: &str, bytes: &[u8]| {
         let path = folder.join(format!("{name}.{kind}"));
         fs::create_dir_all(folder)
             .and_then(|()| fs::write(&path, bytes))
-            .map_err(|error| format!("cannot write {}: {error}", path.display()))
+            .map_err(|error| Fault::error(format!("cannot write {}: {error}", path.display())))
     };
     let array = |kind: &str, array: Array| {
         write(
@@ -41,7 +42,7 @@ pub fn dump(folder: &Path, memory: &Memory, findings: &[Findings]) -> Result<(),
             &npy::encode(DType::F64, &got.buffer.shape, bytemuck::cast_slice(reference)),
         )?;
         if got.buffer.elements() > 0 {
-            write(name, "errors.png", &picture(got, found).map_err(|error| error.to_string())?)?;
+            write(name, "errors.png", &picture(got, found).map_err(Fault::error)?)?;
         }
     }
     Ok(())

@@ -3,12 +3,12 @@
 use super::{place, symptom};
 use crate::model::number::DType;
 use crate::model::problem::Role;
-use crate::verify::judge::{Findings, Wrong};
+use crate::verify::element_rule::ElementRule;
+use crate::verify::judge::{Findings, WrongElement};
 use crate::verify::memory::{Array, Memory, Poison, Zone, coordinates};
-use crate::verify::rule::Rule;
 
 /// The cause and count, the worst elements, and then any patterns, for the buffer at `index`.
-pub fn message(memory: &Memory, index: usize, rule: Rule, findings: &Findings) -> String {
+pub fn message(memory: &Memory, index: usize, rule: ElementRule, findings: &Findings) -> String {
     let got = memory.output(index);
     let (name, dtype, wrong) = (&got.buffer.name, got.buffer.dtype, findings.wrong);
     let poison = memory.poisoned_with().element(dtype, index, Zone::Elements);
@@ -46,8 +46,8 @@ pub fn message(memory: &Memory, index: usize, rule: Rule, findings: &Findings) -
     lines.join("\n")
 }
 
-fn element(got: Array, rule: Rule, wrong: &Wrong) -> String {
-    let Wrong { index, expected, error, .. } = *wrong;
+fn element(got: Array, rule: ElementRule, wrong: &WrongElement) -> String {
+    let WrongElement { index, expected, error, .. } = *wrong;
     let dtype = got.buffer.dtype;
     let value = if dtype.is_float() { number(dtype, wrong.got) } else { got.integer(index).to_string() };
     let mut line = format!(
@@ -80,7 +80,7 @@ fn source_of_poison(memory: &Memory, index: usize, poison: &[u8], findings: &Fin
     let got = memory.output(index);
     let dtype = got.buffer.dtype;
     let written = || findings.samples.iter().filter(|wrong| got.element(wrong.index) != poison);
-    let added_to = |wrong: &Wrong| {
+    let added_to = |wrong: &WrongElement| {
         let (start, modulus) = (dtype.decode(poison), 256_f64.powi(dtype.size() as i32));
         wrong.got != start && ((wrong.got - wrong.expected - start) % modulus).abs() <= start.abs() * 1e-15
     };

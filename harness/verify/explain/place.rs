@@ -103,8 +103,8 @@ mod tests {
 
     #[test]
     fn names_the_region() {
-        type Wrong = fn(usize, usize) -> bool;
-        let table: [(Wrong, Option<&str>); 8] = [
+        type WrongElement = fn(usize, usize) -> bool;
+        let table: [(WrongElement, Option<&str>); 8] = [
             (|row, _| row >= 48, Some("only the last 2 rows (48 to 49)")),
             (|_, column| column == 129, Some("only the last column (129)")),
             (|row, _| row == 7, Some("only row 7")),

@@ -1,15 +1,15 @@
 //! How the wrong values relate to the right ones.
 
-use crate::verify::judge::Wrong;
+use crate::verify::element_rule::ElementRule;
+use crate::verify::judge::WrongElement;
 use crate::verify::memory::Array;
-use crate::verify::rule::Rule;
 
 /// Fewer wrong elements than this fit some pattern by chance.
 const ENOUGH: usize = 4;
 
 /// The first explanation that fits nearly all of `samples`.
-pub fn describe(got: Array, rule: Rule, samples: &[Wrong], has_fp8: bool) -> Option<String> {
-    let finite: Vec<Wrong> =
+pub fn describe(got: Array, rule: ElementRule, samples: &[WrongElement], has_fp8: bool) -> Option<String> {
+    let finite: Vec<WrongElement> =
         samples.iter().copied().filter(|wrong| (wrong.got - wrong.expected).is_finite()).collect();
     if finite.is_empty() {
         return None;
@@ -27,12 +27,12 @@ pub fn describe(got: Array, rule: Rule, samples: &[Wrong], has_fp8: bool) -> Opt
         .or_else(|| imprecise(got, enough?))
 }
 
-fn nearly_all(samples: &[Wrong], holds: impl Fn(&Wrong) -> bool) -> bool {
+fn nearly_all(samples: &[WrongElement], holds: impl Fn(&WrongElement) -> bool) -> bool {
     10 * samples.iter().filter(|wrong| holds(wrong)).count() >= 9 * samples.len()
 }
 
-/// Right values in the wrong places.
-fn moved(got: Array, rule: Rule, samples: &[Wrong]) -> Option<String> {
+/// Recognises right values in the wrong places: a transpose, or a shift by one.
+fn moved(got: Array, rule: ElementRule, samples: &[WrongElement]) -> Option<String> {
     let (rows, columns) = (got.axis(1), got.axis(0));
     let found_at = |place: &dyn Fn(usize) -> usize| {
         nearly_all(samples, |wrong| {
@@ -54,14 +54,14 @@ fn ulp(got: Array, value: f64) -> f64 {
     got.buffer.dtype.format().map_or(1.0, |format| format.ulp(value))
 }
 
-fn ties(got: Array, samples: &[Wrong]) -> Option<String> {
-    let is_tie = |wrong: &Wrong| 2.0 * (wrong.got - wrong.expected).abs() == ulp(got, wrong.expected);
+fn ties(got: Array, samples: &[WrongElement]) -> Option<String> {
+    let is_tie = |wrong: &WrongElement| 2.0 * (wrong.got - wrong.expected).abs() == ulp(got, wrong.expected);
     samples.iter().all(is_tie).then(|| "only ties are wrong: they must round to even".to_owned())
 }
 
-fn truncated(got: Array, samples: &[Wrong]) -> Option<String> {
+fn truncated(got: Array, samples: &[WrongElement]) -> Option<String> {
     let dtype = got.buffer.dtype;
-    let below = |wrong: &Wrong| {
+    let below = |wrong: &WrongElement| {
         wrong.got.abs() < wrong.expected.abs()
             && (wrong.got - wrong.expected).abs() < ulp(got, wrong.expected)
     };
@@ -71,12 +71,12 @@ fn truncated(got: Array, samples: &[Wrong]) -> Option<String> {
         .then(|| format!("the values were truncated toward zero instead of rounded to the nearest {dtype}"))
 }
 
-fn factor(got: Array, rule: Rule, samples: &[Wrong], has_fp8: bool) -> Option<String> {
+fn factor(got: Array, rule: ElementRule, samples: &[WrongElement], has_fp8: bool) -> Option<String> {
     let mut ratios: Vec<f64> =
         samples.iter().map(|wrong| wrong.got / wrong.expected).filter(|ratio| ratio.is_finite()).collect();
     ratios.sort_by(f64::total_cmp);
     let ratio = *ratios.get(ratios.len() / 2)?;
-    let fits = |wrong: &Wrong| {
+    let fits = |wrong: &WrongElement| {
         let noise = 2.0 * ratio.abs().max(1.0) * rule.bound(wrong.expected, wrong.error);
         let residue = (wrong.got - ratio * wrong.expected).abs();
         residue <= noise.max(0.02 * ((ratio - 1.0) * wrong.expected).abs())
@@ -101,8 +101,9 @@ fn factor(got: Array, rule: Rule, samples: &[Wrong], has_fp8: bool) -> Option<St
     Some(format!("`{}` is the expected value times a constant factor of {shown:?}{hint}", got.buffer.name))
 }
 
-fn imprecise(got: Array, samples: &[Wrong]) -> Option<String> {
-    let norm = |of: fn(&Wrong) -> f64| samples.iter().map(|wrong| of(wrong).powi(2)).sum::<f64>().sqrt();
+fn imprecise(got: Array, samples: &[WrongElement]) -> Option<String> {
+    let norm =
+        |of: fn(&WrongElement) -> f64| samples.iter().map(|wrong| of(wrong).powi(2)).sum::<f64>().sqrt();
     let bits = (norm(|wrong| wrong.expected) / norm(|wrong| wrong.got - wrong.expected)).log2();
     (got.buffer.dtype.is_float() && bits >= 6.0).then(|| {
         format!(

@@ -1,13 +1,16 @@
 //! Writes an input's values.
 
-use super::{Array, npy, poison};
+use super::npy::{self, NpyError};
+use super::{Array, poison};
 use crate::model::number::{DType, power_of_two};
 use crate::model::problem::{Buffer, Fill};
-use crate::verify::parallel::{self, Spare};
+use crate::model::status::Fault;
+use crate::verify::parallel::{self, Workspace};
 use rayon::prelude::*;
 use std::path::PathBuf;
 
-/// Random numbers that can be had in any order, and so by any number of threads: SplitMix64.
+/// SplitMix64. Any element of the sequence can be computed alone, so the values do not depend on the number of
+/// threads.
 #[derive(Clone, Copy, Debug)]
 pub struct Random(pub u64);
 
@@ -39,9 +42,10 @@ pub enum Content {
         low: i128,
         high: i128,
     },
-    /// Whole numbers from 1 to `top`, of either sign if `signed`, on a share `density` of the elements.
-    Whole {
-        top: u32,
+    /// Integers from 1 to `largest`, of either sign if `signed`. A share `density` of the elements has one, and the
+    /// rest are zero.
+    SmallIntegers {
+        largest: u32,
         signed: bool,
         density: f64,
     },
@@ -54,9 +58,28 @@ pub enum Content {
     File(PathBuf),
 }
 
+/// Why an input cannot be filled as its suite asks.
+#[derive(Debug, thiserror::Error)]
+pub enum FillError {
+    #[error("{asked} is not within the range of {dtype}, {least:?} to {most:?}")]
+    OutOfRange { asked: String, dtype: DType, least: f64, most: f64 },
+    #[error("no {dtype} lies from {low} to {high}")]
+    NoInteger { dtype: DType, low: f64, high: f64 },
+    #[error("cannot read {}: {cause}", path.display())]
+    Unreadable { path: PathBuf, cause: NpyError },
+    #[error("{} differs in elements that share an address", .0.display())]
+    AliasesDiffer(PathBuf),
+}
+
+impl FillError {
+    pub fn for_buffer(self, buffer: &Buffer) -> Fault {
+        Fault::error(format!("the fill of `{}`: {self}", buffer.name))
+    }
+}
+
 impl Content {
-    /// The error is a message for the suite's author.
-    pub fn of(fill: &Fill, dtype: DType) -> Result<Self, String> {
+    /// What `fill` means for a buffer of `dtype`.
+    pub fn of(fill: &Fill, dtype: DType) -> Result<Self, FillError> {
         let (low, high) = match fill {
             Fill::File(path) => return Ok(Self::File(path.clone())),
             Fill::Constant(value) if dtype.is_float() && !value.is_finite() => {
@@ -73,10 +96,10 @@ impl Content {
         let (least, most) = dtype.range();
         if !(least <= low && low <= high && high <= most) {
             let asked = if low == high { format!("{low:?}") } else { format!("{low:?} to {high:?}") };
-            return Err(format!("{asked} is not within the range of {dtype}, {least:?} to {most:?}"));
+            return Err(FillError::OutOfRange { asked, dtype, least, most });
         }
         match dtype.integer_range() {
-            Some(_) if low.ceil() > high => Err(format!("no {dtype} lies from {low} to {high}")),
+            Some(_) if low.ceil() > high => Err(FillError::NoInteger { dtype, low, high }),
             _ if low == high => Ok(Self::Constant(low)),
             None => Ok(Self::Floats { low, high }),
             Some(range) => {
@@ -87,11 +110,16 @@ impl Content {
 
     /// Whether another seed gives other values.
     pub fn is_random(&self) -> bool {
-        !matches!(self, Self::Constant(_) | Self::File(_))
+        match self {
+            Self::Constant(_) | Self::File(_) => false,
+            Self::Floats { .. } | Self::Integers { .. } | Self::SmallIntegers { .. } | Self::Peaks { .. } => {
+                true
+            }
+        }
     }
 
-    /// Fills the buffer's span. Random values go by address, so elements that share one agree.
-    pub fn write(&self, buffer: &Buffer, random: Random, span: &mut [u8]) -> Result<(), String> {
+    /// Fills the buffer's span. A random value depends on its address, so elements that share an address agree.
+    pub fn write(&self, buffer: &Buffer, random: Random, span: &mut [u8]) -> Result<(), FillError> {
         let (dtype, size) = (buffer.dtype, buffer.dtype.size());
         match *self {
             Self::Constant(value) => {
@@ -116,10 +144,10 @@ impl Content {
                     _ => truncated::<8>(piece, start, draw),
                 });
             }
-            Self::Whole { top, signed, density } => {
+            Self::SmallIntegers { largest, signed, density } => {
                 let threshold = (density * power_of_two(32)) as u64;
                 generate(dtype, random, span, |bits| {
-                    let size = 1 + (((bits & 0xffff) * u64::from(top)) >> 16) as i64;
+                    let size = 1 + (((bits & 0xffff) * u64::from(largest)) >> 16) as i64;
                     let sign = 1 - 2 * (i64::from(signed) & (bits >> 17) as i64);
                     (size * sign * i64::from(bits >> 32 < threshold)) as f64
                 });
@@ -137,12 +165,13 @@ impl Content {
                 }
             }
             Self::File(ref path) => {
-                let packed = npy::read(path, dtype, &buffer.shape)?;
+                let packed = npy::read(path, dtype, &buffer.shape)
+                    .map_err(|cause| FillError::Unreadable { path: path.clone(), cause })?;
                 for (index, element) in packed.chunks(size).enumerate() {
                     span[buffer.offset(index) * size..][..size].copy_from_slice(element);
                 }
                 if Array::new(buffer, span).packed() != packed {
-                    return Err(format!("{} differs in elements that share an address", path.display()));
+                    return Err(FillError::AliasesDiffer(path.clone()));
                 }
             }
         }
@@ -158,13 +187,16 @@ fn inner_ends(dtype: DType, low: f64, high: f64) -> (f64, f64) {
 }
 
 fn generate(dtype: DType, random: Random, span: &mut [u8], value: impl Fn(u64) -> f64 + Sync) {
-    parallel::pieces_mut(span, dtype.size()).for_each_init(Spare::default, |spare, (start, piece)| {
-        let [values] = spare.arrays(piece.len() / dtype.size());
-        for (slot, index) in values.iter_mut().zip(start..) {
-            *slot = value(random.at(index));
-        }
-        dtype.encode_all(values, piece);
-    });
+    parallel::pieces_mut(span, dtype.size()).for_each_init(
+        Workspace::default,
+        |workspace, (start, piece)| {
+            let [values] = workspace.arrays(piece.len() / dtype.size());
+            for (slot, index) in values.iter_mut().zip(start..) {
+                *slot = value(random.at(index));
+            }
+            dtype.encode_all(values, piece);
+        },
+    );
 }
 
 fn truncated<const N: usize>(piece: &mut [u8], start: usize, draw: impl Fn(usize) -> u64) {
@@ -219,7 +251,7 @@ mod tests {
             (Fill::Uniform { low: 0.0, high: f64::NAN }, DType::F32, "not within"),
             (Fill::Constant(0.5), DType::I32, "no i32 lies"),
         ] {
-            assert!(Content::of(&fill, dtype).unwrap_err().contains(message), "{fill:?}");
+            assert!(Content::of(&fill, dtype).unwrap_err().to_string().contains(message), "{fill:?}");
         }
     }
 }

@@ -78,7 +78,7 @@ impl<'a> Memory<'a> {
         let Some((content, random)) = source else { return Ok(()) };
         content
             .write(buffer, *random, &mut image.bytes[image.buffer.clone()])
-            .map_err(|cause| Fault::error(format!("the fill of `{}`: {cause}", buffer.name)))
+            .map_err(|error| error.for_buffer(buffer))
     }
 
     /// Poisons everything but the inputs' elements.
@@ -97,7 +97,7 @@ impl<'a> Memory<'a> {
     }
 
     /// Makes the images ready for a run, whatever an earlier run on the same inputs left in them.
-    pub fn arm(&mut self, poison: Poison) {
+    pub fn prepare_run(&mut self, poison: Poison) {
         for (slot, image) in self.slots.iter_mut().zip(&mut self.images) {
             let span = &mut image.bytes[image.buffer.clone()];
             match &slot.before {
@@ -116,10 +116,10 @@ impl<'a> Memory<'a> {
     }
 
     /// A line for each place where the run wrote and should not have. Changed inputs are put back.
-    pub fn damage(&mut self) -> Result<Vec<String>, Fault> {
+    pub fn illegal_writes(&mut self) -> Result<Vec<String>, Fault> {
         let mut found = Vec::new();
         for index in 0..self.slots.len() {
-            found.extend(self.strays(index));
+            found.extend(self.stray_writes(index));
             if self.slots[index].digest.is_some_and(|before| before != digest(self.span(index))) {
                 let after = self.span(index).to_vec();
                 self.refill(index)?;
@@ -129,7 +129,7 @@ impl<'a> Memory<'a> {
         Ok(found)
     }
 
-    fn strays(&self, index: usize) -> Option<String> {
+    fn stray_writes(&self, index: usize) -> Option<String> {
         let (Slot { buffer, outside, .. }, image) = (&self.slots[index], &self.images[index]);
         let (element, size) = (self.poison.element(buffer.dtype, index, Zone::Outside), buffer.dtype.size());
         let mut changed = outside
@@ -164,7 +164,7 @@ impl<'a> Memory<'a> {
         self.buffers().filter(|(_, buffer)| buffer.role.is_output()).map(|(index, _)| index)
     }
 
-    /// What the run under way started with where it must not read.
+    /// The poison of the current run.
     pub fn poisoned_with(&self) -> Poison {
         self.poison
     }
@@ -234,7 +234,7 @@ pub fn check_room(bytes: f64, what: &str) -> Result<(), Fault> {
         system.refresh_memory();
         system.available_memory().min(system.cgroup_limits().map_or(u64::MAX, |limits| limits.total_memory))
     });
-    // Where the system will not say, only the absurd is refused.
+    // If the free memory is unknown, refuse only more than 1 TiB.
     let free = known.filter(|free| *free > 0).map_or(1024.0 * GIB, |free| free as f64);
     if bytes <= free {
         return Ok(());

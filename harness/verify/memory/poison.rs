@@ -1,8 +1,8 @@
-//! What memory holds where a kernel must not read.
+//! Poison: the values that fill memory which a kernel must not read, so that such a read spoils its result.
 
 use crate::model::number::DType;
 
-/// A case runs under more than one kind, since each hides what another shows.
+/// A case runs under several kinds, since each kind misses some bugs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Poison {
     /// A signalling NaN, which spreads through arithmetic and is changed by it. Integers get an odd pattern.

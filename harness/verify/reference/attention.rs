@@ -6,7 +6,7 @@ use crate::model::number::Format;
 use crate::verify::bound::{DEVIATIONS, Norms, Powers, Precision, Terms};
 use crate::verify::judge::Judge;
 use crate::verify::memory::Array;
-use crate::verify::parallel::{self, Spare};
+use crate::verify::parallel::{self, Workspace};
 use rayon::prelude::*;
 use std::ops::Range;
 
@@ -49,9 +49,10 @@ impl Attention<'_> {
         let heads = judge.got.buffer.elements() / (queries * self.v.axis(0));
         parallel::ranges(heads, 1, queries * keys).for_each(|one| {
             let head = self.head(one.start);
-            parallel::ranges(queries, QUERIES, keys).for_each_init(<[Spare; 3]>::default, |spares, block| {
-                self.block(&head, block, spares, judge)
-            });
+            parallel::ranges(queries, QUERIES, keys)
+                .for_each_init(<[Workspace; 3]>::default, |workspaces, block| {
+                    self.block(&head, block, workspaces, judge)
+                });
         });
     }
 
@@ -72,7 +73,7 @@ impl Attention<'_> {
         }
     }
 
-    fn block(&self, head: &Head, block: Range<usize>, [a, b, c]: &mut [Spare; 3], judge: &Judge) {
+    fn block(&self, head: &Head, block: Range<usize>, [a, b, c]: &mut [Workspace; 3], judge: &Judge) {
         let (depth, width, first) = (self.q.axis(0), self.v.axis(0), head.first_query + block.start);
         let visible = |query: usize| if self.causal { self.k.axis(1).min(query + 1) } else { self.k.axis(1) };
         let keys = visible(block.end - 1);

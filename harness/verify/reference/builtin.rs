@@ -6,21 +6,20 @@ use super::{attention, elementwise, layer_norm, projection, reduce, softmax};
 use crate::model::problem::{Buffer, Builtin, Operation, Problem};
 use crate::model::status::Fault;
 use crate::verify::bound::Precision;
-use crate::verify::inputs::LARGE_PRODUCT;
+use crate::verify::element_rule::ElementRule;
 use crate::verify::judge::Judge;
 use crate::verify::memory::{Array, Memory};
-use crate::verify::rule::Rule;
 
 /// The arithmetic that the problem's variant may use.
 pub fn precision(builtin: &Builtin, problem: &Problem) -> Precision {
     let buffers: Vec<&Buffer> = problem.buffers().collect();
     let inputs: Vec<&Buffer> = builtin.inputs.iter().map(|index| buffers[*index]).collect();
-    let whole = match builtin.operation {
+    let keeps_integers = match builtin.operation {
         Operation::Axpy { alpha, .. } => alpha.fract() == 0.0,
         Operation::Gemm { alpha, beta } => alpha.fract() == 0.0 && beta.fract() == 0.0,
         _ => true,
     };
-    Precision::of(&inputs, buffers[builtin.output].dtype, whole, problem.arithmetic)
+    Precision::of(&inputs, buffers[builtin.output].dtype, keeps_integers, problem.arithmetic)
 }
 
 pub fn answer(
@@ -54,12 +53,12 @@ pub fn answer(
     Ok(())
 }
 
-/// Whether a large product of whole numbers is right, by projection.
+/// Whether a large product of integers is right, by projection.
 pub fn confirms(builtin: &Builtin, problem: &Problem, memory: &Memory, slack: f64) -> bool {
     let got = memory.output(builtin.output);
-    let rule = Rule::new(got.buffer.dtype, problem.tolerance);
+    let rule = ElementRule::new(got.buffer.dtype, problem.tolerance);
     let confirm = |product: &Product| {
-        got.buffer.elements().saturating_mul(product.k) > LARGE_PRODUCT
+        got.buffer.elements().saturating_mul(product.k) > projection::LARGE_PRODUCT
             && projection::confirms(product, got, rule, slack)
     };
     with_product(builtin, memory, confirm).unwrap_or(false)

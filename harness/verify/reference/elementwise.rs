@@ -5,17 +5,17 @@ use crate::model::problem::Buffer;
 use crate::verify::bound::Precision;
 use crate::verify::judge::Judge;
 use crate::verify::memory::Array;
-use crate::verify::parallel::{self, Spare};
+use crate::verify::parallel::{self, Workspace};
 use rayon::prelude::*;
 
 pub fn convert(x: Array, judge: &Judge) {
     let to = judge.got.buffer.dtype;
     let saturates = to != x.buffer.dtype && to.format().is_none_or(Format::saturates);
-    parallel::pieces(x.buffer.elements()).for_each_init(Spare::default, |spare, range| {
+    parallel::pieces(x.buffer.elements()).for_each_init(Workspace::default, |workspace, range| {
         if to == x.buffer.dtype && matches!(to, DType::I64 | DType::U64) {
             return judge.take_integers(range, x);
         }
-        let [values] = spare.arrays(range.len());
+        let [values] = workspace.arrays(range.len());
         x.read(range.start, values);
         if saturates {
             let (least, most) = to.range();
@@ -47,8 +47,8 @@ pub fn axpy(
     let [per_product, per_addend, per_result] =
         roundings(alpha, alpha_type, x.buffer.dtype, y.map(|y| y.buffer.dtype), output, precision);
     let underflow = if per_product > 0.0 { underflow(alpha_type, output, precision) } else { 0.0 };
-    parallel::pieces(x.buffer.elements()).for_each_init(Spare::default, |spare, range| {
-        let [values, errors] = spare.arrays(range.len());
+    parallel::pieces(x.buffer.elements()).for_each_init(Workspace::default, |workspace, range| {
+        let [values, errors] = workspace.arrays(range.len());
         x.read(range.start, values);
         match y {
             Some(y) => y.read(range.start, errors),

@@ -4,11 +4,11 @@ use super::softmax::FAST_FUNCTION;
 use crate::verify::bound::{self, Powers, Precision, Terms};
 use crate::verify::judge::Judge;
 use crate::verify::memory::Array;
-use crate::verify::parallel::{self, Spare};
+use crate::verify::parallel::{self, Workspace};
 use rayon::prelude::*;
 
-/// A variance taken in one pass, as the mean square less the squared mean, is allowed its cancellation
-/// for a mean of up to this many deviations. Beyond that it has lost precision.
+/// A one-pass variance (the mean square less the squared mean) suffers cancellation. That error is allowed while
+/// the mean is within this many standard deviations of zero.
 const ORDINARY_MEAN: f64 = 10.0;
 
 /// Fewer elements than this may lie close together by chance, whatever the fill.
@@ -49,19 +49,22 @@ impl Moments {
 pub fn answer(x: Array, gamma: Array, beta: Array, eps: f64, precision: Precision, judge: &Judge) {
     let (length, recurrence) = (x.axis(0), bound::recurrence(x.buffer.dtype));
     let (gamma, beta) = (gamma.values(), beta.values());
-    parallel::rows(x.buffer.elements() / length, length).for_each_init(Spare::default, |spare, rows| {
-        let [values, errors] = spare.arrays(rows.len() * length);
-        x.read(rows.start * length, values);
-        for (values, errors) in values.chunks_mut(length).zip(errors.chunks_mut(length)) {
-            let row = Moments::of(values, eps, recurrence, precision.rounding());
-            for at in 0..length {
-                let (centred, gain) = (values[at] - row.mean, row.scale * gamma[at]);
-                values[at] = centred * gain + beta[at];
-                errors[at] = gain.abs() * (row.mean_error + centred.abs() * row.relative_scale_error)
-                    + 2.0 * precision.unit * (values[at].abs() + beta[at].abs())
-                    + precision.underflow;
+    parallel::rows(x.buffer.elements() / length, length).for_each_init(
+        Workspace::default,
+        |workspace, rows| {
+            let [values, errors] = workspace.arrays(rows.len() * length);
+            x.read(rows.start * length, values);
+            for (values, errors) in values.chunks_mut(length).zip(errors.chunks_mut(length)) {
+                let row = Moments::of(values, eps, recurrence, precision.rounding());
+                for at in 0..length {
+                    let (centred, gain) = (values[at] - row.mean, row.scale * gamma[at]);
+                    values[at] = centred * gain + beta[at];
+                    errors[at] = gain.abs() * (row.mean_error + centred.abs() * row.relative_scale_error)
+                        + 2.0 * precision.unit * (values[at].abs() + beta[at].abs())
+                        + precision.underflow;
+                }
             }
-        }
-        judge.take(rows.start * length, values, errors);
-    });
+            judge.take(rows.start * length, values, errors);
+        },
+    );
 }

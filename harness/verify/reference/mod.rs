@@ -18,3 +18,4 @@ mod trampoline;
 pub use builtin::precision;
 pub use closure::{Closures, Inputs, Outputs};
 pub use oracle::{Oracle, Oracles};
+pub use projection::LARGE_PRODUCT;

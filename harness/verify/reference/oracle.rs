@@ -1,4 +1,4 @@
-//! The three kinds of reference behind one call.
+//! One interface to every kind of reference.
 
 use super::closure::{self, Closure};
 use super::source::Compiled;
@@ -11,7 +11,7 @@ use crate::verify::memory::{Memory, check_room};
 use std::collections::hash_map::{Entry, HashMap};
 use std::path::PathBuf;
 
-/// A reference that is ready to be asked.
+/// A reference that is built and checked, and can compute the expected outputs.
 #[derive(Clone, Copy)]
 pub enum Oracle<'a> {
     Builtin(&'a Builtin),
@@ -33,12 +33,15 @@ impl Oracles {
 
     pub fn get<'a>(&'a mut self, problem: &'a Problem) -> Result<Oracle<'a>, Fault> {
         let limits = match problem.tolerance {
-            None if !matches!(problem.reference, Reference::Builtin(_)) => {
-                return Err(Fault::error(
-                    "only a built-in reference has a derived bound; give the test a `tolerance`",
-                ));
-            }
-            None | Some(Tolerance::Exact) => [0.0; 2],
+            None => match problem.reference {
+                Reference::Builtin(_) => [0.0; 2],
+                Reference::Source { .. } | Reference::Closure(_) => {
+                    return Err(Fault::error(
+                        "only a built-in reference has a derived bound; give the test a `tolerance`",
+                    ));
+                }
+            },
+            Some(Tolerance::Exact) => [0.0; 2],
             Some(Tolerance::Ulps(ulps)) => [ulps; 2],
             Some(Tolerance::Relative { rtol, atol }) => [rtol, atol],
         };
@@ -87,11 +90,13 @@ impl Oracle<'_> {
         }
     }
 
-    /// Whether the outputs can be seen to be right for much less work than `answer` takes.
+    /// A quick check that the outputs are right. After `false`, `answer` must decide.
     pub fn confirms(self, problem: &Problem, memory: &Memory, slack: Option<f64>) -> bool {
-        match (self, slack) {
-            (Self::Builtin(bound), Some(slack)) => builtin::confirms(bound, problem, memory, slack),
-            _ => false,
+        match self {
+            Self::Builtin(bound) => {
+                slack.is_some_and(|slack| builtin::confirms(bound, problem, memory, slack))
+            }
+            Self::Source(_) | Self::Closure(..) => false,
         }
     }
 }

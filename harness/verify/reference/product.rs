@@ -5,7 +5,7 @@ use crate::model::number::DType;
 use crate::verify::bound::{Norms, Precision, Terms};
 use crate::verify::judge::Judge;
 use crate::verify::memory::Array;
-use crate::verify::parallel::{self, Spare};
+use crate::verify::parallel::{self, Workspace};
 use rayon::prelude::*;
 use std::ops::Range;
 
@@ -82,7 +82,7 @@ impl<'a> Product<'a> {
             let across = n.div_ceil(side);
             let cost = side.min(m) * side.min(n) * (1 + k / MULTIPLICATIONS_PER_ELEMENT);
             let tiles = parallel::ranges(m.div_ceil(side) * across, 1, cost);
-            tiles.for_each_init(<[Spare; 3]>::default, |[sums, left, right], tile| {
+            tiles.for_each_init(<[Workspace; 3]>::default, |[sums, left, right], tile| {
                 let (top, edge) = (tile.start / across * side, tile.start % across * side);
                 let (rows, columns) = (top..m.min(top + side), edge..n.min(edge + side));
                 let [sums] = sums.arrays(rows.len() * columns.len());
@@ -136,7 +136,7 @@ fn multiply(
     rows: &Range<usize>,
     columns: &Range<usize>,
     sums: &mut [f64],
-    [left, right]: [&mut Spare; 2],
+    [left, right]: [&mut Workspace; 2],
 ) {
     sums.fill(0.0);
     for start in (0..a.columns).step_by(SLICE) {

@@ -1,56 +1,62 @@
-//! Checks a product of whole numbers without computing it (Freivalds' method).
+//! Checks a product of integers without computing it (Freivalds' method).
 //!
 //! For a random vector `r`, `c r` equals `a (b r)` modulo 2⁶⁴ if `c` is right. If any element is wrong
 //! by less than 2²⁴, they agree with a chance under 2⁻⁴⁰.
 
 use super::product::Product;
 use super::tile::Matrix;
+use crate::verify::element_rule::ElementRule;
 use crate::verify::memory::{Array, Random};
-use crate::verify::parallel::{self, PIECE, Spare};
-use crate::verify::rule::Rule;
+use crate::verify::parallel::{self, PIECE, Workspace};
 use rayon::prelude::*;
 
-/// No right sum in the exact pass that is worth a shortcut is larger, and a wrong one must not be.
+/// A product of more multiplications than this is worth checking by projection instead.
+pub const LARGE_PRODUCT: usize = 1 << 18;
+
+/// A larger sum is never confirmed here. That keeps any error under the 2²⁴ that the method needs.
 const LARGEST_SUM: f64 = (1 << 23) as f64;
 
-/// `false` may only mean that the output's type had to round: the full product then decides.
-pub fn confirms(product: &Product, got: Array, rule: Rule, slack: f64) -> bool {
+/// Whether `got` is the product. `false` does not prove it wrong, since the output's type may have rounded it. The
+/// full product then decides.
+pub fn confirms(product: &Product, got: Array, rule: ElementRule, slack: f64) -> bool {
     let weights: Vec<u64> = (0..product.n).map(|column| Random(0).at(column)).collect();
     product.batch().all(|(first, a, b)| {
         let expected = project(a, &project(b, &weights));
         parallel::ranges(product.m, 1, product.n)
-            .map_init(Spare::default, |spare, row| {
+            .map_init(Workspace::default, |workspace, row| {
                 let index = first + row.start * product.n;
-                project_output(product, got, index, &weights, rule, slack, spare) == Some(expected[row.start])
+                project_output(product, got, index, &weights, rule, slack, workspace)
+                    == Some(expected[row.start])
             })
             .all(|agrees| agrees)
     })
 }
 
-fn dot(whole: &[f64], weights: &[u64]) -> u64 {
+fn dot(integers: &[f64], weights: &[u64]) -> u64 {
     let term = |(value, weight): (&f64, &u64)| (*value as i64 as u64).wrapping_mul(*weight);
-    whole.iter().zip(weights).map(term).fold(0, u64::wrapping_add)
+    integers.iter().zip(weights).map(term).fold(0, u64::wrapping_add)
 }
 
 fn project(matrix: Matrix, weights: &[u64]) -> Vec<u64> {
     matrix.fold_rows(|sum: &mut u64, start, values| *sum = sum.wrapping_add(dot(values, &weights[start..])))
 }
 
-/// Projects the sums that one row of the output stands for; `None` if an element stands for none.
+/// Recovers the integer sums from one row of the output, and projects them. `None` if an element matches no integer
+/// sum.
 fn project_output(
     product: &Product,
     got: Array,
     index: usize,
     weights: &[u64],
-    rule: Rule,
+    rule: ElementRule,
     slack: f64,
-    spare: &mut Spare,
+    workspace: &mut Workspace,
 ) -> Option<u64> {
-    // Adding and removing this rounds to a whole number, without the call that `round` compiles to.
+    // Adding and removing this rounds to an integer, without the call that `round` compiles to.
     const ROUNDER: f64 = (3_u64 << 51) as f64;
     let mut projected = 0_u64;
     for (weights, index) in weights.chunks(PIECE).zip((index..).step_by(PIECE)) {
-        let [values, starts] = spare.arrays(weights.len());
+        let [values, starts] = workspace.arrays(weights.len());
         got.read(index, values);
         product.read_starts(index, starts);
         for (value, start) in values.iter_mut().zip(&*starts) {

@@ -1,11 +1,11 @@
-//! Operations along the last axis that take one look at each element.
+//! Reductions along the last axis: sum, max, scan and histogram.
 
 use crate::model::problem::Role;
 use crate::model::status::Fault;
 use crate::verify::bound::{Powers, Precision, Terms};
 use crate::verify::judge::Judge;
 use crate::verify::memory::{Array, coordinates};
-use crate::verify::parallel::{self, PIECE, Spare};
+use crate::verify::parallel::{self, PIECE, Workspace};
 use rayon::prelude::*;
 use std::ops::Range;
 
@@ -13,27 +13,31 @@ use std::ops::Range;
 fn over_pieces<T: Send>(
     x: Array,
     row: usize,
-    spare: &mut Spare,
+    workspace: &mut Workspace,
     summarise: impl Fn(&[f64]) -> T + Sync,
 ) -> Vec<T> {
     let length = x.axis(0);
-    let one = |spare: &mut Spare, range: Range<usize>| {
-        let [values] = spare.arrays(range.len());
+    let one = |workspace: &mut Workspace, range: Range<usize>| {
+        let [values] = workspace.arrays(range.len());
         x.read(row * length + range.start, values);
         summarise(values)
     };
     match length {
-        0..=PIECE => vec![one(spare, 0..length)],
-        _ => parallel::pieces(length).map_init(Spare::default, one).collect(),
+        0..=PIECE => vec![one(workspace, 0..length)],
+        _ => parallel::pieces(length).map_init(Workspace::default, one).collect(),
     }
 }
 
 /// Judges one value and its error for each row.
-fn each_row(x: Array, judge: &Judge, reduce: impl Fn(usize, &mut Spare) -> (f64, f64) + Sync) {
-    parallel::rows(judge.got.buffer.elements(), x.axis(0)).for_each_init(Spare::default, |spare, rows| {
-        let (values, errors): (Vec<f64>, Vec<f64>) = rows.clone().map(|row| reduce(row, spare)).unzip();
-        judge.take(rows.start, &values, &errors);
-    });
+fn each_row(x: Array, judge: &Judge, reduce: impl Fn(usize, &mut Workspace) -> (f64, f64) + Sync) {
+    parallel::rows(judge.got.buffer.elements(), x.axis(0)).for_each_init(
+        Workspace::default,
+        |workspace, rows| {
+            let (values, errors): (Vec<f64>, Vec<f64>) =
+                rows.clone().map(|row| reduce(row, workspace)).unzip();
+            judge.take(rows.start, &values, &errors);
+        },
+    );
 }
 
 /// A sum so far.
@@ -68,8 +72,8 @@ impl Running {
 
 pub fn sum(x: Array, precision: Precision, slack: Option<f64>, judge: &Judge) {
     let flushed_below = precision.flushed_below(x.buffer.dtype);
-    each_row(x, judge, |row, spare| {
-        let pieces = over_pieces(x, row, spare, |values| Running::of(values, flushed_below));
+    each_row(x, judge, |row, workspace| {
+        let pieces = over_pieces(x, row, workspace, |values| Running::of(values, flushed_below));
         let total = pieces.into_iter().fold(Running::default(), Running::then);
         (total.sum, slack.unwrap_or_else(|| total.error(&precision)))
     });
@@ -80,14 +84,14 @@ pub fn max(x: Array, judge: &Judge) {
     let largest = |values: &[f64]| {
         values.iter().fold(f64::NEG_INFINITY, |most, v| if *v > most || v.is_nan() { *v } else { most })
     };
-    each_row(x, judge, |row, spare| (largest(&over_pieces(x, row, spare, largest)), 0.0));
+    each_row(x, judge, |row, workspace| (largest(&over_pieces(x, row, workspace, largest)), 0.0));
 }
 
 pub fn scan(x: Array, precision: Precision, slack: Option<f64>, judge: &Judge) {
     let (length, flushed_below) = (x.axis(0), precision.flushed_below(x.buffer.dtype));
     // Scans whole rows, or else part of one row from `before`.
-    let run = |spare: &mut Spare, range: Range<usize>, before: Running| {
-        let [values, errors] = spare.arrays(range.len());
+    let run = |workspace: &mut Workspace, range: Range<usize>, before: Running| {
+        let [values, errors] = workspace.arrays(range.len());
         x.read(range.start, values);
         for (values, errors) in values.chunks_mut(length).zip(errors.chunks_mut(length)) {
             let mut running = before;
@@ -100,19 +104,26 @@ pub fn scan(x: Array, precision: Precision, slack: Option<f64>, judge: &Judge) {
         }
         judge.take(range.start, values, errors);
     };
-    parallel::rows(x.buffer.elements() / length, length).for_each_init(Spare::default, |spare, rows| {
-        let start = rows.start * length;
-        if length <= PIECE {
-            return run(spare, start..rows.end * length, Running::default());
-        }
-        let mut befores = over_pieces(x, rows.start, spare, |values| Running::of(values, flushed_below));
-        befores
-            .iter_mut()
-            .fold(Running::default(), |before, piece| before.then(std::mem::replace(piece, before)));
-        parallel::pieces(length).zip(befores).for_each_init(Spare::default, |spare, (piece, before)| {
-            run(spare, start + piece.start..start + piece.end, before);
-        });
-    });
+    parallel::rows(x.buffer.elements() / length, length).for_each_init(
+        Workspace::default,
+        |workspace, rows| {
+            let start = rows.start * length;
+            if length <= PIECE {
+                return run(workspace, start..rows.end * length, Running::default());
+            }
+            let mut befores =
+                over_pieces(x, rows.start, workspace, |values| Running::of(values, flushed_below));
+            befores
+                .iter_mut()
+                .fold(Running::default(), |before, piece| before.then(std::mem::replace(piece, before)));
+            parallel::pieces(length).zip(befores).for_each_init(
+                Workspace::default,
+                |workspace, (piece, before)| {
+                    run(workspace, start + piece.start..start + piece.end, before);
+                },
+            );
+        },
+    );
 }
 
 /// One histogram of all of `x`, or one for each of its rows if `counts` has batch axes.
@@ -123,9 +134,9 @@ pub fn histogram(x: Array, counts: Array, judge: &Judge) -> Result<(), Fault> {
     let length = x.buffer.elements() / histograms;
     (0..histograms).try_for_each(|row| {
         let tally = |part: Range<usize>| {
-            let (mut tally, mut spare) = (vec![0.0; bins], Spare::default());
+            let (mut tally, mut workspace) = (vec![0.0; bins], Workspace::default());
             for start in part.clone().step_by(PIECE) {
-                let [values] = spare.arrays(PIECE.min(part.end - start));
+                let [values] = workspace.arrays(PIECE.min(part.end - start));
                 x.read(row * length + start, values);
                 if let Some(at) = values.iter().position(|value| !(0.0..bins as f64).contains(value)) {
                     let (name, at, value) = (&x.buffer.name, coordinates(&x.buffer.shape, row * length + start + at), values[at]);

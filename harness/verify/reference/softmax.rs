@@ -3,7 +3,7 @@
 use crate::verify::bound::{self, Powers, Precision, Terms};
 use crate::verify::judge::Judge;
 use crate::verify::memory::Array;
-use crate::verify::parallel::{self, Spare};
+use crate::verify::parallel::{self, Workspace};
 use rayon::prelude::*;
 
 /// What a fast exponential, division or root may be off by, with the operation that feeds it, in units of `u`.
@@ -48,18 +48,21 @@ pub fn weigh(scores: &mut [f64], errors: &mut [f64], recurrence: f64, precision:
 
 pub fn answer(x: Array, precision: Precision, judge: &Judge) {
     let (length, recurrence) = (x.axis(0), bound::recurrence(x.buffer.dtype));
-    parallel::rows(x.buffer.elements() / length, length).for_each_init(Spare::default, |spare, rows| {
-        let [values, errors] = spare.arrays(rows.len() * length);
-        x.read(rows.start * length, values);
-        errors.fill(0.0);
-        for (values, errors) in values.chunks_mut(length).zip(errors.chunks_mut(length)) {
-            let total = weigh(values, errors, recurrence, precision.rounding());
-            for (value, error) in values.iter_mut().zip(errors) {
-                *value /= total.sum;
-                // Fast exponentials and divisions flush subnormal results.
-                *error = *value * (*error + total.error) + precision.min_normal;
+    parallel::rows(x.buffer.elements() / length, length).for_each_init(
+        Workspace::default,
+        |workspace, rows| {
+            let [values, errors] = workspace.arrays(rows.len() * length);
+            x.read(rows.start * length, values);
+            errors.fill(0.0);
+            for (values, errors) in values.chunks_mut(length).zip(errors.chunks_mut(length)) {
+                let total = weigh(values, errors, recurrence, precision.rounding());
+                for (value, error) in values.iter_mut().zip(errors) {
+                    *value /= total.sum;
+                    // Fast exponentials and divisions flush subnormal results.
+                    *error = *value * (*error + total.error) + precision.min_normal;
+                }
             }
-        }
-        judge.take(rows.start * length, values, errors);
-    });
+            judge.take(rows.start * length, values, errors);
+        },
+    );
 }

@@ -1,4 +1,4 @@
-//! References that are C++ functions: what they must take, and what they gave.
+//! References that are C++ functions: checks their parameters, calls them, and judges with their results.
 
 use super::closure::{self, UNWRITTEN};
 use super::trampoline::Trampoline;
@@ -106,7 +106,8 @@ impl Compiled {
 
     pub fn answer(&self, problem: &Problem, memory: &Memory, judges: &[Judge]) -> Result<(), Fault> {
         let outputs = self.call(problem, memory, Poison::Nan)?;
-        // No integer means "unwritten", so one that was shows by differing between two calls.
+        // No integer can mark an element as unwritten. So call twice with different poisons, and look for elements
+        // that differ.
         let has_integers =
             outputs.iter().any(|output| output.layout.role == Role::Out && !output.layout.dtype.is_float());
         let again = if has_integers { Some(self.call(problem, memory, Poison::Large)?) } else { None };
@@ -139,7 +140,9 @@ impl Compiled {
         let words: Vec<u64> = problem.args.iter().zip(&self.trampoline.parameters).filter_map(word).collect();
         let failed = |cause: String| Fault::error(format!("the reference `{}` {cause}", self.function));
         // SAFETY: `check` has matched each word with its parameter, and `operands` outlives the call.
-        unsafe { self.trampoline.call(&words) }.map_err(|thrown| failed(format!("threw: {thrown}")))?;
+        if let Some(thrown) = unsafe { self.trampoline.call(&words) } {
+            return Err(failed(format!("threw: {thrown}")));
+        }
         if let Some(operand) = operands.iter().find(|operand| operand.is_overrun()) {
             let Buffer { name, shape, .. } = &operand.layout;
             return Err(failed(format!(

@@ -2,7 +2,7 @@
 
 use crate::verify::bound::{Norms, Powers};
 use crate::verify::memory::Array;
-use crate::verify::parallel::{self, PIECE, Spare};
+use crate::verify::parallel::{self, PIECE, Workspace};
 use rayon::prelude::*;
 use std::ops::Range;
 
@@ -37,17 +37,17 @@ impl Matrix<'_> {
 
     /// For each row, what `step` makes of its pieces, each of which comes with its first column.
     pub fn fold_rows<T: Default + Send>(&self, step: impl Fn(&mut T, usize, &[f64]) + Sync) -> Vec<T> {
-        let fold = |spare: &mut Spare, row: usize| {
+        let fold = |workspace: &mut Workspace, row: usize| {
             let mut folded = T::default();
             for start in (0..self.columns).step_by(PIECE) {
-                let [values] = spare.arrays(PIECE.min(self.columns - start));
+                let [values] = workspace.arrays(PIECE.min(self.columns - start));
                 self.read(row..row + 1, start..start + values.len(), values);
                 step(&mut folded, start, values);
             }
             folded
         };
         parallel::ranges(self.rows, 1, self.columns)
-            .map_init(Spare::default, |spare, row| fold(spare, row.start))
+            .map_init(Workspace::default, |workspace, row| fold(workspace, row.start))
             .collect()
     }
 

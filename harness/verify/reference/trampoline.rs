@@ -31,7 +31,7 @@ impl Trampoline {
             include,
             &[],
         );
-        let entry = cache.get_or_build(&key, |folder| {
+        let artifact = cache.get_or_build(&key, |folder| {
             let (unit, library) = (folder.join("trampoline.cpp"), folder.join("reference.so"));
             std::fs::write(&unit, SOURCE).map_err(Fault::error)?;
             let mut command = host.command();
@@ -41,7 +41,7 @@ impl Trampoline {
             run_compiler(command.arg("-include").arg(source).arg(unit).arg("-o").arg(&library))?;
             std::fs::read(library).map_err(Fault::error)
         })?;
-        Self::load(&entry.path).map_err(|error| Fault::error(format!("did not load: {error}")))
+        Self::load(&artifact.path).map_err(|error| Fault::error(format!("did not load: {error}")))
     }
 
     #[allow(unsafe_code)]
@@ -56,21 +56,22 @@ impl Trampoline {
         }
     }
 
-    /// Calls the function with the low bytes of each word as one argument. The error is what it threw.
+    /// Calls the function with the low bytes of each word as one argument. Returns what it threw, if anything.
     ///
     /// # Safety
     /// There must be a word for each parameter, holding a value of its type. Pointers must be valid for
     /// the arrays that `args` declares.
     #[allow(unsafe_code)]
-    pub unsafe fn call(&self, words: &[u64]) -> Result<(), String> {
+    #[must_use]
+    pub unsafe fn call(&self, words: &[u64]) -> Option<String> {
         let arguments: Vec<*const c_void> =
             words.iter().map(|word| std::ptr::from_ref(word).cast()).collect();
         // SAFETY: the caller vouches for the arguments, and the trampoline catches every exception.
         let thrown = unsafe { (self.call)(arguments.as_ptr()) };
         if thrown.is_null() {
-            return Ok(());
+            return None;
         }
         // SAFETY: it is the trampoline's own string, which lasts until this thread calls again.
-        Err(unsafe { CStr::from_ptr(thrown) }.to_string_lossy().into_owned())
+        Some(unsafe { CStr::from_ptr(thrown) }.to_string_lossy().into_owned())
     }
 }

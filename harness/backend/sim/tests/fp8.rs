@@ -1,6 +1,6 @@
 //! The FP8 conversion builtins against the tables of ml_dtypes.
 
-use super::rig::Rig;
+use super::kernels::TestKernels;
 use std::collections::BTreeMap;
 
 fn rows(name: &str) -> Vec<BTreeMap<String, String>> {
@@ -8,19 +8,19 @@ fn rows(name: &str) -> Vec<BTreeMap<String, String>> {
     csv::Reader::from_path(path).unwrap().deserialize().map(Result::unwrap).collect()
 }
 
-fn rig(target: &str) -> Rig {
-    Rig::new(
+fn load(target: &str) -> TestKernels {
+    TestKernels::new(
         target,
         "fp8.hip",
         ["decode_fp8", "decode_bf8", "encode_fp8", "encode_bf8"].map(String::from).into(),
     )
 }
 
-fn encode(rig: &mut Rig, format: usize, mut floats: Vec<u32>) -> Vec<u8> {
+fn encode(loaded: &mut TestKernels, format: usize, mut floats: Vec<u32>) -> Vec<u8> {
     let count = floats.len();
-    floats.resize(count.next_multiple_of(rig.wave), 0);
+    floats.resize(count.next_multiple_of(loaded.wave), 0);
     let buffers = [floats.iter().flat_map(|bits| bits.to_le_bytes()).collect(), vec![0; floats.len()]];
-    rig.run(2 + format, floats.len() / rig.wave, &buffers).unwrap()[..count].to_vec()
+    loaded.run(2 + format, floats.len() / loaded.wave, &buffers).unwrap()[..count].to_vec()
 }
 
 #[test]
@@ -28,9 +28,10 @@ fn encode(rig: &mut Rig, format: usize, mut floats: Vec<u32>) -> Vec<u8> {
 fn each_target_converts_in_its_own_encodings() {
     let (values, ties) = (rows("fp8-decode.csv"), rows("fp8-encode.csv"));
     for (target, formats) in [("gfx942", ["f8e4m3fnuz", "f8e5m2fnuz"]), ("gfx1201", ["f8e4m3", "f8e5m2"])] {
-        let mut rig = rig(target);
+        let mut loaded = load(target);
         for (index, format) in formats.into_iter().enumerate() {
-            let decoded = rig.run(index, 256 / rig.wave, &[(0..=255).collect(), vec![0; 1024]]).unwrap();
+            let decoded =
+                loaded.run(index, 256 / loaded.wave, &[(0..=255).collect(), vec![0; 1024]]).unwrap();
             for (byte, bytes) in decoded.as_chunks().0.iter().enumerate() {
                 let (found, value) =
                     (f32::from_le_bytes(*bytes), values[byte][format].parse::<f32>().unwrap());
@@ -49,7 +50,7 @@ fn each_target_converts_in_its_own_encodings() {
                 })
                 .unzip();
             assert!(bytes.len() > 700);
-            assert_eq!(encode(&mut rig, index, floats), bytes, "{format}");
+            assert_eq!(encode(&mut loaded, index, floats), bytes, "{format}");
         }
     }
 }
@@ -60,6 +61,6 @@ fn a_value_out_of_range_does_not_saturate() {
     for (target, format, bytes) in
         [("gfx942", 0, [0x80; 3]), ("gfx1201", 0, [0x7f, 0xff, 0x7f]), ("gfx1201", 1, [0x7c, 0xfc, 0x7c])]
     {
-        assert_eq!(encode(&mut rig(target), format, floats.into()), bytes, "{target}");
+        assert_eq!(encode(&mut load(target), format, floats.into()), bytes, "{target}");
     }
 }

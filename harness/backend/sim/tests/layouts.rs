@@ -1,7 +1,7 @@
 //! The matrix builtins against the tables of AMD's matrix instruction calculator. The tables alone
 //! say where each element goes in and comes out.
 
-use super::rig::Rig;
+use super::kernels::TestKernels;
 use crate::model::number::DType::{self, *};
 use crate::model::status::Status;
 use rand::{RngExt, SeedableRng};
@@ -42,13 +42,13 @@ impl Table {
     }
 }
 
-fn rig(target: &str, kernels: &[&str]) -> Rig {
-    Rig::new(target, "layouts.hip", kernels.iter().map(|name| name.to_string()).collect())
+fn load(target: &str, kernels: &[&str]) -> TestKernels {
+    TestKernels::new(target, "layouts.hip", kernels.iter().map(|name| name.to_string()).collect())
 }
 
 /// Dense random integers make every sum exact and all but a few different, so one misplaced element shows.
 fn check(target: &str, instructions: &[(&str, &str, [DType; 3])]) {
-    let mut rig = rig(target, &instructions.iter().map(|instruction| instruction.0).collect::<Vec<_>>());
+    let mut loaded = load(target, &instructions.iter().map(|instruction| instruction.0).collect::<Vec<_>>());
     let mut random = Xoshiro256PlusPlus::seed_from_u64(1);
     for (index, (name, table, [a_type, b_type, sum_type])) in instructions.iter().enumerate() {
         let table = Table::read(table);
@@ -62,9 +62,9 @@ fn check(target: &str, instructions: &[(&str, &str, [DType; 3])]) {
                 d[row][column] += a[row].iter().zip(&b).map(|(a, b)| a * b[column]).sum::<f64>();
             }
             let inputs = [('A', &a, a_type), ('B', &b, b_type), ('C', &c, sum_type)]
-                .map(|(matrix, values, dtype)| table.registers(matrix, values, *dtype, rig.wave));
-            let found = rig.run(index, 1, &inputs).unwrap();
-            assert!(found == table.registers('D', &d, *sum_type, rig.wave), "{name} on {target}");
+                .map(|(matrix, values, dtype)| table.registers(matrix, values, *dtype, loaded.wave));
+            let found = loaded.run(index, 1, &inputs).unwrap();
+            assert!(found == table.registers('D', &d, *sum_type, loaded.wave), "{name} on {target}");
         }
     }
 }
@@ -137,11 +137,11 @@ fn rdna4_follows_the_tables() {
 
 #[test]
 fn rdna3_operands_must_agree_between_the_half_waves() {
-    let mut rig = rig("gfx1101", &["f32_16x16x16_f16"]);
+    let mut loaded = load("gfx1101", &["f32_16x16x16_f16"]);
     for (operand, name) in ["A", "B"].into_iter().enumerate() {
         let mut buffers = [vec![0; 32 * 32], vec![0; 32 * 32], vec![0; 32 * 32]];
         buffers[operand][21 * 32 + 31] = 1;
-        let fault = rig.run(0, 1, &buffers).unwrap_err();
+        let fault = loaded.run(0, 1, &buffers).unwrap_err();
         assert_eq!(fault.status, Status::Fail);
         assert!(fault.message.contains(&format!("another {name} in lane 21 than lane 5")), "{fault}");
     }
@@ -153,7 +153,7 @@ fn only_gfx90a_reads_subnormal_halves_as_zero() {
     for (target, sum) in [("gfx90a", 0.0), ("gfx942", 16.0 * 1023.0 / f32::from(1_u16 << 12).powi(2))] {
         let halves = |bits: u16| bits.to_le_bytes().repeat(64 * 4);
         let found =
-            rig(target, &["f32_16x16x16f16"]).run(0, 1, &[halves(0x03ff), halves(0x3c00), vec![0; 64 * 16]]);
+            load(target, &["f32_16x16x16f16"]).run(0, 1, &[halves(0x03ff), halves(0x3c00), vec![0; 64 * 16]]);
         assert_eq!(found.unwrap(), f32::to_le_bytes(sum).repeat(64 * 4), "{target}");
     }
 }

@@ -11,93 +11,107 @@ use crate::plan::{Job, Pass};
 pub fn check_job(job: &Job, signatures: &[Signature]) -> Result<(), Fault> {
     let buffers = Buffers(job.problem.buffers().collect());
     for launch in job.prepare.iter().chain(&job.launches) {
-        buffers.check_launch(&launch.pass, &signatures[launch.kernel].parameters).map_err(|cause| {
-            let kernel = &job.program.kernels[launch.kernel];
-            Fault::error(format!(
-                "the signature of `{kernel}` differs from the declared one: {cause}\n\
-                 correct the kernel, or `args` (or the variant's `pass`) in suite.toml"
-            ))
-        })?;
+        buffers.check_launch(
+            &job.program.kernels[launch.kernel],
+            &launch.pass,
+            &signatures[launch.kernel].parameters,
+        )?;
     }
     Ok(())
+}
+
+/// How an argument differs from its parameter. Each message continues a sentence that has named both types.
+#[derive(Debug, thiserror::Error)]
+enum Mismatch {
+    #[error("")]
+    Type,
+    #[error(" ({declared} bytes declared, {taken} taken)")]
+    Size { declared: usize, taken: usize },
+    #[error(" and not {declared}")]
+    PrebuiltSize { declared: usize },
+    #[error(", which has a further field `{field}` ({taken} bytes in all)")]
+    ExtraField { field: String, taken: usize },
+    #[error(", which has no field for `{value}` ({declared} bytes declared, {taken} taken)")]
+    MissingField { value: String, declared: usize, taken: usize },
+    #[error(", where `{value}` meets a field `{field}` of {size} bytes")]
+    FieldSize { value: String, field: String, size: usize },
+    #[error(", where `{value}` meets a field {field}")]
+    FieldType { value: String, field: String },
+    #[error(", where `{value}` is at byte {offset} and not {start}")]
+    FieldOffset { value: String, offset: usize, start: usize },
 }
 
 struct Buffers<'a>(Vec<&'a Buffer>);
 
 impl Buffers<'_> {
-    fn check_launch(&self, passed: &[Pass], parameters: &[Type]) -> Result<(), String> {
+    fn check_launch(&self, kernel: &str, passed: &[Pass], parameters: &[Type]) -> Result<(), Fault> {
+        let differs = |cause: String| {
+            Fault::error(format!(
+                "the signature of `{kernel}` differs from the declared one: {cause}\n\
+                 correct the kernel, or `args` (or the variant's `pass`) in suite.toml"
+            ))
+        };
         if passed.len() != parameters.len() {
-            return Err(format!(
+            return Err(differs(format!(
                 "{} arguments are declared ({}), but the kernel takes {} ({})",
                 passed.len(),
                 list(passed.iter().map(|pass| self.declaration(pass))),
                 parameters.len(),
                 list(parameters.iter().map(|parameter| parameter.name.clone())),
-            ));
+            )));
         }
         for (index, (pass, parameter)) in passed.iter().zip(parameters).enumerate() {
             self.check_argument(pass, parameter).map_err(|detail| {
                 let declared = self.declaration(pass);
                 let taken = parameter.described();
-                format!(
-                    "argument {} is declared `{declared}`, but the kernel takes {taken}{detail}",
-                    index + 1
-                )
+                let number = index + 1;
+                differs(format!(
+                    "argument {number} is declared `{declared}`, but the kernel takes {taken}{detail}"
+                ))
             })?;
         }
         Ok(())
     }
 
-    /// The error is what to add to the names of the two types, if anything.
-    fn check_argument(&self, pass: &Pass, parameter: &Type) -> Result<(), String> {
+    fn check_argument(&self, pass: &Pass, parameter: &Type) -> Result<(), Mismatch> {
         let layout = Layout::of(pass);
-        let sizes = || format!(" ({} bytes declared, {} taken)", layout.size, parameter.size);
+        let (declared, taken) = (layout.size, parameter.size);
+        let check_size = |size| if size == taken { Ok(()) } else { Err(Mismatch::Size { declared, taken }) };
         let is_struct = matches!(pass, Pass::Struct(_));
         match parameter.kind {
-            Kind::Unknown if layout.size == parameter.size => return Ok(()),
-            Kind::Unknown => return Err(format!(" and not {}", layout.size)),
-            Kind::Opaque if is_struct => {
-                return if layout.size == parameter.size { Ok(()) } else { Err(sizes()) };
-            }
-            _ if !is_struct => {
-                return if self.matches(pass, parameter) { Ok(()) } else { Err(String::new()) };
-            }
+            Kind::Unknown => return check_size(declared).or(Err(Mismatch::PrebuiltSize { declared })),
+            Kind::Opaque if is_struct => return check_size(declared),
+            _ if !is_struct => return self.matches(pass, parameter).then_some(()).ok_or(Mismatch::Type),
             _ => {}
         }
         let mut values = layout.values.iter().peekable();
         for (offset, field) in parameter.fields(0) {
-            let Some((start, value)) = values.next() else {
-                return Err(format!(
-                    ", which has a further field `{}` ({} bytes in all)",
-                    field.name, parameter.size
-                ));
+            let Some(&(start, pass)) = values.next() else {
+                return Err(Mismatch::ExtraField { field: field.name.clone(), taken });
             };
-            let declared = self.declaration(value);
+            let value = self.declaration(pass);
             if matches!(field.kind, Kind::Opaque) && field.size > 0 {
-                // What lies inside it cannot be compared, only that it starts and ends with a value.
-                let mut end = start + Layout::of(value).size;
+                // The field's own members are unknown. Check only that the declared values start and end where it
+                // does.
+                let mut end = start + Layout::of(pass).size;
                 while let Some((start, value)) = values.next_if(|(start, _)| *start < offset + field.size) {
                     end = start + Layout::of(value).size;
                 }
                 if end.next_multiple_of(field.alignment) != offset + field.size {
-                    return Err(format!(
-                        ", where `{declared}` meets a field `{}` of {} bytes",
-                        field.name, field.size
-                    ));
+                    return Err(Mismatch::FieldSize { value, field: field.name.clone(), size: field.size });
                 }
-            } else if !self.matches(value, field) {
-                return Err(format!(", where `{declared}` meets a field {}", field.described()));
+            } else if !self.matches(pass, field) {
+                return Err(Mismatch::FieldType { value, field: field.described() });
             }
-            if *start != offset {
-                return Err(format!(", where `{declared}` is at byte {offset} and not {start}"));
+            if start != offset {
+                return Err(Mismatch::FieldOffset { value, offset, start });
             }
         }
         if let Some((_, value)) = values.next() {
-            return Err(format!(", which has no field for `{}`{}", self.declaration(value), sizes()));
+            return Err(Mismatch::MissingField { value: self.declaration(value), declared, taken });
         }
         // `alignas` on a struct only pads its end, as the packed argument is padded.
-        let padded = layout.size.next_multiple_of(parameter.alignment.min(Layout::PADDING));
-        if padded == parameter.size { Ok(()) } else { Err(sizes()) }
+        check_size(declared.next_multiple_of(parameter.alignment.min(Layout::PADDING)))
     }
 
     fn matches(&self, value: &Pass, taken: &Type) -> bool {

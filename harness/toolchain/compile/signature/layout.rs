@@ -1,4 +1,4 @@
-//! Where C puts the values of one argument.
+//! The memory layout of one kernel argument, by C's rules.
 
 use crate::plan::Pass;
 
@@ -21,16 +21,16 @@ impl<'a> Layout<'a> {
             Pass::Buffer(_) => single(size_of::<u64>()),
             Pass::Scalar(scalar) => single(scalar.dtype.size()),
             Pass::Struct(fields) => {
-                let mut whole = Self { size: 0, alignment: 1, values: Vec::new() };
+                let mut layout = Self { size: 0, alignment: 1, values: Vec::new() };
                 for field in fields.iter().map(Self::of) {
-                    let start = whole.size.next_multiple_of(field.alignment);
-                    whole.values.extend(field.values.iter().map(|(offset, value)| (start + offset, *value)));
-                    whole.size = start + field.size;
-                    whole.alignment = whole.alignment.max(field.alignment);
+                    let start = layout.size.next_multiple_of(field.alignment);
+                    layout.values.extend(field.values.iter().map(|(offset, value)| (start + offset, *value)));
+                    layout.size = start + field.size;
+                    layout.alignment = layout.alignment.max(field.alignment);
                 }
                 // An empty struct still takes a byte.
-                whole.size = whole.size.max(1).next_multiple_of(whole.alignment);
-                whole
+                layout.size = layout.size.max(1).next_multiple_of(layout.alignment);
+                layout
             }
         }
     }

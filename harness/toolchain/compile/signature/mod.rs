@@ -1,4 +1,4 @@
-//! What a kernel takes, and whether a launch passes just that.
+//! Reads a kernel's parameter types, and checks a launch's arguments against them.
 
 mod check;
 mod layout;

@@ -1,11 +1,11 @@
-//! One run of a variant, and the verdict on it.
+//! Runs a variant on one case, and judges each run.
 
+use super::element_rule::ElementRule;
 use super::explain;
-use super::inputs::Pass;
 use super::judge::{Evidence, Findings, Judge};
 use super::memory::{Memory, Poison, Random, check_room};
+use super::passes::InputPass;
 use super::reference::Oracle;
-use super::rule::Rule;
 use crate::backend::Subject;
 use crate::model::problem::{Problem, Role, Tolerance};
 use crate::model::record::Accuracy;
@@ -13,23 +13,23 @@ use crate::model::status::Fault;
 use std::path::Path;
 
 /// The runs of one case.
-pub struct Trials<'a> {
+pub struct CaseRuns<'a> {
     problem: &'a Problem,
     oracle: Oracle<'a>,
     subject: &'a mut dyn Subject,
     dump: Option<&'a Path>,
     memory: Memory<'a>,
-    /// Gives each run its order of waves.
+    /// Gives each run the seed from which a simulator orders its waves.
     orders: Random,
     runs: usize,
-    /// Outputs that were found right for the inputs now loaded.
+    /// The hashes of the outputs that were judged right for the inputs now loaded.
     accepted: Option<Vec<blake3::Hash>>,
-    /// For each output, over the runs so far.
+    /// How strict the check of each output has been, over the runs so far.
     pub evidence: Vec<Evidence>,
     pub accuracy: Accuracy,
 }
 
-impl<'a> Trials<'a> {
+impl<'a> CaseRuns<'a> {
     pub fn new(
         problem: &'a Problem,
         oracle: Oracle<'a>,
@@ -61,13 +61,13 @@ impl<'a> Trials<'a> {
         })
     }
 
-    pub fn load(&mut self, pass: &Pass, random: Random) -> Result<(), Fault> {
+    pub fn load(&mut self, pass: &InputPass, random: Random) -> Result<(), Fault> {
         self.accepted = None;
         self.memory.load(&pass.contents, random)
     }
 
     /// Runs the variant `count` times on the loaded inputs, under `poisons` in turn from the second.
-    pub fn repeat(&mut self, pass: &Pass, count: u32, poisons: &[Poison]) -> Result<(), Fault> {
+    pub fn repeat(&mut self, pass: &InputPass, count: u32, poisons: &[Poison]) -> Result<(), Fault> {
         for (done, poison) in (0..count).zip(poisons.iter().cycle().skip(1)) {
             self.run(pass, *poison, done + 1 < count)?;
         }
@@ -75,14 +75,16 @@ impl<'a> Trials<'a> {
     }
 
     /// `again` says that another run on these inputs will follow.
-    pub fn run(&mut self, pass: &Pass, poison: Poison, again: bool) -> Result<(), Fault> {
-        self.memory.arm(poison);
+    pub fn run(&mut self, pass: &InputPass, poison: Poison, again: bool) -> Result<(), Fault> {
+        self.memory.prepare_run(poison);
         self.runs += 1;
         self.subject.execute(&mut self.memory.images, self.orders.at(self.runs))?;
-        let damage = self.memory.damage()?;
+        let illegal_writes = self.memory.illegal_writes()?;
         let outputs = (again || self.accepted.is_some()).then(|| self.memory.outputs_digest());
         let known = outputs.is_some() && outputs == self.accepted;
-        if damage.is_empty() && (known || self.oracle.confirms(self.problem, &self.memory, pass.slack)) {
+        if illegal_writes.is_empty()
+            && (known || self.oracle.confirms(self.problem, &self.memory, pass.slack))
+        {
             self.accepted = outputs;
             return Ok(());
         }
@@ -90,7 +92,7 @@ impl<'a> Trials<'a> {
         let findings = self.judge(pass)?;
         let outputs_and_findings = || self.memory.outputs().zip(&findings);
         let wrong = outputs_and_findings().filter(|(_, found)| found.wrong > 0);
-        let mut lines = damage;
+        let mut lines = illegal_writes;
         lines.extend(
             wrong.map(|(index, found)| explain::message(&self.memory, index, self.rule(index), found)),
         );
@@ -102,14 +104,12 @@ impl<'a> Trials<'a> {
         let dumped = dumped.map(|folder| explain::dump(&folder, &self.memory, &findings).map(|()| folder));
         if !lines.is_empty() {
             lines.extend(self.context(pass));
-            lines.extend(
-                dumped.map(|dumped| {
-                    dumped.map_or_else(|cause| cause, |to| format!("dumped to {}", to.display()))
-                }),
-            );
+            lines.extend(dumped.map(|dumped| {
+                dumped.map_or_else(|fault| fault.message, |to| format!("dumped to {}", to.display()))
+            }));
             return Err(Fault::fail(lines.join("\n")));
         }
-        dumped.transpose().map_err(Fault::error)?;
+        dumped.transpose()?;
         for (evidence, found) in self.evidence.iter_mut().zip(findings).filter(|_| pass.note.is_none()) {
             evidence.merge(found.evidence);
             self.accuracy.max_error = self.accuracy.max_error.max(found.max_error);
@@ -119,15 +119,18 @@ impl<'a> Trials<'a> {
         Ok(())
     }
 
-    fn rule(&self, index: usize) -> Rule {
+    fn rule(&self, index: usize) -> ElementRule {
         let dtype = self.memory.buffer(index).dtype;
-        // Beside values, integers are indexes or counts, which a tolerance is not meant for.
+        // An integer output beside a floating-point one holds indexes or counts. The tolerance is not for it.
         let beside_floats = self.memory.outputs().any(|other| self.memory.buffer(other).dtype.is_float());
         let exact = !dtype.is_float() && beside_floats;
-        Rule::new(dtype, self.problem.tolerance.map(|stated| if exact { Tolerance::Exact } else { stated }))
+        ElementRule::new(
+            dtype,
+            self.problem.tolerance.map(|stated| if exact { Tolerance::Exact } else { stated }),
+        )
     }
 
-    fn judge(&self, pass: &Pass) -> Result<Vec<Findings>, Fault> {
+    fn judge(&self, pass: &InputPass) -> Result<Vec<Findings>, Fault> {
         let judge = |index| {
             let before = (self.memory.buffer(index).role == Role::InOut).then(|| self.memory.input(index));
             Judge::new(self.memory.output(index), before, self.rule(index), self.dump.is_some())
@@ -137,7 +140,7 @@ impl<'a> Trials<'a> {
         let finish = |judge: Judge| {
             let (buffer, found) = (judge.got.buffer, judge.finish());
             let (name, dtype) = (&buffer.name, buffer.dtype);
-            match found.unfit {
+            match found.unrepresentable {
                 _ if found.compared != buffer.elements() => Err(format!(
                     "the reference gave {} of the {} elements of `{name}`",
                     found.compared,
@@ -156,7 +159,7 @@ impl<'a> Trials<'a> {
     }
 
     /// How this run differed from those that were right.
-    fn context(&self, pass: &Pass) -> Option<String> {
+    fn context(&self, pass: &InputPass) -> Option<String> {
         let cause = match (self.accepted.is_some(), pass.note) {
             (true, _) => {
                 "it was right on the same inputs before, so it races or reads memory that it has not written"

@@ -5,14 +5,14 @@ use crate::model::problem::Tolerance;
 
 /// How the elements of one output are compared with their reference.
 #[derive(Clone, Copy, Debug)]
-pub struct Rule {
+pub struct ElementRule {
     dtype: DType,
     format: Option<Format>,
     /// Replaces the derived bound.
     tolerance: Option<Tolerance>,
 }
 
-impl Rule {
+impl ElementRule {
     pub fn new(dtype: DType, tolerance: Option<Tolerance>) -> Self {
         Self { dtype, format: dtype.format(), tolerance }
     }
@@ -98,7 +98,7 @@ mod tests {
             (Some(Tolerance::Ulps(2.0)), 1.0 + 3.0 * ULP, 1.0 + 0.6 * ULP, 0.0, true),
             (Some(Tolerance::Ulps(2.0)), 1.0 + 3.0 * ULP, 1.0 + 0.4 * ULP, 0.0, false),
         ] {
-            let rule = Rule::new(DType::F16, tolerance);
+            let rule = ElementRule::new(DType::F16, tolerance);
             assert_eq!(rule.admits(got, expected, error), right, "{tolerance:?} {got} {expected} {error}");
         }
     }

@@ -5,16 +5,17 @@ const OVERFLOW: usize = 3;
 const MOST_SETS: usize = 1024;
 /// A sample this long makes the few microseconds around a graph a small and constant share of it.
 const SAMPLE_US: f64 = 700.0;
-/// A turn through the sets that would take longer is cut short, and the caches are flushed instead.
+/// If one use of every set of buffers would take longer than this, fewer sets are used and the caches are flushed
+/// instead.
 const LONGEST_TURN_US: f64 = 5000.0;
 const MOST_ITERATIONS: usize = 1024;
 
 /// What the caches hold when an iteration starts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Caches {
-    /// Nothing of its buffers, which rotate through more sets than fit.
+    /// Cold: the iterations rotate through more copies of the buffers, called sets, than the caches hold.
     Rotated,
-    /// Nothing either: this many other bytes are written before each sample, which uses each set once.
+    /// Cold: this many other bytes are written before each sample, and a sample uses each set once.
     Flushed(usize),
     Hot,
     /// Cold was asked for, but memory is too short.
@@ -22,7 +23,8 @@ pub enum Caches {
 }
 
 impl Caches {
-    /// Both ways to be cold share a name, or a kernel that became much slower would escape its baseline.
+    /// Both cold methods have one name. A kernel that slows down may change method, and must still be compared with
+    /// its baseline.
     pub fn name(self) -> &'static str {
         match self {
             Self::Rotated | Self::Flushed(_) => "cold",
@@ -33,7 +35,7 @@ impl Caches {
 }
 
 /// What is known of a job before it is sampled.
-pub struct Facts {
+pub struct JobFacts {
     pub set_bytes: usize,
     /// The part of a set that an iteration reads or writes.
     pub touched_bytes: usize,
@@ -46,15 +48,15 @@ pub struct Facts {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Layout {
+pub struct SampleLayout {
     pub sets: usize,
-    /// In one sample: a whole number of turns through the sets.
+    /// The iterations in one sample. It is a multiple of `sets`.
     pub iterations: usize,
     pub caches: Caches,
 }
 
-impl Layout {
-    pub fn for_job(facts: &Facts) -> Self {
+impl SampleLayout {
+    pub fn for_job(facts: &JobFacts) -> Self {
         let within =
             |microseconds: f64| ((microseconds / facts.rough_us).ceil() as usize).clamp(1, MOST_ITERATIONS);
         let turning =
@@ -94,7 +96,7 @@ mod tests {
             ("short of memory", 48 * MIB, 20.0, 100, false, (1, 35, Caches::Warm)),
             ("hot", MIB, 2.0, 8000, true, (1, 350, Caches::Hot)),
         ] {
-            let facts = Facts {
+            let facts = JobFacts {
                 set_bytes,
                 touched_bytes: set_bytes,
                 cache_bytes: 50 * MIB,
@@ -102,7 +104,7 @@ mod tests {
                 rough_us,
                 hot,
             };
-            let Layout { sets, iterations, caches } = Layout::for_job(&facts);
+            let SampleLayout { sets, iterations, caches } = SampleLayout::for_job(&facts);
             assert_eq!((sets, iterations, caches), expected, "{what}");
         }
     }

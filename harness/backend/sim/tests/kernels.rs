@@ -12,13 +12,13 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 /// Kernels from one file beside this one, each of which takes `void*` buffers.
-pub struct Rig {
+pub struct TestKernels {
     simulator: Simulator,
     program: Program,
     pub wave: usize,
 }
 
-impl Rig {
+impl TestKernels {
     pub fn new(target: &str, file: &str, kernels: Vec<String>) -> Self {
         let platform = Platform::typical(Table::builtin().target(target).unwrap());
         let cache = Cache::at(std::env::current_exe().unwrap().with_file_name("simulator-cache"));

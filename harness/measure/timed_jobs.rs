@@ -1,6 +1,6 @@
 //! Jobs set up on the GPU for timing: their buffers, their graphs, and the events around them.
 
-use super::layout::{Caches, Facts, Layout};
+use super::sample_layout::{Caches, JobFacts, SampleLayout};
 use super::sampling::Clock;
 use crate::backend::gpu::{Gpu, Loaded};
 use crate::model::problem::Role;
@@ -13,14 +13,15 @@ use std::time::{Duration, Instant};
 
 const ALIGNMENT: usize = 256;
 
-/// One copy of the buffers. The contenders share the test's `args`, and each has its own scratch.
-pub struct FirstSet<'a> {
+/// The jobs to time, and the first set of their buffers. The jobs share the test's `args`, and each has its own
+/// scratch.
+pub struct UploadedJobs<'a> {
     gpu: &'a Gpu,
     contenders: Vec<Contender>,
     memory: Memory,
     touched_bytes: usize,
-    /// The first element of an `out` buffer.
-    witness: Option<Range<usize>>,
+    /// The first element of an `out` buffer, which shows whether the timed launches wrote anything.
+    sentinel: Option<Range<usize>>,
 }
 
 struct Contender {
@@ -35,7 +36,7 @@ impl Contender {
     }
 }
 
-impl<'a> FirstSet<'a> {
+impl<'a> UploadedJobs<'a> {
     /// Puts the seeded inputs on the device. Every job must have the same `args`.
     pub fn upload(gpu: &'a Gpu, jobs: Vec<(&Job, Loaded)>, seed: u64) -> Result<Self, Fault> {
         let problem = &jobs[0].0.problem;
@@ -54,7 +55,7 @@ impl<'a> FirstSet<'a> {
             .buffers()
             .zip(&args)
             .find(|(buffer, _)| buffer.role == Role::Out && buffer.elements() > 0);
-        let witness = output.map(|(buffer, place)| place.start..place.start + buffer.dtype.size());
+        let sentinel = output.map(|(buffer, place)| place.start..place.start + buffer.dtype.size());
         let contender = |(job, loaded): (&Job, Loaded)| {
             let scratch = job.problem.scratch.iter().map(|buffer| place(buffer.span_bytes()));
             Contender { loaded, places: args.iter().cloned().chain(scratch).collect() }
@@ -64,10 +65,10 @@ impl<'a> FirstSet<'a> {
         for (image, place) in images.iter().zip(&args) {
             gpu.stream().upload(&memory, place.start, &image.bytes[image.buffer.clone()])?;
         }
-        Ok(Self { gpu, contenders, memory, touched_bytes, witness })
+        Ok(Self { gpu, contenders, memory, touched_bytes, sentinel })
     }
 
-    /// The slowest contender's time for one launch by hand, in microseconds.
+    /// The slowest job's time for one iteration outside a graph, in microseconds.
     fn rough_time(&self) -> Result<f64, Error> {
         let (context, stream) = (self.gpu.context(), self.gpu.stream());
         let mut slowest = 1.0_f64;
@@ -85,26 +86,26 @@ impl<'a> FirstSet<'a> {
 }
 
 /// Everything that a sample launches.
-pub struct Rig<'a> {
+pub struct TimedJobs<'a> {
     /// One for each contender, or none where the runtime cannot capture them. Dropped before what they launch.
     graphs: Vec<Graph>,
     pub why_no_graphs: Option<String>,
-    set: FirstSet<'a>,
+    set: UploadedJobs<'a>,
     set_bytes: usize,
-    layout: Layout,
+    layout: SampleLayout,
     flush: Option<Memory>,
-    /// Bytes that an iteration must overwrite, and where they were put.
-    planted: Option<(usize, Vec<u8>)>,
+    /// The offset of the sentinel, and the inverted bytes there that an iteration must overwrite.
+    inverted: Option<(usize, Vec<u8>)>,
     events: Vec<Event>,
     rounds: usize,
     start: Instant,
 }
 
-impl<'a> Rig<'a> {
-    pub fn new(mut set: FirstSet<'a>, cache_bytes: usize, hot: bool) -> Result<Self, Error> {
+impl<'a> TimedJobs<'a> {
+    pub fn new(mut set: UploadedJobs<'a>, cache_bytes: usize, hot: bool) -> Result<Self, Error> {
         let (context, stream, set_bytes) = (set.gpu.context(), set.gpu.stream(), set.memory.size());
         let (rough_us, room) = (set.rough_time()?, context.free_bytes()? / 10 * 9);
-        let layout = Layout::for_job(&Facts {
+        let layout = SampleLayout::for_job(&JobFacts {
             set_bytes,
             touched_bytes: set.touched_bytes,
             cache_bytes,
@@ -137,26 +138,26 @@ impl<'a> Rig<'a> {
             None
         };
         let (graphs, events, start) = (Vec::new(), Vec::new(), Instant::now());
-        let mut rig = Self {
+        let mut timed = Self {
             graphs,
             why_no_graphs: None,
             set,
             set_bytes,
             layout,
             flush,
-            planted: None,
+            inverted: None,
             events,
             rounds: 0,
             start,
         };
-        match (0..rig.set.contenders.len()).map(|index| stream.capture(|| rig.enqueue(index))).collect() {
-            Ok(graphs) => rig.graphs = graphs,
+        match (0..timed.set.contenders.len()).map(|index| stream.capture(|| timed.enqueue(index))).collect() {
+            Ok(graphs) => timed.graphs = graphs,
             Err(error @ Error { sticky: true, .. }) => return Err(error),
-            Err(error) => rig.why_no_graphs = Some(error.message),
+            Err(error) => timed.why_no_graphs = Some(error.message),
         }
         // After the capture, so that launches which ran at once instead of joining the graph do not count.
-        rig.planted = rig.plant()?;
-        Ok(rig)
+        timed.inverted = timed.invert_sentinel()?;
+        Ok(timed)
     }
 
     pub fn method(&self) -> String {
@@ -167,23 +168,24 @@ impl<'a> Rig<'a> {
         self.layout.iterations
     }
 
-    /// Inverts the witness in the last set.
-    fn plant(&self) -> Result<Option<(usize, Vec<u8>)>, Error> {
-        let Some(witness) = &self.set.witness else { return Ok(None) };
-        let (stream, at) = (self.set.gpu.stream(), (self.layout.sets - 1) * self.set_bytes + witness.start);
-        let mut bytes = vec![0; witness.len()];
+    /// Inverts the bits of the sentinel in the last set.
+    fn invert_sentinel(&self) -> Result<Option<(usize, Vec<u8>)>, Error> {
+        let Some(sentinel) = &self.set.sentinel else { return Ok(None) };
+        let (stream, at) = (self.set.gpu.stream(), (self.layout.sets - 1) * self.set_bytes + sentinel.start);
+        let mut bytes = vec![0; sentinel.len()];
         stream.download(&self.set.memory, at, &mut bytes)?;
         bytes.iter_mut().for_each(|byte| *byte = !*byte);
         stream.upload(&self.set.memory, at, &bytes)?;
         Ok(Some((at, bytes)))
     }
 
-    /// A graph that launches nothing would be very fast.
+    /// Fails if the timed launches left the sentinel as it was. An empty graph would otherwise pass as a very fast
+    /// kernel.
     pub fn check_work_was_done(&self) -> Result<(), Fault> {
-        let Some((at, planted)) = &self.planted else { return Ok(()) };
-        let mut found = vec![0; planted.len()];
+        let Some((at, inverted)) = &self.inverted else { return Ok(()) };
+        let mut found = vec![0; inverted.len()];
         self.set.gpu.stream().download(&self.set.memory, *at, &mut found)?;
-        if found == *planted {
+        if found == *inverted {
             return Err(Fault::fail(
                 "the timed launches did not write their output, although the first launch did",
             ));
@@ -206,7 +208,7 @@ impl<'a> Rig<'a> {
     }
 }
 
-impl Clock for Rig<'_> {
+impl Clock for TimedJobs<'_> {
     fn rounds(&mut self, count: usize) -> Result<Vec<Vec<f64>>, Fault> {
         let (stream, contenders) = (self.set.gpu.stream(), self.set.contenders.len());
         // A pair takes turns at going first, so that neither always follows the other.

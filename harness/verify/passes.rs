@@ -1,0 +1,128 @@
+//! The sets of inputs, called passes, that a variant must get right.
+//!
+//! The first pass holds the fills that the test declares. [`InputPass::further`] lists the others, which are chosen
+//! to show bugs that random values hide. A new family of inputs is one more function in that list.
+
+use super::exact_integers::LinearOperation;
+use super::memory::Content;
+use super::reference::{self, LARGE_PRODUCT};
+use crate::model::problem::{Buffer, Builtin, Fill, Operation, Problem, Reference, Tolerance};
+use crate::model::status::Fault;
+
+/// One set of inputs, and how the outputs for it are judged.
+#[derive(Clone, Debug)]
+pub struct InputPass {
+    /// One for each of `Problem::buffers`; `None` unless it is an input.
+    pub contents: Vec<Option<Content>>,
+    /// In the exact-integer pass, the error that is allowed in place of the derived bound.
+    pub slack: Option<f64>,
+    /// What a failure's message says about these inputs. `None` only in the first pass.
+    pub note: Option<&'static str>,
+}
+
+impl InputPass {
+    /// The fills that the test asks for.
+    pub fn first(problem: &Problem) -> Result<Self, Fault> {
+        let mut buffers: Vec<Buffer> = problem.buffers().cloned().collect();
+        if let Some(Builtin { operation: Operation::Histogram, inputs, output }) = builtin_of(problem)
+            && buffers[inputs[0]].fill == Fill::Seeded
+        {
+            let last_bin = buffers[*output].shape.last().map_or(0, |bins| bins.saturating_sub(1));
+            let x = &mut buffers[inputs[0]];
+            x.fill = Fill::Uniform { low: 0.0, high: x.dtype.range().1.min(last_bin as f64) };
+        }
+        let content = |buffer: &Buffer| {
+            let content = buffer.role.is_input().then(|| Content::of(&buffer.fill, buffer.dtype));
+            content.transpose().map_err(|error| error.for_buffer(buffer))
+        };
+        Ok(Self { contents: buffers.iter().map(content).collect::<Result<_, _>>()?, slack: None, note: None })
+    }
+
+    /// The passes that follow this first one. A pass's place in the list decides its random values, so a new one
+    /// goes at the end.
+    pub fn further(&self, problem: &Problem) -> Vec<Self> {
+        // A stated tolerance says that the kernel approximates, which it may do on integers too.
+        let approximates = problem.tolerance.is_some_and(|tolerance| tolerance != Tolerance::Exact);
+        let Some(builtin) = builtin_of(problem).filter(|_| !approximates) else { return Vec::new() };
+        [self.row_maxima(builtin, problem), self.exact_integers(builtin, problem)]
+            .into_iter()
+            .flatten()
+            .collect()
+    }
+
+    /// For `max`: gives each row a maximum of its own.
+    fn row_maxima(&self, builtin: &Builtin, problem: &Problem) -> Option<Self> {
+        let x = problem.buffers().nth(builtin.inputs[0]).filter(|_| builtin.operation == Operation::Max)?;
+        let mut contents = self.contents.clone();
+        contents[builtin.inputs[0]] = Some(peaks(x)?);
+        let note = "the inputs were those of the second pass, which gives each row a maximum of its own, most of them at or near an end";
+        Some(Self { contents, slack: None, note: Some(note) })
+    }
+
+    /// For sums and products: small integers, on which a right kernel makes no rounding error.
+    fn exact_integers(&self, builtin: &Builtin, problem: &Problem) -> Option<Self> {
+        let linear = linear(builtin, &problem.buffers().collect::<Vec<_>>())?;
+        let mut contents = self.contents.clone();
+        let plan = linear.plan(&reference::precision(builtin, problem))?;
+        for (index, content) in builtin.inputs.iter().zip(plan.factors) {
+            contents[*index] = Some(content);
+        }
+        if linear.beta != 0.0 {
+            contents[builtin.output] = Some(plan.start);
+        }
+        let note =
+            "the inputs were the small integers of the exact pass, on which rounding explains no error";
+        Some(Self { contents, slack: Some(plan.slack), note: Some(note) })
+    }
+}
+
+fn builtin_of(problem: &Problem) -> Option<&Builtin> {
+    match &problem.reference {
+        Reference::Builtin(builtin) => Some(builtin),
+        Reference::Source { .. } | Reference::Closure(_) => None,
+    }
+}
+
+fn linear(builtin: &Builtin, buffers: &[&Buffer]) -> Option<LinearOperation> {
+    let (first, output) = (buffers[builtin.inputs[0]], buffers[builtin.output]);
+    let last_axis = first.shape.last().copied().unwrap_or(1);
+    let (count, alpha, beta) = match builtin.operation {
+        Operation::Sum | Operation::Scan => (last_axis, 1.0, 0.0),
+        Operation::Gemm { alpha, beta } => (last_axis, alpha, beta),
+        Operation::Conv2d(_) => (buffers[builtin.inputs[1]].shape[1..].iter().product(), 1.0, 0.0),
+        _ => return None,
+    };
+    let factors = || builtin.inputs.iter().map(|index| buffers[*index]);
+    let broadcast = |buffer: &Buffer| buffer.strides.iter().rev().take(2).any(|stride| *stride == 0);
+    let squared = matches!(builtin.inputs[..], [a, b] if a == b);
+    // Projection cannot confirm a result that was rounded to the output's type. A wider margin keeps such results
+    // rare.
+    let projected = builtin.inputs.len() == 2 && output.elements().saturating_mul(count) > LARGE_PRODUCT;
+    Some(LinearOperation {
+        factors: factors().map(|buffer| buffer.dtype).collect(),
+        count,
+        alpha,
+        beta,
+        output: output.dtype,
+        independent: !squared && !factors().all(broadcast),
+        margin: if projected { 6.5 } else { 2.5 },
+    })
+}
+
+/// Inputs for `max`. Negative values catch a kernel that starts from zero. A peak at the end of a row catches one
+/// that skips that end. Each row has its own peak, which catches one that reads the wrong row.
+fn peaks(x: &Buffer) -> Option<Content> {
+    let (low, high) = match x.fill {
+        Fill::Seeded => match Content::of(&x.fill, x.dtype).ok()? {
+            Content::Floats { low, .. } => (low, low / 4.0),
+            Content::Integers { low: low @ ..0, .. } => (low as f64, low as f64 / 4.0),
+            Content::Integers { low, high } => (low as f64, high as f64),
+            _ => return None,
+        },
+        Fill::Uniform { low, high } => (low, high),
+        Fill::Constant(_) | Fill::File(_) => return None,
+    };
+    let between = |low, high| Content::of(&Fill::Uniform { low, high }, x.dtype).ok().map(Box::new);
+    let middle = low / 2.0 + high / 2.0;
+    Some(Content::Peaks { below: between(low, middle)?, peaks: between(middle / 2.0 + high / 2.0, high)? })
+}
