@@ -35,6 +35,8 @@ mod doctor;
 mod cli;
 
 #[cfg(test)]
+mod layout;
+#[cfg(test)]
 mod testing;
 
 pub use cli::{Harness, Stopwatch, main};

@@ -1,9 +1,13 @@
-//! Runs a built variant on a GPU or in the simulator.
+//! Executes a built variant, on a GPU or in the simulator, behind one trait.
 
 mod arguments;
 pub mod gpu;
 mod image;
-pub mod sim;
+mod interface;
+mod registry;
+mod sim;
 
 pub use arguments::Arguments;
-pub use image::{Image, Subject};
+pub use image::Image;
+pub use interface::{Backend, Session, Subject};
+pub use registry::of;

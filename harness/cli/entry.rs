@@ -1,9 +1,12 @@
 //! Parses the command line and hands over to a command.
 
+use super::output::finish;
 use super::project::Project;
-use super::{archive, bench, compare, fleet, machine, output, plan, run, starter, toolchain};
+use super::worker::serve_if_worker;
+use super::{
+    bench, build, compare, devices, doctor, fleet, import, inspect, output, plan, report, run, starter,
+};
 use crate::support::exit::{Exit, ExitError};
-use crate::support::process::{self, Channel};
 use crate::verify::Closures;
 use clap::{ArgMatches, CommandFactory, FromArgMatches, Parser};
 use std::path::PathBuf;
@@ -25,14 +28,20 @@ enum Command {
     Bench(Box<bench::Args>),
     /// Show which variant each test gets on each target, and why
     Plan(plan::Args),
-    #[command(flatten)]
-    Toolchain(toolchain::Command),
-    #[command(flatten)]
-    Machine(machine::Command),
+    /// Build code objects for chosen targets, and report what each kernel uses. Needs no GPU
+    Build(build::Args),
+    /// List this machine's GPUs, and why any cannot be used
+    Devices(devices::Args),
+    /// Say what is wrong with this machine's GPUs and toolchains, and how to mend it
+    Doctor(doctor::Args),
+    /// List the GPU targets inside libraries, bundles and install trees
+    Inspect(inspect::Args),
     /// Show what changed between two records
     Compare(compare::Args),
-    #[command(flatten)]
-    Archive(archive::Command),
+    /// Add other tools' results, or a CSV of times, to a history
+    Import(import::Args),
+    /// Build a static site, or a summary, from a history
+    Report(report::Args),
     /// Run the night across machines, on Slurm or on this box
     Fleet(Box<fleet::Args>),
     #[command(flatten)]
@@ -42,19 +51,6 @@ enum Command {
 /// Runs the `wavecheck` command with this process's arguments.
 pub fn main() -> ExitCode {
     serve_if_worker(&Closures::default()).unwrap_or_else(|| finish(dispatch(&Cli::command().get_matches())))
-}
-
-/// Prints why a command stopped, if it did, and gives its exit code.
-pub(super) fn finish(outcome: Result<Exit, ExitError>) -> ExitCode {
-    outcome
-        .inspect_err(|error| output::note(format_args!("error: {error}")))
-        .unwrap_or_else(|error| error.exit)
-        .into()
-}
-
-/// Does a worker's work, if this process was started as one.
-pub(super) fn serve_if_worker(closures: &Closures) -> Option<ExitCode> {
-    process::role().map(|role| finish(serve(&role, closures)))
 }
 
 fn dispatch(matches: &ArgMatches) -> Result<Exit, ExitError> {
@@ -68,9 +64,12 @@ fn dispatch(matches: &ArgMatches) -> Result<Exit, ExitError> {
         Command::Bench(args) => bench::run(&args, &project()?),
         Command::Compare(args) => compare::run(&args, &project()?),
         Command::Plan(args) => plan::run(&args, &project()?),
-        Command::Toolchain(command) => command.run(&project()?),
-        Command::Machine(command) => command.run(&project()?),
-        Command::Archive(command) => command.run(&project()?),
+        Command::Build(args) => build::run(&args, &project()?),
+        Command::Devices(args) => args.run(&project()?),
+        Command::Doctor(args) => args.run(&project()?),
+        Command::Inspect(args) => args.run(&project()?),
+        Command::Import(args) => import::run(args, &project()?),
+        Command::Report(args) => report::run(args, &project()?),
         Command::Starter(command) => command.run(Cli::command()),
         Command::Fleet(args) => fleet::run(&args, &project()?),
     }
@@ -86,13 +85,4 @@ fn prepare_files(command: &str, flags: &ArgMatches) -> Result<(), ExitError> {
     }
     files.iter().filter(|(flag, _)| *flag != "junit").for_each(|(_, path)| output::withdraw(path));
     named("junit").map_or(Ok(()), |(_, path)| run::mark_unfinished(path))
-}
-
-fn serve(role: &str, closures: &Closures) -> Result<Exit, ExitError> {
-    let channel = Channel::open()
-        .map_err(|error| ExitError::usage(format!("only wavecheck starts workers: {error}")))?;
-    crate::run::serve(role, &channel, closures.clone());
-    machine::serve(role, &channel);
-    toolchain::serve(role, &channel);
-    Ok(Exit::Success)
 }

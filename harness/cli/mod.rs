@@ -1,23 +1,25 @@
-//! The command line.
+//! The command line: it parses arguments, calls the layers before it, and prints. One file or folder a command.
 
-mod archive;
 mod bench;
+mod build;
 mod cargo;
 mod compare;
+mod devices;
+mod doctor;
 mod entry;
-mod fingerprint;
 mod fleet;
-mod machine;
+mod history_folder;
+mod import;
+mod inspect;
 mod output;
 mod plan;
-mod progress;
 mod project;
-mod revision;
+mod report;
 mod run;
 mod selection;
 mod starter;
 mod targets;
-mod toolchain;
+mod worker;
 
 pub use cargo::{Harness, Stopwatch};
 pub use entry::main;

@@ -1,11 +1,12 @@
 //! Where a command's text and JSON go. A closed pipe is no error.
 
-use crate::support::exit::ExitError;
+use crate::support::exit::{Exit, ExitError};
 use serde::Serialize;
 use std::fmt::Display;
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
+use std::process::ExitCode;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 /// Standard output carries one of the command's files, so text for people goes to standard error.
@@ -68,6 +69,14 @@ pub fn withdraw(path: &Path) {
 /// Where a withdrawn file waits until `path` has been written again.
 fn aside(path: &Path) -> PathBuf {
     path.with_added_extension("superseded")
+}
+
+/// Prints why a command stopped, if it did, and gives its exit code.
+pub fn finish(outcome: Result<Exit, ExitError>) -> ExitCode {
+    outcome
+        .inspect_err(|error| note(format_args!("error: {error}")))
+        .unwrap_or_else(|error| error.exit)
+        .into()
 }
 
 /// Prints a line to standard error.

@@ -47,23 +47,25 @@ struct PlanLine<'a> {
 }
 
 pub fn run(args: &Args, project: &Project) -> Result<Exit, ExitError> {
-    let loaded = args.selection.sources.load(project)?;
+    let suites = args.selection.sources.load(project)?;
     let targets = args.installation.targets(&args.arch, project)?;
     let (shown, other) =
         if args.bench { (Purpose::Bench, Purpose::Run) } else { (Purpose::Run, Purpose::Bench) };
     let breadth = if args.all_variants { Breadth::All } else { Breadth::First };
-    let platforms: Vec<_> =
-        targets.into_iter().map(|target| args.installation.assumed(Platform::typical(target))).collect();
+    let platforms: Vec<_> = targets
+        .into_iter()
+        .map(|target| args.installation.assumed().apply(Platform::typical(target)))
+        .collect();
     // Mistakes in the list that is not shown would otherwise wait for a machine with a GPU.
-    for test in loaded.tests() {
+    for test in suites.tests() {
         for case in test.cases(other) {
             platforms.iter().try_for_each(|platform| decide(test, case, platform, &breadth).map(drop))?;
         }
     }
-    let mut entries = Vec::new();
-    for (test, case) in args.selection.cases(&loaded, &[shown])? {
+    let mut lines = Vec::new();
+    for (test, case) in suites.cases(&args.selection.filter(), &[shown])? {
         for platform in &platforms {
-            let entry = |variant, fallback, reason| PlanLine {
+            let line = |variant, fallback, reason| PlanLine {
                 case: &case.id,
                 target: platform.target.id.to_string(),
                 variant,
@@ -71,53 +73,52 @@ pub fn run(args: &Args, project: &Project) -> Result<Exit, ExitError> {
                 reason,
             };
             match decide(test, case, platform, &breadth)? {
-                Decision::Skip { reason } => entries.push(entry(None, false, reason)),
+                Decision::Skip { reason } => lines.push(line(None, false, reason)),
                 Decision::Command(invocation) => {
-                    entries.push(entry(Some(Command::VARIANT.to_owned()), false, invocation.reason))
+                    lines.push(line(Some(Command::VARIANT.to_owned()), false, invocation.reason))
                 }
-                Decision::Run(choices) => entries.extend(choices.into_iter().map(|choice| {
+                Decision::Run(choices) => lines.extend(choices.into_iter().map(|choice| {
                     let known = choice
                         .expected
                         .iter()
                         .map(|known| format!("; expected to {}: {}", known.status, known.reason));
-                    entry(Some(choice.variant), choice.fallback, choice.reason + &known.collect::<String>())
+                    line(Some(choice.variant), choice.fallback, choice.reason + &known.collect::<String>())
                 })),
             }
         }
     }
-    args.output.say(format_args!("suites: {}\n\n{}", loaded.origins().join(", "), summary(&entries)));
-    args.output.json(&Plan { format: 1, plan: &entries })?;
+    args.output.say(format_args!("suites: {}\n\n{}", suites.origins().join(", "), summary(&lines)));
+    args.output.json(&Plan { format: 1, plan: &lines })?;
     Ok(Exit::Success)
 }
 
 /// One row for all of a test's cases that get the same answer on a target.
-fn summary(entries: &[PlanLine<'_>]) -> Grid {
+fn summary(lines: &[PlanLine<'_>]) -> Grid {
     let mut grid = Grid::new(["test", "target", "cases", "variant", "why"]).right_aligned([2]);
-    for test in entries.chunk_by(|a, b| a.case.test() == b.case.test()) {
+    for test in lines.chunk_by(|a, b| a.case.test() == b.case.test()) {
         let mut answers: Vec<(&PlanLine<'_>, usize)> = Vec::new();
-        for entry in test {
+        for line in test {
             let alike = |other: &PlanLine<'_>| {
-                (&other.target, &other.variant, &other.reason)
-                    == (&entry.target, &entry.variant, &entry.reason)
+                (&other.target, &other.variant, &other.reason) == (&line.target, &line.variant, &line.reason)
             };
             match answers.iter_mut().find(|(other, _)| alike(other)) {
                 Some((_, count)) => *count += 1,
-                None => answers.push((entry, 1)),
+                None => answers.push((line, 1)),
             }
         }
-        answers.sort_by_key(|(entry, _)| test.iter().position(|other| other.target == entry.target));
-        for (entry, count) in answers {
-            let variant = match (&entry.variant, entry.fallback) {
+        answers.sort_by_key(|(line, _)| test.iter().position(|other| other.target == line.target));
+        for (line, count) in answers {
+            let variant = match (&line.variant, line.fallback) {
                 (None, _) => "skip".to_owned(),
                 (Some(name), true) => format!("{name} (fallback)"),
                 (Some(name), false) => name.clone(),
             };
             grid.row([
-                entry.case.test().to_owned(),
-                entry.target.clone(),
+                line.case.test().to_owned(),
+                line.target.clone(),
                 count.to_string(),
                 variant,
-                entry.reason.clone(),
+                line.reason.clone(),
             ]);
         }
     }

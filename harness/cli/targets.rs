@@ -1,7 +1,8 @@
 //! The flags that name targets with no device behind them.
 
 use super::project::Project;
-use crate::model::chip::{Platform, Target, Vendor, Version, split_list};
+use crate::model::chip::{Target, Vendor, Version, split_list};
+use crate::run::AssumedVersions;
 use crate::support::exit::ExitError;
 use crate::toolchain::device::{self, Search};
 use std::path::{Path, PathBuf};
@@ -29,13 +30,8 @@ impl Installation {
         Search { table: &project.table, fleet: &project.fleet, rocm: self.rocm(project) }
     }
 
-    /// `platform` as rules should see it.
-    pub fn assumed(&self, platform: Platform) -> Platform {
-        let assumed = match platform.target.processor.vendor {
-            Vendor::Amd => self.assume_hip,
-            Vendor::Nvidia => self.assume_cuda,
-        };
-        Platform { toolchain: assumed.or(platform.toolchain), ..platform }
+    pub fn assumed(&self) -> AssumedVersions {
+        AssumedVersions { hip: self.assume_hip, cuda: self.assume_cuda }
     }
 
     /// The targets in `--arch` lists, each once. With no list, the project's fleet.

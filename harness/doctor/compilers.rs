@@ -7,12 +7,26 @@ use crate::toolchain::device::Gpu;
 use crate::toolchain::driver::{Installation, Rtc, restore_library_path};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
-use std::path::Path;
+use std::io;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 const ANY_TARGET: &str = "--offload-arch=gfx900";
 /// An empty device compilation, which needs no headers.
 const EMPTY_UNIT: [&str; 6] = ["-x", "hip", "--cuda-device-only", "-nogpuinc", "-c", "/dev/null"];
+
+/// Why a trial of a compiler got no further.
+#[derive(Debug, thiserror::Error)]
+pub enum TrialError {
+    #[error("cannot start {}: {cause}", .program.display())]
+    Unstarted { program: PathBuf, cause: io::Error },
+    #[error("{}", first_error(.log))]
+    Refused { log: String },
+    #[error("hipcc does not say which clang it runs")]
+    HiddenClang,
+    #[error(transparent)]
+    ScratchFolder(#[from] io::Error),
+}
 
 pub fn rtc(check: &str, vendor: Vendor, target: &str, rocm: Option<&Path>) -> Finding {
     let compiler = match Rtc::load(vendor, rocm) {
@@ -59,7 +73,7 @@ pub fn device_libraries(check: &str, compiler: &OfflineCompiler, targets: &[Stri
         return Finding::skipped(check, "no AMD GPU is visible, and the fleet has no AMD target");
     }
     let refusal = |target: &String| {
-        Some((target.clone(), plan(compiler, &[&format!("--offload-arch={target}")]).err()?))
+        Some((target.clone(), plan(compiler, &[&format!("--offload-arch={target}")]).err()?.to_string()))
     };
     let refused: Vec<(String, String)> = targets.iter().filter_map(refusal).collect();
     let Some((_, cause)) = refused.first() else {
@@ -120,7 +134,7 @@ pub fn native(check: &str, compiler: &OfflineCompiler, chips: &Chips) -> Finding
     )
 }
 
-fn judge_native(check: &str, resolved: Result<BTreeSet<String>, String>, chips: &Chips) -> Finding {
+fn judge_native(check: &str, resolved: Result<BTreeSet<String>, TrialError>, chips: &Chips) -> Finding {
     let real: BTreeSet<&str> = chips.visible.iter().map(|(real, _)| real.as_str()).collect();
     let claimed: BTreeSet<&str> = chips.visible.iter().map(|(_, claim)| claim.as_str()).collect();
     let list = |chips: &BTreeSet<&str>| Vec::from_iter(chips.iter().copied()).join(",");
@@ -154,14 +168,14 @@ fn judge_native(check: &str, resolved: Result<BTreeSet<String>, String>, chips: 
 }
 
 /// The compiler as a plain clang. hipcc passes `--offload-arch` on for HIP source only, so for it this is the clang behind it.
-pub fn clang(compiler: &OfflineCompiler, rocm: Option<&Path>) -> Result<Command, String> {
+pub fn clang(compiler: &OfflineCompiler, rocm: Option<&Path>) -> Result<Command, TrialError> {
     if !compiler.path().file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"hipcc")) {
         return Ok(compiler.command());
     }
     let plan = plan(compiler, &["-nogpulib", ANY_TARGET])?;
     let program =
         plan.lines().find_map(|line| Some(line.split_once("\" \"-cc1\"")?.0.trim_start_matches([' ', '"'])));
-    let mut command = Command::new(program.ok_or("hipcc does not say which clang it runs")?);
+    let mut command = Command::new(program.ok_or(TrialError::HiddenClang)?);
     restore_library_path(&mut command);
     command.args(
         Installation::find(Vendor::Amd, rocm).root.map(|root| format!("--rocm-path={}", root.display())),
@@ -170,10 +184,10 @@ pub fn clang(compiler: &OfflineCompiler, rocm: Option<&Path>) -> Result<Command,
 }
 
 /// The commands that the driver would run for an empty unit, or its first error.
-fn plan(compiler: &OfflineCompiler, flags: &[&str]) -> Result<String, String> {
+fn plan(compiler: &OfflineCompiler, flags: &[&str]) -> Result<String, TrialError> {
     let (succeeded, log) = outcome(compiler.command().args(flags).args(EMPTY_UNIT).arg("-###"))?;
     // With `-###`, older drivers print their errors and still exit 0.
-    if succeeded && !log.contains(": error: ") { Ok(log) } else { Err(first_error(&log)) }
+    if succeeded && !log.contains(": error: ") { Ok(log) } else { Err(TrialError::Refused { log }) }
 }
 
 fn processors(plan: &str) -> BTreeSet<String> {
@@ -186,10 +200,10 @@ fn processors(plan: &str) -> BTreeSet<String> {
 }
 
 /// Whether a command succeeded, and all that it printed.
-pub fn outcome(command: &mut Command) -> Result<(bool, String), String> {
+pub fn outcome(command: &mut Command) -> Result<(bool, String), TrialError> {
     let output = command.env("LC_ALL", "C").stdin(Stdio::null()).output();
     let output =
-        output.map_err(|error| format!("cannot start {}: {error}", command.get_program().display()))?;
+        output.map_err(|cause| TrialError::Unstarted { program: command.get_program().into(), cause })?;
     Ok((
         output.status.success(),
         String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned(),

@@ -2,7 +2,7 @@
 
 use super::finding::{Finding, Level};
 use crate::model::chip::{Table, Vendor};
-use crate::toolchain::device::{Gpu, OVERRIDE, Problem, Reply, Survey, listed, masks};
+use crate::toolchain::device::{Gpu, OVERRIDE, Obstacle, Reply, Survey, listed, masks};
 use crate::toolchain::driver::Runtime;
 use std::collections::BTreeSet;
 
@@ -37,7 +37,7 @@ fn presence(gpus: &[Gpu]) -> Vec<Finding> {
     }
     // A GPU that is hidden while another works was hidden on purpose.
     let troubled = || gpus.iter().filter(|gpu| usable.is_empty() || gpu.hidden_by.is_none());
-    let mut reported: Vec<&Problem> = Vec::new();
+    let mut reported: Vec<&Obstacle> = Vec::new();
     for problem in troubled().flat_map(|gpu| &gpu.problems) {
         if !reported.contains(&problem) {
             reported.push(problem);
@@ -45,7 +45,7 @@ fn presence(gpus: &[Gpu]) -> Vec<Finding> {
             findings.push(Finding::of(
                 "gpus",
                 level,
-                Problem::new(format!("{affected}: {}", problem.cause), &problem.cure),
+                Obstacle::new(format!("{affected}: {}", problem.cause), &problem.cure),
             ));
         }
     }

@@ -1,6 +1,6 @@
 //! The outcome of one check.
 
-use crate::toolchain::device::Problem;
+use crate::toolchain::device::Obstacle;
 use console::style;
 use serde::{Deserialize, Serialize};
 use std::fmt::{self, Display};
@@ -35,14 +35,14 @@ impl Finding {
     }
 
     pub fn warning(check: &str, cause: impl Display, cure: impl Display) -> Self {
-        Self::of(check, Level::Warning, Problem::new(cause, cure))
+        Self::of(check, Level::Warning, Obstacle::new(cause, cure))
     }
 
     pub fn error(check: &str, cause: impl Display, cure: impl Display) -> Self {
-        Self::of(check, Level::Error, Problem::new(cause, cure))
+        Self::of(check, Level::Error, Obstacle::new(cause, cure))
     }
 
-    pub fn of(check: &str, status: Level, Problem { cause, cure }: Problem) -> Self {
+    pub fn of(check: &str, status: Level, Obstacle { cause, cure }: Obstacle) -> Self {
         Self { check: check.to_owned(), status, message: cause, cure: Some(cure) }
     }
 }

@@ -1,10 +1,14 @@
-//! `wavecheck doctor`: what is wrong with this machine, and how to mend it.
+//! Finds what is wrong with this machine, and how to mend it.
 
-pub mod capture;
+mod capture;
 mod compilers;
-pub mod diagnosis;
-pub mod finding;
+mod diagnosis;
+mod examine;
+mod finding;
 mod openmp;
-pub mod trials;
+mod trials;
 
+pub use capture::attachment;
+pub use examine::Examination;
+pub use finding::{Finding, Level};
 pub use trials::serve;

@@ -1,6 +1,6 @@
 //! Whether an OpenMP target region runs on the GPU. Falling back to the host is silent, and gives right results.
 
-use super::compilers::{clang, first_error, outcome};
+use super::compilers::{TrialError, clang, first_error, outcome};
 use super::finding::Finding;
 use crate::model::chip::Vendor;
 use crate::toolchain::compile::{Cache, OfflineCompiler};
@@ -11,12 +11,12 @@ use std::process::Command;
 
 /// The GPU to try. Left to itself, OpenMP takes ROCr's first, even one that HIP's mask hides.
 #[derive(Serialize, Deserialize)]
-pub struct Subject {
+pub struct TrialGpu {
     target: String,
     rocr_index: Option<usize>,
 }
 
-impl Subject {
+impl TrialGpu {
     pub fn among(gpus: &[Gpu]) -> Option<Self> {
         let visible = gpus.iter().filter(|gpu| gpu.vendor == Vendor::Amd && gpu.ordinal.is_some());
         let safe = visible.filter(|gpu| gpu.override_problem().is_none());
@@ -29,14 +29,14 @@ pub fn trial(
     check: &str,
     compiler: &OfflineCompiler,
     rocm: Option<&Path>,
-    subject: Option<&Subject>,
+    gpu: Option<&TrialGpu>,
 ) -> Finding {
-    let Some(subject) = subject else {
+    let Some(gpu) = gpu else {
         return Finding::skipped(check, "no AMD GPU that could run it is visible");
     };
     // Odd and small, so that it never equals its own bits reversed.
     let question = std::process::id() << 1 | 1;
-    match clang(compiler, rocm).and_then(|clang| build_and_run(clang, subject, question)) {
+    match clang(compiler, rocm).and_then(|clang| build_and_run(clang, gpu, question)) {
         Ok((succeeded, output)) => judge(check, question, succeeded, &output),
         Err(cause) => Finding::warning(
             check,
@@ -46,18 +46,18 @@ pub fn trial(
     }
 }
 
-fn build_and_run(mut command: Command, subject: &Subject, question: u32) -> Result<(bool, String), String> {
+fn build_and_run(mut command: Command, gpu: &TrialGpu, question: u32) -> Result<(bool, String), TrialError> {
     // Some machines mount /tmp so that no program runs from it.
     let cache = Cache::open();
-    let folder = tempfile::tempdir_in(cache.root()).map_err(|error| error.to_string())?;
+    let folder = tempfile::tempdir_in(cache.root())?;
     let (source, program) = (folder.path().join("openmp.cpp"), folder.path().join("openmp"));
-    std::fs::write(&source, include_str!("openmp.cpp")).map_err(|error| error.to_string())?;
+    std::fs::write(&source, include_str!("openmp.cpp"))?;
 
-    command.args(["-O1", "-fopenmp"]).arg(format!("--offload-arch={}", subject.target));
-    let alone = subject.rocr_index.map(masks::only).unwrap_or_default();
+    command.args(["-O1", "-fopenmp"]).arg(format!("--offload-arch={}", gpu.target));
+    let alone = gpu.rocr_index.map(masks::only).unwrap_or_default();
     match outcome(command.args(["-x", "c++"]).arg(&source).arg("-o").arg(&program))? {
         (true, _) => outcome(Command::new(&program).arg(question.to_string()).envs(alone)),
-        (false, log) => Err(first_error(&log)),
+        (false, log) => Err(TrialError::Refused { log }),
     }
 }
 

@@ -4,9 +4,10 @@ use super::diagnosis::labels;
 use super::finding::Finding;
 use super::{compilers, openmp};
 use crate::model::chip::Vendor;
+use crate::model::status::Fault;
 use crate::support::process::Channel;
 use crate::toolchain::compile::{HostCompiler, OfflineCompiler};
-use crate::toolchain::device::{self, Gpu, Search, Survey, listed, masks};
+use crate::toolchain::device::{self, Gpu, ProbeError, Search, Survey, listed, masks};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -25,7 +26,7 @@ enum Trial {
     DeviceLibraries(Vec<String>),
     LinkerWrapper,
     Native(compilers::Chips),
-    OpenMp(Option<openmp::Subject>),
+    OpenMp(Option<openmp::TrialGpu>),
 }
 
 impl Trial {
@@ -42,10 +43,10 @@ impl Trial {
     }
 
     /// hipRTC ends its process on a target that it does not know, so a dead worker is an answer too.
-    fn failed(&self, cause: &str) -> String {
+    fn failed(&self, cause: &ProbeError) -> String {
         match self {
             Self::Rtc(_, target) => format!("cannot build for {target}: {cause}"),
-            _ => cause.to_owned(),
+            _ => cause.to_string(),
         }
     }
 
@@ -77,8 +78,8 @@ impl Trial {
             Self::Native(chips) => {
                 with_compiler(Vendor::Amd, &|found| compilers::native(check, found, chips))
             }
-            Self::OpenMp(subject) => {
-                with_compiler(Vendor::Amd, &|found| openmp::trial(check, found, rocm, subject.as_ref()))
+            Self::OpenMp(gpu) => {
+                with_compiler(Vendor::Amd, &|found| openmp::trial(check, found, rocm, gpu.as_ref()))
             }
         }
     }
@@ -89,7 +90,7 @@ pub fn serve(role: &str, channel: &Channel) {
     if role == ROLE
         && let Some((trial, rocm)) = channel.receive::<(Trial, Option<PathBuf>)>()
     {
-        channel.send(&Ok::<_, String>(trial.run(rocm.as_deref())));
+        channel.send(&Ok::<_, Fault>(trial.run(rocm.as_deref())));
     }
 }
 
@@ -130,7 +131,7 @@ pub fn try_all(survey: &Survey, gpus: &[Gpu], search: &Search, report: &mut impl
     attempt(Trial::DeviceLibraries(wanted));
     attempt(Trial::LinkerWrapper);
     attempt(Trial::Native(compilers::Chips::of(gpus)));
-    attempt(Trial::OpenMp(openmp::Subject::among(gpus)));
+    attempt(Trial::OpenMp(openmp::TrialGpu::among(gpus)));
 }
 
 /// The processors that `vendor`'s runtime takes the visible GPUs for, each once.

@@ -1,11 +1,14 @@
 //! The `[fleet]` table of `wavecheck.toml`.
 
+use super::layers::{Layers, line};
 use super::placement;
-use crate::model::chip::{Table, TargetId, Vendor};
+use crate::backend::{self, Backend};
+use crate::model::chip::{Table, TargetId};
 use crate::report::site::ExpectedDevice;
-use crate::results::history::slug;
-use crate::support::document::{Fields, FileError, Node};
+use crate::results::history::{self, Timeline, slug};
+use crate::support::document::{FileError, Node};
 use crate::toolchain::compile::{Compiler, Profile};
+use crate::toolchain::device::{Selector, SelectorError, backend_named};
 use jiff::SignedDuration;
 use serde::{Deserialize, Serialize};
 use std::path::{Path, PathBuf};
@@ -65,36 +68,6 @@ pub struct Machine {
     pub sbatch: Vec<String>,
 }
 
-/// A machine's own table, if it has one, over the fleet's.
-#[derive(Clone, Copy)]
-pub(super) struct Layers<'a> {
-    pub own: Option<Fields<'a>>,
-    pub fleet: Fields<'a>,
-}
-
-impl<'a> Layers<'a> {
-    pub fn own(self, key: &str) -> Option<&'a Node> {
-        self.own?.get(key)
-    }
-
-    pub fn get(self, key: &str) -> Option<&'a Node> {
-        self.own(key).or(self.fleet.get(key))
-    }
-
-    /// The fleet's items, then the machine's.
-    pub fn both(self, key: &str) -> impl Iterator<Item = &'a Node> {
-        [self.fleet.get(key), self.own(key)].into_iter().flatten().flat_map(Node::items)
-    }
-
-    fn flag(self, key: &str, default: bool) -> Result<bool, FileError> {
-        self.get(key).map_or(Ok(default), Node::flag)
-    }
-
-    fn path(self, key: &str, root: &Path) -> Result<Option<PathBuf>, FileError> {
-        self.get(key).map(|node| Ok(root.join(line(node)?))).transpose()
-    }
-}
-
 impl Fleet {
     /// Reads the table. `root` is the folder of its file.
     pub fn read(node: &Node, table: &Table, root: &Path) -> Result<Self, FileError> {
@@ -114,7 +87,7 @@ impl Fleet {
         for (node, target) in fleet.each("targets", |node| Ok((node, target(node)?)))? {
             // The simulator never covers a target that is listed: that one still needs its card.
             let covers = |(_, machine): &(&Node, Machine)| {
-                !machine.is_simulated() && target.fit(&machine.target, None).is_some()
+                machine.backend().is_hardware() && target.fit(&machine.target, None).is_some()
             };
             machines.extend(described.extract_if(.., |machine| covers(machine)));
             if !machines.iter().any(covers) {
@@ -149,16 +122,27 @@ impl Fleet {
         targets.filter(|target| seen.insert(target.clone())).collect()
     }
 
+    /// The names under which the fleet's own cards were filed when run by hand, as for `bench --save`. They owe no night.
+    pub fn run_by_hand(&self, timeline: &Timeline) -> Vec<String> {
+        let is_in_fleet =
+            |seen: &history::Machine| self.machines.iter().any(|machine| machine.name == seen.name);
+        let (nightly, others): (Vec<_>, Vec<_>) =
+            timeline.machines.iter().partition(|seen| is_in_fleet(seen));
+        let twins =
+            others.into_iter().filter(|seen| nightly.iter().any(|named| seen.is_unnamed_twin_of(named)));
+        twins.map(|twin| twin.name.clone()).collect()
+    }
+
     /// The devices that must report each night.
     pub fn expected(&self) -> Vec<ExpectedDevice> {
         let device = |machine: &Machine| ExpectedDevice {
-            selector: if machine.is_simulated() {
-                machine.device.clone()
-            } else {
+            selector: if machine.backend().is_hardware() {
                 machine.target.to_string()
+            } else {
+                machine.device.clone()
             },
             processor: machine.target.processor.clone(),
-            simulated: machine.is_simulated(),
+            simulated: !machine.backend().is_hardware(),
         };
         self.machines.iter().map(device).collect()
     }
@@ -166,18 +150,22 @@ impl Fleet {
 
 impl Machine {
     fn read(layers: Layers<'_>, target: TargetId, device: String, root: &Path) -> Result<Self, FileError> {
-        let simulated = device.starts_with("sim:");
-        if let Some(node) = layers.own("bench").filter(|_| simulated)
+        let kind = backend_named(&device);
+        let backend = backend::of(kind);
+        if let Some(node) = layers.own("bench").filter(|_| !backend.can_be_timed())
             && node.flag()?
         {
-            return Err(node.error("the simulator cannot be timed: its speed says nothing about a card's"));
+            return Err(node.error(format_args!(
+                "{} cannot be timed: its speed says nothing about a card's",
+                backend.name()
+            )));
         }
         let name = match layers.own("name") {
             Some(node) if slug(line(node)?).is_empty() => {
                 return Err(node.error("a name needs an ASCII letter or digit, since it also names a folder"));
             }
             Some(node) => line(node)?.trim().to_owned(),
-            None if simulated => format!("sim-{target}"),
+            None if !backend.is_hardware() => format!("{}-{target}", kind.name()),
             None => target.to_string(),
         };
         let shards = match layers.get("shards") {
@@ -204,18 +192,18 @@ impl Machine {
             device,
             shards,
             breadth,
-            bench: layers.flag("bench", true)? && !simulated,
+            bench: layers.flag("bench", true)? && backend.can_be_timed(),
             require_baseline: layers.flag("require_baseline", true)?,
             rocm: layers.path("rocm", root)?,
             program: layers.path("program", root)?,
             setup: setup.collect::<Result<Vec<_>, _>>()?.join("\n"),
-            sbatch: placement::of_machine(layers, &target.processor, simulated)?,
+            sbatch: placement::of_machine(layers, &target.processor, backend.occupies_a_card())?,
             target,
         })
     }
 
-    pub fn is_simulated(&self) -> bool {
-        self.device.starts_with("sim:")
+    pub fn backend(&self) -> &'static dyn Backend {
+        backend::of(backend_named(&self.device))
     }
 
     /// Its name in files and in Slurm's queue.
@@ -225,37 +213,47 @@ impl Machine {
 
     /// Its name as people are shown it.
     pub fn title(&self) -> String {
-        if self.is_simulated() { format!("{} (simulated)", self.name) } else { self.name.clone() }
+        if self.backend().is_hardware() { self.name.clone() } else { format!("{} (simulated)", self.name) }
     }
 }
 
+#[derive(Debug, thiserror::Error)]
+enum DeviceError {
+    #[error(
+        "`any` would take the simulator for a missing card, which a nightly never accepts; \
+         remove `device`, or ask for the simulator with \"sim:TARGET\""
+    )]
+    Any,
+    #[error("expected one device: a target, gpu, hip:N, cuda:N or sim:TARGET")]
+    NotOne,
+    #[error("this device is a {named}, and the machine's `target` is {stated}")]
+    OtherTarget { named: TargetId, stated: TargetId },
+    #[error("add a `target`, so that a night can tell whether {0} is the right card")]
+    NoTarget(String),
+    #[error(transparent)]
+    Selector(SelectorError),
+}
+
 /// The target and selector of a `device`. It must be one device, and the same kind every night.
-fn read_device(text: &str, stated: Option<TargetId>, table: &Table) -> Result<(TargetId, String), String> {
+fn read_device(
+    text: &str,
+    stated: Option<TargetId>,
+    table: &Table,
+) -> Result<(TargetId, String), DeviceError> {
     let word = text.trim().to_lowercase();
-    let (head, rest) = word.split_once(':').unwrap_or((&word, ""));
-    let named = match (head, rest) {
-        ("any", _) => {
-            return Err("`any` would take the simulator for a missing card, which a nightly never accepts; \
-                        remove `device`, or ask for the simulator with \"sim:TARGET\""
-                .to_owned());
+    let named = match Selector::parse(&word, table) {
+        Ok(Selector::First | Selector::Ordinal(..)) => None,
+        Ok(Selector::Chip(target) | Selector::Modelled(_, target)) => Some(target.id),
+        Ok(Selector::Any) => return Err(DeviceError::Any),
+        Err(error @ (SelectorError::Target(_) | SelectorError::NotModelled(_))) => {
+            return Err(DeviceError::Selector(error));
         }
-        ("gpu", "") => None,
-        ("hip" | "cuda", number) if number.parse::<u32>().is_ok() => None,
-        ("sim", target) if !target.is_empty() => match table.target(target)? {
-            target if target.processor.vendor == Vendor::Amd => Some(target.id),
-            target => return Err(format!("the simulator models AMD targets, and {} is NVIDIA's", target.id)),
-        },
-        _ if head.starts_with("gfx") || head.starts_with("sm_") => Some(table.target(&word)?.id),
-        _ => return Err("expected one device: a target, gpu, hip:N, cuda:N or sim:TARGET".to_owned()),
+        Ok(Selector::All | Selector::Fleet(_)) | Err(_) => return Err(DeviceError::NotOne),
     };
     match (named, stated) {
-        (Some(named), Some(stated)) if named != stated => {
-            Err(format!("this device is a {named}, and the machine's `target` is {stated}"))
-        }
+        (Some(named), Some(stated)) if named != stated => Err(DeviceError::OtherTarget { named, stated }),
         (Some(target), _) | (None, Some(target)) => Ok((target, word)),
-        (None, None) => {
-            Err(format!("add a `target`, so that a night can tell whether {word} is the right card"))
-        }
+        (None, None) => Err(DeviceError::NoTarget(word)),
     }
 }
 
@@ -264,13 +262,6 @@ fn deadline(node: &Node) -> Result<Duration, FileError> {
     let span = span.and_then(|span| Duration::try_from(span).ok());
     span.filter(|span| (Duration::from_secs(1)..=LONGEST_DEADLINE).contains(span))
         .ok_or_else(|| node.error("expected a time from \"1s\" to \"168h\", such as \"90m\" or \"6h\""))
-}
-
-/// A string that can stand in a command line and in a report.
-pub(super) fn line(node: &Node) -> Result<&str, FileError> {
-    Some(node.text()?)
-        .filter(|text| !text.contains(char::is_control))
-        .ok_or_else(|| node.error("expected one line with no control characters"))
 }
 
 #[cfg(test)]

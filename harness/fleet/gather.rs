@@ -47,13 +47,12 @@ fn record_in(folder: &Path) -> Option<PathBuf> {
 }
 
 fn cause(night: &Night, machine: &Machine, shard: u32, stage: Stage, queue: &Queue) -> String {
-    if let Some(excuse) = night.excuse_of(machine, shard) {
-        return excuse;
+    if let Some(cause) = night.cause_of_loss(machine, shard) {
+        return cause;
     }
-    let entry = queue.of(night, Role::Shards(machine)).find(|entry| entry.shard == Some(shard));
+    let job = queue.of(night, Role::Shards(machine)).find(|job| job.shard == Some(shard));
     // FAILED is only the exit code, which the log explains better.
-    let state =
-        entry.filter(|entry| entry.state != "FAILED").map(|entry| format!("its job is {}", entry.describe()));
+    let state = job.filter(|job| job.state != "FAILED").map(|job| format!("its job is {}", job.describe()));
     let logged = match tail(&night.log(machine, shard)) {
         Ok(log) => last_words(&log, stage),
         Err(_) => "it left no log, so it never started or its node cannot write to the history".to_owned(),

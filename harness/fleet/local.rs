@@ -25,7 +25,7 @@ pub fn run(night: &Night, note: impl Fn(String)) -> Result<(), ExitError> {
                 run_shard(night, machine, shard, deadline)
                     .unwrap_or_else(|error| Some(format!("cannot run its script with bash: {error}")))
             };
-            why.iter().try_for_each(|why| night.excuse(machine, shard, why))?;
+            why.iter().try_for_each(|why| night.record_loss(machine, shard, why))?;
         }
     }
     Ok(())

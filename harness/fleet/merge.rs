@@ -6,6 +6,7 @@ use crate::model::chip::TargetId;
 use crate::model::id::CaseId;
 use crate::model::record::{CaseResult, DeviceRecord, FORMAT, LostCase, Record};
 use crate::model::status::Status;
+use crate::toolchain::device::backend_named;
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 pub struct Merged {
@@ -51,7 +52,7 @@ pub fn merge(plan: &Plan, machine: &Machine, stage: Stage, deliveries: Vec<Deliv
     let ran: HashSet<&str> = record.results.iter().flat_map(|result| result.case.lineage()).collect();
     let missing =
         plan.cases(stage).iter().filter(|case| !ran.contains(case.as_str())).map(|case| CaseResult {
-            simulated: machine.is_simulated(),
+            simulated: !machine.backend().is_hardware(),
             message: Some(why.clone()),
             ..CaseResult::new(case, &device, Status::NotRun)
         });
@@ -79,8 +80,8 @@ fn foreign(plan: &Plan, machine: &Machine, stage: Stage, shard: u32, record: &Re
     let found = found.map(|(target, chip)| TargetId { processor: chip.processor, ..target });
     let fits = found.is_some_and(|found| machine.target.fit(&found, None).is_some());
     let kind = |simulated| if simulated { "simulated" } else { "real" };
-    (!fits || device.simulated != machine.is_simulated()).then(|| {
-        let (ran, wanted) = (kind(device.simulated), kind(machine.is_simulated()));
+    (!fits || device.simulated == machine.backend().is_hardware()).then(|| {
+        let (ran, wanted) = (kind(device.simulated), kind(!machine.backend().is_hardware()));
         format!("it ran on a {ran} {chip}, not on a {wanted} {}, so its results do not count", machine.target)
     })
 }
@@ -108,8 +109,9 @@ fn unlike(first: &Record, record: &Record) -> Option<String> {
 fn blank(plan: &Plan, machine: &Machine, stage: Stage) -> Record {
     let device = DeviceRecord {
         id: machine.device.clone(),
+        backend: Some(backend_named(&machine.device)),
         target: machine.target.to_string(),
-        simulated: machine.is_simulated(),
+        simulated: !machine.backend().is_hardware(),
         ..DeviceRecord::default()
     };
     Record {

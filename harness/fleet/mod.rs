@@ -1,17 +1,27 @@
 //! A night across machines: its shards, on Slurm or on this box, and the verdict on what they left.
 
-mod before;
+mod conclude;
 mod config;
 mod gather;
+mod judge;
+mod layers;
 pub mod local;
 mod merge;
 mod night;
 mod placement;
-pub mod script;
+mod prepare;
+mod previous;
+mod script;
 pub mod slurm;
+mod submit;
 mod summary;
-mod verdict;
+mod wait;
 
+pub use conclude::conclude;
 pub use config::{Fleet, Machine};
+pub use judge::NightResult;
 pub use night::{Night, Plan, Stage};
-pub use verdict::NightResult;
+pub use prepare::{NightRequest, plan_night};
+pub use script::create_folder;
+pub use submit::{rehearse, submit};
+pub use wait::{abandon, merge_now, wait};

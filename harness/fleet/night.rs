@@ -87,11 +87,12 @@ impl Night {
         Self { id, history: plan.project.join(history), plan }
     }
 
-    pub fn create(&self) -> Result<(), ExitError> {
+    /// Writes the night's folder, with the script that `script` gives for each machine.
+    pub fn create(&self, script: impl Fn(&Machine) -> String) -> Result<(), ExitError> {
         // Logs name hosts and users, and a history may be kept in git.
         self.write(&self.history.join(NIGHTS).join(".gitignore"), "*\n")?;
         for machine in &self.plan.fleet.machines {
-            self.write(&self.script(machine), &super::script::shard(self, machine))?;
+            self.write(&self.script(machine), &script(machine))?;
         }
         self.save(PLAN, &self.plan)
     }
@@ -136,16 +137,16 @@ impl Night {
     }
 
     /// Keeps, for the merge, why a shard will not finish.
-    pub fn excuse(&self, machine: &Machine, shard: u32, why: &str) -> Result<(), ExitError> {
+    pub fn record_loss(&self, machine: &Machine, shard: u32, why: &str) -> Result<(), ExitError> {
         self.write(&self.file(machine, format!("{shard}.why")), why)
     }
 
-    pub fn excuse_of(&self, machine: &Machine, shard: u32) -> Option<String> {
+    pub fn cause_of_loss(&self, machine: &Machine, shard: u32) -> Option<String> {
         files::read_text(&self.file(machine, format!("{shard}.why")), 1 << 20).ok()
     }
 
     /// Where the history keeps a machine's merged records, one for each night and stage.
-    pub fn shelf(&self, machine: &Machine) -> PathBuf {
+    pub fn records_folder(&self, machine: &Machine) -> PathBuf {
         self.history.join("fleet").join(machine.slug())
     }
 

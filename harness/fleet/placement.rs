@@ -1,6 +1,6 @@
 //! The sbatch options that choose a job's node.
 
-use super::config::{Layers, line};
+use super::layers::{Layers, line};
 use crate::support::document::{FileError, Node};
 
 /// Options that would undo how a night's jobs are found, ordered or logged.
@@ -29,20 +29,20 @@ pub fn anywhere(layers: Layers<'_>) -> Result<Vec<String>, FileError> {
 }
 
 /// For the shards of a machine. The user's own options come last, so that they win.
-pub fn of_machine(layers: Layers<'_>, processor: &str, simulated: bool) -> Result<Vec<String>, FileError> {
-    // The simulator needs no card, so it takes none of the fleet's ways to find one.
+pub fn of_machine(layers: Layers<'_>, processor: &str, needs_card: bool) -> Result<Vec<String>, FileError> {
+    // A machine that needs no card takes none of the fleet's ways to find one.
     let setting = |key| {
-        let node = if simulated { layers.own(key) } else { layers.get(key) };
+        let node = if needs_card { layers.get(key) } else { layers.own(key) };
         node.map(|node| Ok::<_, FileError>(line(node)?.trim().replace("{target}", processor))).transpose()
     };
     let gres = setting("gres")?.unwrap_or_default();
-    let usual = if simulated || names_a_type(&gres) { "" } else { processor };
+    let usual = if !needs_card || names_a_type(&gres) { "" } else { processor };
     let constraint = setting("constraint")?.unwrap_or_else(|| usual.to_owned());
     let mut options = Vec::new();
     options.extend((!constraint.is_empty()).then(|| format!("--constraint={constraint}")));
     if !gres.is_empty() {
         options.push(format!("--gres={gres}"));
-    } else if !simulated {
+    } else if needs_card {
         // Slurm hands out no card here, so only a whole node keeps other jobs off the one being timed.
         options.push("--exclusive".to_owned());
     }

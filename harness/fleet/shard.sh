@@ -1,4 +1,5 @@
 #!/bin/bash
+# shellcheck disable=SC2016
 # One shard of a wavecheck night. Slurm sets its number; elsewhere that is the first argument.
 # shellcheck disable=SC2154
 # SETTINGS

@@ -162,7 +162,7 @@ impl Queue {
 
     pub fn of(&self, night: &Night, role: Role<'_>) -> impl Iterator<Item = &QueuedJob> + use<'_> {
         let name = role.name(night);
-        self.0.iter().filter(move |entry| entry.name == name)
+        self.0.iter().filter(move |job| job.name == name)
     }
 
     /// Whether any shard has yet to end.
@@ -178,8 +178,8 @@ impl Queue {
         night: &Night,
         roles: impl IntoIterator<Item = Role<'a>>,
     ) -> Result<(), Refusal> {
-        let left = roles.into_iter().flat_map(|role| self.of(night, role)).filter(|entry| !entry.has_ended());
-        let mut ids: Vec<String> = left.map(|entry| entry.id.clone()).collect();
+        let left = roles.into_iter().flat_map(|role| self.of(night, role)).filter(|job| !job.has_ended());
+        let mut ids: Vec<String> = left.map(|job| job.id.clone()).collect();
         ids.dedup();
         if ids.is_empty() {
             return Ok(());
@@ -206,13 +206,16 @@ pub fn expire(night: &Night) -> Result<usize, ExitError> {
     let (queue, machines) = (Queue::read(night)?, &night.plan.fleet.machines);
     let mut count = 0;
     for machine in machines {
-        for entry in queue.of(night, Role::Shards(machine)).filter(|entry| !entry.has_ended()) {
-            let Some(shard) = entry.shard.filter(|shard| night.excuse_of(machine, *shard).is_none()) else {
+        for job in queue.of(night, Role::Shards(machine)).filter(|job| !job.has_ended()) {
+            let Some(shard) = job.shard.filter(|shard| night.cause_of_loss(machine, *shard).is_none()) else {
                 continue;
             };
             // A full disk must not keep the merge waiting: the shard is found lost without its cause too.
-            let _ =
-                night.excuse(machine, shard, &format!("it was still {} at the deadline", entry.describe()));
+            let _ = night.record_loss(
+                machine,
+                shard,
+                &format!("it was still {} at the deadline", job.describe()),
+            );
             count += 1;
         }
     }

@@ -1,6 +1,6 @@
 //! A verdict as a person reads it: what is wrong, then the machines, then one line.
 
-use super::verdict::{Finding, LostShard, MachineResult, NightResult};
+use super::judge::{Finding, LostShard, MachineResult, NightResult};
 use crate::report::table::Grid;
 use console::style;
 use std::fmt::{self, Display};

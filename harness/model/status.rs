@@ -69,6 +69,11 @@ impl Fault {
         Self { status: Status::Crash, message: message.to_string() }
     }
 
+    /// The case could not be tried at all.
+    pub fn not_run(message: impl Display) -> Self {
+        Self { status: Status::NotRun, message: message.to_string() }
+    }
+
     /// The variant did not build or launch.
     pub fn error(message: impl Display) -> Self {
         Self { status: Status::Error, message: message.to_string() }

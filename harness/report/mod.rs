@@ -1,5 +1,6 @@
 //! Views of a run record.
 
+pub mod builds;
 mod junit;
 pub mod site;
 pub mod table;

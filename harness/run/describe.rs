@@ -1,25 +1,24 @@
 //! A device as a record describes it.
 
+use crate::backend;
 use crate::model::chip::Vendor;
-use crate::model::record::{BackendKind, DeviceRecord};
+use crate::model::record::DeviceRecord;
 use crate::toolchain::device::Device;
 
-impl From<&Device> for DeviceRecord {
-    fn from(device: &Device) -> Self {
-        let platform = &device.platform;
-        let toolchain = if platform.target.processor.vendor == Vendor::Amd { "HIP" } else { "CUDA" };
-        Self {
-            id: device.id.clone(),
-            target: platform.target.id.to_string(),
-            backend: Some(if device.is_simulated() { BackendKind::Sim } else { BackendKind::Gpu }),
-            simulated: device.is_simulated(),
-            physical_target: device.physical_target.clone(),
-            name: device.name.clone(),
-            cus: Some(platform.cus),
-            class: Some(class(device)),
-            toolchain: platform.toolchain.map(|version| format!("{toolchain} {version}")),
-            driver: device.driver.clone(),
-        }
+pub fn describe(device: &Device) -> DeviceRecord {
+    let platform = &device.platform;
+    let toolchain = if platform.target.processor.vendor == Vendor::Amd { "HIP" } else { "CUDA" };
+    DeviceRecord {
+        id: device.id.clone(),
+        target: platform.target.id.to_string(),
+        backend: Some(device.backend),
+        simulated: !backend::of(device.backend).is_hardware(),
+        physical_target: device.physical_target.clone(),
+        name: device.name.clone(),
+        cus: Some(platform.cus),
+        class: Some(class(device)),
+        toolchain: platform.toolchain.map(|version| format!("{toolchain} {version}")),
+        driver: device.driver.clone(),
     }
 }
 
@@ -27,8 +26,8 @@ impl From<&Device> for DeviceRecord {
 /// partitioned, XNACK, and an override. It names the baseline's file, so it must never change.
 fn class(device: &Device) -> String {
     let target = &device.platform.target.id;
-    if device.is_simulated() {
-        return format!("sim-{}", target.processor);
+    if !backend::of(device.backend).is_hardware() {
+        return format!("{}-{}", device.backend.name(), target.processor);
     }
     let chip =
         device.physical_target.as_deref().and_then(|id| id.split(':').next()).unwrap_or(&target.processor);
@@ -47,7 +46,7 @@ fn class(device: &Device) -> String {
 mod tests {
     use super::*;
     use crate::model::chip::{Platform, Table};
-    use crate::toolchain::device::Backend;
+    use crate::model::record::BackendKind;
 
     #[test]
     fn classes_tell_cards_and_overrides_apart() {
@@ -63,7 +62,8 @@ mod tests {
         ] {
             let device = Device {
                 id: "hip:0".into(),
-                backend: Backend::Gpu { vendor: Vendor::Amd, ordinal: 0 },
+                backend: BackendKind::Gpu,
+                ordinal: Some(0),
                 platform: Platform::typical(Table::builtin().target(target).unwrap()),
                 physical_target: Some(chip.into()),
                 name: Some(name.into()),

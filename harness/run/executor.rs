@@ -3,6 +3,7 @@
 use super::conclude::status_for;
 use super::task::{ROLE, Reply, Task};
 use super::{Action, PlannedCase, Work, command};
+use crate::backend;
 use crate::measure::{self, Measurement};
 use crate::model::record::CaseResult;
 use crate::model::status::{Fault, Status};
@@ -36,7 +37,7 @@ pub struct Settings {
     pub rocm: Option<PathBuf>,
 }
 
-/// A place for one worker.
+/// Runs cases in one worker process, which it starts when it needs one.
 pub struct Executor<'a> {
     devices: &'a [Device],
     settings: &'a Settings,
@@ -55,70 +56,71 @@ impl<'a> Executor<'a> {
         self.worker = None;
     }
 
-    /// Checks an entry. Its own result comes last, after those that a command reports.
-    pub fn run(&mut self, entry: &PlannedCase) -> Vec<CaseResult> {
-        match &entry.action {
-            Action::Command(invocation) => self.run_command(entry, invocation, false),
-            _ => vec![self.run_kernel(entry, None).0],
+    /// Checks a planned case. Its own result comes last, after those that a command reports.
+    pub fn run(&mut self, planned: &PlannedCase) -> Vec<CaseResult> {
+        match &planned.action {
+            Action::Command(invocation) => self.run_command(planned, invocation, false),
+            _ => vec![self.run_kernel(planned, None).0],
         }
     }
 
     /// If `timed`, the command must report times.
     pub fn run_command(
         &mut self,
-        entry: &PlannedCase,
+        planned: &PlannedCase,
         invocation: &Invocation,
         timed: bool,
     ) -> Vec<CaseResult> {
         // An idle worker still holds memory on the card.
         self.renew();
         let start = Instant::now();
-        let mut outcome = Err(not_run("the command never started"));
+        let mut outcome = Err(Fault::not_run("the command never started"));
         for _ in 0..self.settings.repeat {
             outcome = self
-                .attempt_command(entry, invocation, timed)
-                .map_err(|fault| self.recover(entry.device, fault));
+                .attempt_command(planned, invocation, timed)
+                .map_err(|fault| self.recover(planned.device, fault));
             self.renew();
             if !outcome.as_ref().is_ok_and(|report| report.is_clean(&invocation.call)) {
                 break;
             }
         }
-        let planned = CaseResult { seconds: seconds_since(start), ..entry.planned.clone() };
-        command::results(&planned, invocation, outcome)
+        let own = CaseResult { seconds: seconds_since(start), ..planned.result.clone() };
+        command::results(&own, invocation, outcome)
     }
 
     fn attempt_command(
         &mut self,
-        entry: &PlannedCase,
+        planned: &PlannedCase,
         invocation: &Invocation,
         timed: bool,
     ) -> Result<command::Report, Fault> {
-        if let Some(reason) = self.closed.get(&entry.device) {
-            return Err(not_run(reason));
+        if let Some(reason) = self.closed.get(&planned.device) {
+            return Err(Fault::not_run(reason));
         }
         let folder = tempfile::tempdir()
-            .map_err(|error| not_run(format!("cannot make a temporary folder: {error}")))?;
+            .map_err(|error| Fault::not_run(format!("cannot make a temporary folder: {error}")))?;
         let worker =
-            Worker::spawn(command::ROLE, &device::pin(&self.devices[entry.device])).map_err(no_worker)?;
+            Worker::spawn(command::ROLE, &device::pin(&self.devices[planned.device])).map_err(no_worker)?;
         let worker = self.worker.insert(worker.with_strays());
         let task = command::Task { call: invocation.call.clone(), folder: folder.path().to_owned(), timed };
-        let reply =
-            worker.send(&task).and_then(|()| worker.receive(entry.timeout.unwrap_or(self.settings.timeout)));
+        let reply = worker
+            .send(&task)
+            .and_then(|()| worker.receive(planned.timeout.unwrap_or(self.settings.timeout)));
         reply.map_err(|lost| Stage::Running.fault(&lost))?
     }
 
     /// Verifies a kernel, and times it too if that is requested and it passes.
     pub fn run_kernel(
         &mut self,
-        entry: &PlannedCase,
+        planned: &PlannedCase,
         request: Option<measure::Request>,
     ) -> (CaseResult, Option<Measurement>) {
-        let mut result = entry.planned.clone();
-        let Some(work) = entry.work() else { return (result, None) };
+        let mut result = planned.result.clone();
+        let Some(work) = planned.work() else { return (result, None) };
         let start = Instant::now();
-        let (outcome, measurement) = match self.attempt(entry, work, request, &mut result) {
+        let (outcome, measurement) = match self.attempt(planned, work, request, &mut result) {
             Ok(measurement) => (Ok(()), measurement),
-            Err(fault) => (Err(self.recover(entry.device, fault)), None),
+            Err(fault) => (Err(self.recover(planned.device, fault)), None),
         };
         (result.status, result.message) = status_for(outcome, &work.choice.expected);
         result.seconds = seconds_since(start);
@@ -137,18 +139,18 @@ impl<'a> Executor<'a> {
 
     fn attempt(
         &mut self,
-        entry: &PlannedCase,
+        planned: &PlannedCase,
         work: &Work,
         measure: Option<measure::Request>,
         result: &mut CaseResult,
     ) -> Result<Option<Measurement>, Fault> {
-        let index = entry.device;
+        let index = planned.device;
         let (device, settings) = (&self.devices[index], self.settings);
         if let Some(reason) = self.closed.get(&index) {
-            return Err(not_run(reason));
+            return Err(Fault::not_run(reason));
         }
         check_memory(device, work)?;
-        let timeout = entry.timeout.unwrap_or(settings.timeout);
+        let timeout = planned.timeout.unwrap_or(settings.timeout);
         let budget = if let Some(measure::Request::Sample(sampling)) = &measure {
             sampling.budget
         } else {
@@ -180,7 +182,9 @@ impl<'a> Executor<'a> {
                 lost => stage.fault(&lost),
             });
             match reply? {
-                Reply::Unusable(reason) => return Err(not_run(self.closed.entry(index).or_insert(reason))),
+                Reply::Done(Err(fault)) if fault.status == Status::NotRun => {
+                    return Err(Fault::not_run(self.closed.entry(index).or_insert(fault.message)));
+                }
                 Reply::Built { code_target } => {
                     result.code_target = code_target;
                     (stage, start, limit) =
@@ -207,7 +211,8 @@ impl<'a> Executor<'a> {
             fault.message = format!("{}\nthe worker printed:\n{output}", fault.message);
         }
         let device = &self.devices[index];
-        let suspect = matches!(fault.status, Status::Timeout | Status::Crash) && !device.is_simulated();
+        let suspect = matches!(fault.status, Status::Timeout | Status::Crash)
+            && backend::of(device.backend).occupies_a_card();
         if suspect && !device::responds(device, self.settings.rocm.as_deref()) {
             let reason = format!(
                 "{} no longer answers after a {}; it may need a reset, which wavecheck never does",
@@ -263,12 +268,8 @@ impl Stage {
     }
 }
 
-fn not_run(reason: impl ToString) -> Fault {
-    Fault { status: Status::NotRun, message: reason.to_string() }
-}
-
 fn no_worker(error: std::io::Error) -> Fault {
-    not_run(format!("cannot start a worker: {error}"))
+    Fault::not_run(format!("cannot start a worker: {error}"))
 }
 
 fn seconds_since(start: Instant) -> f64 {

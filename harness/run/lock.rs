@@ -14,7 +14,7 @@ pub struct GpuLock {
 
 impl GpuLock {
     /// Waits for the GPU, telling `note` if it must, or if the lock cannot be had at all.
-    pub fn take(device: &Device, alone: bool, note: impl Fn(String)) -> Self {
+    pub fn take(device: &Device, alone: bool, note: &dyn Fn(String)) -> Self {
         // Not `TMPDIR`, which differs between the users and jobs that must meet here.
         let card = device.pci_address.as_deref().unwrap_or(&device.id);
         let path = PathBuf::from(format!("/tmp/wavecheck-gpu-{}.lock", crate::results::history::slug(card)));

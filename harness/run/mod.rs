@@ -1,20 +1,33 @@
-//! Takes planned cases through workers, and turns what comes back into results.
+//! Carries out `run`, `bench` and `build`: plans the cases, takes them through workers, and makes the record.
 
+mod bench;
+mod build;
 mod command;
 mod conclude;
 mod describe;
+mod execute;
 mod executor;
+mod fingerprint;
 mod lock;
 mod planned;
+mod prepare;
+mod request;
+mod resume;
+mod revision;
 mod schedule;
-mod serve;
+mod suites;
 mod task;
 mod warm;
+mod worker;
 
+pub use bench::{Bench, BenchOptions};
+pub use build::{BuildRequest, exit_for_build};
 pub use conclude::{exit_for, unmet_requirement};
+pub use execute::{Conclusion, Finished, Observer};
 pub use executor::{Executor, Settings};
 pub use lock::GpuLock;
-pub use planned::{Action, PlannedCase, Scope, Work, agenda};
-pub use schedule::schedule;
-pub use serve::serve;
-pub use warm::warm_cache;
+pub use planned::{Action, PlannedCase, Work};
+pub use prepare::Run;
+pub use request::{AssumedVersions, Request, new_seed};
+pub use suites::Suites;
+pub use worker::serve;

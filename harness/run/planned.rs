@@ -1,5 +1,6 @@
 //! Every result that a run owes, before any of it has run.
 
+use crate::backend;
 use crate::model::record::CaseResult;
 use crate::model::status::Status;
 use crate::plan::{Breadth, Choice, Code, Decision, Invocation, decide};
@@ -10,7 +11,7 @@ use crate::toolchain::device::Device;
 use std::time::Duration;
 
 /// What each case is run on, and how widely.
-pub struct Scope<'a> {
+pub struct Extent<'a> {
     pub devices: &'a [Device],
     /// Never empty.
     pub builds: &'a [compile::Options],
@@ -21,8 +22,8 @@ pub struct Scope<'a> {
 #[derive(Clone, Debug)]
 pub struct PlannedCase {
     /// The result as it stands before the run: a skip, or `not-run`.
-    pub planned: CaseResult,
-    /// An index into the scope's devices.
+    pub result: CaseResult,
+    /// An index into the extent's devices.
     pub device: usize,
     pub action: Action,
     pub timeout: Option<Duration>,
@@ -48,17 +49,19 @@ pub struct Work {
     pub build: compile::Options,
 }
 
-pub fn agenda(cases: &[(&Test, &Case)], scope: &Scope<'_>) -> Result<Vec<PlannedCase>, FileError> {
-    let mut entries = Vec::new();
+/// Lists what each of `cases` owes on each device, as a skip or as `not-run`.
+pub fn plan_cases(cases: &[(&Test, &Case)], extent: &Extent<'_>) -> Result<Vec<PlannedCase>, FileError> {
+    let mut all = Vec::new();
     for (test, case) in cases {
-        for (index, device) in scope.devices.iter().enumerate() {
+        for (index, device) in extent.devices.iter().enumerate() {
+            let backend = backend::of(device.backend);
             let blank = |status| CaseResult {
-                simulated: device.is_simulated(),
+                simulated: !backend.is_hardware(),
                 ..CaseResult::new(&case.id, &device.id, status)
             };
             let mut add = |planned, action| {
-                entries.push(PlannedCase {
-                    planned,
+                all.push(PlannedCase {
+                    result: planned,
                     device: index,
                     action,
                     timeout: test.timeout,
@@ -66,13 +69,13 @@ pub fn agenda(cases: &[(&Test, &Case)], scope: &Scope<'_>) -> Result<Vec<Planned
                 })
             };
             let skip = |reason| CaseResult { message: Some(reason), ..blank(Status::Skip) };
-            let choices = match decide(test, case, &device.platform, scope.breadth)? {
+            let choices = match decide(test, case, &device.platform, extent.breadth)? {
                 Decision::Run(choices) => choices,
                 Decision::Skip { reason } => {
                     add(skip(reason), Action::Skip);
                     continue;
                 }
-                Decision::Command(invocation) if device.is_simulated() && !invocation.on_simulator => {
+                Decision::Command(invocation) if !backend.runs_programs() && !invocation.on_simulator => {
                     add(
                         skip(
                             "a command needs a real GPU, unless its test says `on_simulator = true`"
@@ -97,9 +100,9 @@ pub fn agenda(cases: &[(&Test, &Case)], scope: &Scope<'_>) -> Result<Vec<Planned
                 // The simulator and prebuilt code are the same under every compiler and profile.
                 let fixed = match choice.job.program.code {
                     Code::Binary(_) => Some("prebuilt"),
-                    Code::Source(_) => device.is_simulated().then_some("host"),
+                    Code::Source(_) => backend.builds_with_host_compiler().then_some("host"),
                 };
-                for build in &scope.builds[..if fixed.is_some() { 1 } else { scope.builds.len() }] {
+                for build in &extent.builds[..if fixed.is_some() { 1 } else { extent.builds.len() }] {
                     let profile = if fixed.is_some() { compile::Profile::Release } else { build.profile };
                     let planned = CaseResult {
                         variant: Some(choice.variant.clone()),
@@ -117,5 +120,5 @@ pub fn agenda(cases: &[(&Test, &Case)], scope: &Scope<'_>) -> Result<Vec<Planned
             }
         }
     }
-    Ok(entries)
+    Ok(all)
 }

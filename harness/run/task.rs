@@ -24,8 +24,6 @@ pub struct Task {
 /// The worker's answers to a task. Each stage has its own deadline, and `Done` may come at any of them.
 #[derive(Serialize, Deserialize)]
 pub enum Reply {
-    /// The device cannot be opened, so no case can run on it.
-    Unusable(String),
     Built {
         code_target: Option<String>,
     },

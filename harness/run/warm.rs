@@ -1,6 +1,7 @@
 //! Compiles on every core before a GPU, which takes one case at a time, starts.
 
 use super::PlannedCase;
+use crate::backend;
 use crate::plan::Code;
 use crate::toolchain::compile::batch::{Task, build_all};
 use crate::toolchain::device::Device;
@@ -11,10 +12,10 @@ use std::num::NonZeroUsize;
 const WORTH_IT: usize = 4;
 
 /// Only fills the cache. A program that does not build is reported by the cases that need it.
-pub fn warm_cache(entries: &[(usize, &PlannedCase)], devices: &[Device], jobs: usize, note: impl Fn(String)) {
+pub fn warm_cache(cases: &[(usize, &PlannedCase)], devices: &[Device], jobs: usize, note: &dyn Fn(String)) {
     let mut seen = HashSet::new();
-    let task = |(_, entry): &(usize, &PlannedCase)| {
-        let (device, work) = (&devices[entry.device], entry.work()?);
+    let task = |(_, planned): &(usize, &PlannedCase)| {
+        let (device, work) = (&devices[planned.device], planned.work()?);
         let (program, target) = (&work.choice.job.program, &device.platform.target);
         let task = Task {
             program: program.clone(),
@@ -22,11 +23,12 @@ pub fn warm_cache(entries: &[(usize, &PlannedCase)], devices: &[Device], jobs: u
             options: work.build.clone(),
             file: None,
         };
-        let wanted = !device.is_simulated() && matches!(program.code, Code::Source(_));
+        let wanted = !backend::of(device.backend).builds_with_host_compiler()
+            && matches!(program.code, Code::Source(_));
         (wanted && seen.insert((task.program.clone(), task.target.id.clone(), task.options.clone())))
             .then_some(task)
     };
-    let tasks: Vec<Task> = entries.iter().filter_map(task).collect();
+    let tasks: Vec<Task> = cases.iter().filter_map(task).collect();
     if let Some(jobs) = NonZeroUsize::new(jobs).filter(|jobs| jobs.get() > 1 && tasks.len() >= WORTH_IT) {
         note(format!("building {} programs", tasks.len()));
         build_all(&tasks, jobs, || {});

@@ -6,5 +6,6 @@ pub mod files;
 pub mod git;
 pub mod privacy;
 pub mod process;
+pub mod shell;
 pub mod spreadsheet;
 pub mod wording;

@@ -1,18 +1,33 @@
 //! A job whose kernels are on the device.
 
-use super::session::{Kernels, Shared};
 use crate::backend::{Arguments, Image, Subject};
 use crate::model::chip::TargetId;
 use crate::model::problem::Coverage;
 use crate::model::status::Fault;
 use crate::plan::{Job, Launch};
-use crate::toolchain::compile::check_job;
-use crate::toolchain::driver::{Dimensions, Error, Memory, Stream};
+use crate::toolchain::compile::{Signature, check_job};
+use crate::toolchain::driver::{Context, Dimensions, Error, Function, Memory, Stream};
+use std::cell::Cell;
 use std::ops::Range;
 use std::rc::Rc;
 
 /// Each image starts on a multiple of this.
 const ALIGNMENT: usize = 4096;
+
+/// What every job on the GPU uses.
+pub(super) struct Shared {
+    pub context: Context,
+    pub stream: Stream,
+    /// Holds the images of one case after another: allocating costs more than a small case does.
+    pub memory: Cell<Option<Memory>>,
+}
+
+/// A program on the device. Its lists run parallel to `Program::kernels`.
+pub(super) struct Kernels {
+    pub functions: Vec<Function>,
+    pub signatures: Vec<Signature>,
+    pub prebuilt_for: Option<TargetId>,
+}
 
 /// A job that is built and checked. Any number can be held at once.
 pub struct Loaded {
@@ -28,11 +43,6 @@ impl Loaded {
             kernels.functions[launch.kernel].admit(dimensions(launch))?;
         }
         Ok(Self { job: job.clone(), kernels, shared })
-    }
-
-    /// The target of the code object that was chosen from a prebuilt file.
-    pub fn code_target(&self) -> Option<&TargetId> {
-        self.kernels.prebuilt_for.as_ref()
     }
 
     /// Enqueues the `prepare` launches. `places` has the bytes of `memory` that each of `Problem::buffers` takes.
@@ -78,6 +88,10 @@ impl Loaded {
 }
 
 impl Subject for Loaded {
+    fn code_target(&self) -> Option<&TargetId> {
+        self.kernels.prebuilt_for.as_ref()
+    }
+
     fn execute(&mut self, images: &mut [Image], _seed: u64) -> Result<(), Fault> {
         let (mut offsets, mut places, mut size) = (Vec::new(), Vec::new(), 0);
         for image in images.iter() {

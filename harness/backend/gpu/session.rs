@@ -1,12 +1,14 @@
 //! A worker's open GPU, and the programs that it has loaded.
 
-use super::Loaded;
-use crate::model::chip::{Target, TargetId};
+use super::loaded::{Kernels, Loaded, Shared};
+use crate::backend::{Session, Subject};
+use crate::model::chip::Target;
 use crate::model::status::Fault;
 use crate::plan::{Code, Job, Program};
-use crate::toolchain::compile::{self, Builder, Cache, Signature};
-use crate::toolchain::device::{Backend, Device};
-use crate::toolchain::driver::{Context, Function, Memory, Module, Stream};
+use crate::toolchain::compile::{self, Builder, Cache};
+use crate::toolchain::device::Device;
+use crate::toolchain::driver::{Context, Module, Stream};
+use std::any::Any;
 use std::cell::Cell;
 use std::collections::HashMap;
 use std::path::Path;
@@ -20,28 +22,14 @@ pub struct Gpu {
     target: Target,
     shared: Rc<Shared>,
     builder: Builder,
+    cache: Cache,
     /// Failures are kept too, so that the cases of a broken program cost one compilation.
     programs: HashMap<(Program, compile::Options), Result<Rc<Kernels>, Fault>>,
 }
 
-/// What every job on the GPU uses.
-pub(super) struct Shared {
-    pub context: Context,
-    pub stream: Stream,
-    /// Holds the images of one case after another: allocating costs more than a small case does.
-    pub memory: Cell<Option<Memory>>,
-}
-
-/// A program on the device. Its lists run parallel to `Program::kernels`.
-pub(super) struct Kernels {
-    pub functions: Vec<Function>,
-    pub signatures: Vec<Signature>,
-    pub prebuilt_for: Option<TargetId>,
-}
-
 impl Gpu {
-    pub fn open(device: &Device, rocm: Option<&Path>) -> Result<Self, Fault> {
-        let Backend::Gpu { vendor, ordinal } = device.backend else {
+    pub fn open(device: &Device, rocm: Option<&Path>, cache: &Cache) -> Result<Self, Fault> {
+        let Some((vendor, ordinal)) = device.card() else {
             return Err(Fault::error(format!("{} is not a real GPU", device.id)));
         };
         let context = Context::open(vendor, ordinal, rocm)?;
@@ -50,8 +38,14 @@ impl Gpu {
             target: device.platform.target.clone(),
             shared,
             builder: Builder::default(),
+            cache: cache.clone(),
             programs: HashMap::new(),
         })
+    }
+
+    /// The card that `session` has open, if it has one.
+    pub fn behind(session: &mut dyn Session) -> Option<&mut Self> {
+        (session as &mut dyn Any).downcast_mut()
     }
 
     /// For making streams, events and memory of one's own.
@@ -68,13 +62,8 @@ impl Gpu {
         self.shared.memory.take();
     }
 
-    /// Whether this machine has the compiler that `options` choose. The error says what to install.
-    pub fn check_compiler(&mut self, options: &compile::Options) -> Result<(), String> {
-        self.builder.compiler(self.target.processor.vendor, options).map(drop).map_err(|fault| fault.message)
-    }
-
     /// Builds `job`'s program, or takes it from memory or the cache, and checks each launch against its kernel.
-    pub fn load(&mut self, job: &Job, options: &compile::Options, cache: &Cache) -> Result<Loaded, Fault> {
+    pub fn build(&mut self, job: &Job, options: &compile::Options) -> Result<Loaded, Fault> {
         let key = (job.program.clone(), options.clone());
         let kernels = match self.programs.get(&key) {
             Some(known) => known.clone()?,
@@ -82,20 +71,15 @@ impl Gpu {
                 if self.programs.len() >= PROGRAMS_KEPT {
                     self.programs.clear();
                 }
-                let loaded = self.load_program(&job.program, options, cache).map(Rc::new);
+                let loaded = self.load_program(&job.program, options).map(Rc::new);
                 self.programs.entry(key).or_insert(loaded).clone()?
             }
         };
         Loaded::new(job, kernels, Rc::clone(&self.shared))
     }
 
-    fn load_program(
-        &mut self,
-        program: &Program,
-        options: &compile::Options,
-        cache: &Cache,
-    ) -> Result<Kernels, Fault> {
-        let built = self.builder.build(program, &self.target, options, cache)?;
+    fn load_program(&mut self, program: &Program, options: &compile::Options) -> Result<Kernels, Fault> {
+        let built = self.builder.build(program, &self.target, options, &self.cache)?;
         let module = Module::load(self.shared.context, built.code)?;
         let functions =
             built.symbols.iter().zip(&program.kernels).map(|(symbol, name)| module.function(symbol, name));
@@ -104,5 +88,15 @@ impl Gpu {
             signatures: built.signatures,
             prebuilt_for: matches!(program.code, Code::Binary(_)).then_some(built.target),
         })
+    }
+}
+
+impl Session for Gpu {
+    fn load(&mut self, job: &Job, options: &compile::Options) -> Result<Box<dyn Subject>, Fault> {
+        if let Code::Source(_) = job.program.code {
+            let compiler = self.builder.compiler(self.target.processor.vendor, options);
+            compiler.map_err(|missing| Fault::not_run(missing.message))?;
+        }
+        Ok(Box::new(self.build(job, options)?))
     }
 }

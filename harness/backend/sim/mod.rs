@@ -1,6 +1,7 @@
 //! The simulator: HIP source compiled for the host, with lanes as fibers.
 
 mod arena;
+mod backend;
 mod builtins;
 mod flags;
 mod interface;
@@ -17,4 +18,4 @@ mod tests;
 mod tokens;
 mod toolchain;
 
-pub use simulator::{Simulator, check_host};
+pub use backend::SimBackend;

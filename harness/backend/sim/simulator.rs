@@ -6,21 +6,13 @@ use super::interface::{Outcome, Report};
 use super::module::{Exclusive, Module, Order};
 use super::toolchain::Toolchain;
 use super::{limits, symbols};
-use crate::backend::{Image, Subject};
+use crate::backend::{Image, Session, Subject};
 use crate::model::chip::{Platform, Vendor};
 use crate::model::status::Fault;
 use crate::plan::{Job, Program};
-use crate::toolchain::compile::{Cache, HostCompiler, Signature, check_job};
+use crate::toolchain::compile::{Cache, Options, Signature, check_job};
 use std::cell::{Cell, OnceCell};
 use std::rc::Rc;
-
-/// Whether this machine has what the simulator needs.
-pub fn check_host() -> Result<(), String> {
-    if !cfg!(any(target_arch = "x86_64", target_arch = "aarch64")) {
-        return Err(format!("the simulator runs on x86-64 and AArch64, not on {}", std::env::consts::ARCH));
-    }
-    HostCompiler::find().map(drop).map_err(|fault| fault.message)
-}
 
 /// The simulator of one AMD target.
 pub struct Simulator {
@@ -48,12 +40,12 @@ impl Simulator {
                 target.id
             )));
         }
-        check_host().map_err(Fault::error)?;
         Ok(Self { toolchain: Rc::new(Toolchain::new(target, cache)?), latest: None })
     }
+}
 
-    /// Builds the job's program, or finds it built, and checks the job against it and the target.
-    pub fn load(&mut self, job: &Job) -> Result<impl Subject + use<>, Fault> {
+impl Session for Simulator {
+    fn load(&mut self, job: &Job, _: &Options) -> Result<Box<dyn Subject>, Fault> {
         let program = &job.program;
         let loaded = match &self.latest {
             Some((latest, loaded)) if latest == program => Rc::clone(loaded),
@@ -66,7 +58,7 @@ impl Simulator {
                 Fault::error(format!("cannot launch `{}`: {cause}", program.kernels[launch.kernel]))
             })?;
         }
-        Ok(Simulated { toolchain: Rc::clone(&self.toolchain), loaded, job: job.clone() })
+        Ok(Box::new(Simulated { toolchain: Rc::clone(&self.toolchain), loaded, job: job.clone() }))
     }
 }
 

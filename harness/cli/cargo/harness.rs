@@ -2,9 +2,9 @@
 
 use super::{Stopwatch, trials};
 use crate::cli::project::Project;
-use crate::cli::run::{Args, Run};
-use crate::cli::{entry, output};
-use crate::run::{Executor, GpuLock};
+use crate::cli::run::Args;
+use crate::cli::{output, worker};
+use crate::run::{Executor, GpuLock, PlannedCase, Run};
 use crate::suite::Purpose;
 use crate::support::exit::{Exit, ExitError};
 use crate::verify::{Closures, Inputs, Outputs};
@@ -72,7 +72,7 @@ impl Harness {
     /// Runs each of the `cases` as a test of its own, taking libtest's arguments. A skip is listed as ignored.
     /// If there is no usable device, or one on which everything is skipped, a test fails and says so.
     pub fn test(self) -> ExitCode {
-        entry::serve_if_worker(&self.closures).unwrap_or_else(|| trials::run(self.prepare(Purpose::Run)))
+        worker::serve_if_worker(&self.closures).unwrap_or_else(|| trials::run(self.prepare(Purpose::Run)))
     }
 
     /// Calls `each` with the name and the stopwatch of every `bench` case that is not skipped.
@@ -87,21 +87,20 @@ impl Harness {
     /// }
     /// ```
     pub fn bench(self, mut each: impl FnMut(&str, &mut Stopwatch<'_>)) -> ExitCode {
-        if let Some(exit) = entry::serve_if_worker(&self.closures) {
+        if let Some(exit) = worker::serve_if_worker(&self.closures) {
             return exit;
         }
-        entry::finish(self.prepare(Purpose::Bench).and_then(|run| {
-            let timed = |entry: &&crate::run::PlannedCase| {
-                entry.work().is_some_and(|work| work.choice.expected.is_empty())
-            };
+        output::finish(self.prepare(Purpose::Bench).and_then(|run| {
+            let timed =
+                |planned: &&PlannedCase| planned.work().is_some_and(|work| work.choice.expected.is_empty());
             let mut idle: Vec<_> = run.devices.iter().map(|device| &device.id).collect();
-            for entry in run.entries.iter().filter(timed) {
-                let _lock = GpuLock::take(&run.devices[entry.device], true, output::note);
+            for planned in run.planned.iter().filter(timed) {
+                let _lock = GpuLock::take(&run.devices[planned.device], true, &output::note);
                 each(
-                    &trials::name(&entry.planned),
-                    &mut Stopwatch::new(Executor::new(&run.devices, &run.settings), entry),
+                    &trials::name(&planned.result),
+                    &mut Stopwatch::new(Executor::new(&run.devices, &run.request.settings), planned),
                 );
-                idle.retain(|id| **id != run.devices[entry.device].id);
+                idle.retain(|id| **id != run.devices[planned.device].id);
             }
             idle.first().map_or(Ok(Exit::Success), |id| {
                 Err(ExitError::machine(format!("nothing ran on {id}: every bench case is skipped there")))
@@ -109,14 +108,12 @@ impl Harness {
         }))
     }
 
-    fn prepare(&self, purpose: Purpose) -> Result<Run<'static>, ExitError> {
+    fn prepare(&self, purpose: Purpose) -> Result<Run, ExitError> {
         let device = std::env::var_os("WAVECHECK_DEVICE")
             .filter(|list| !list.is_empty())
             .unwrap_or(self.device.clone());
         let flags =
             Flags::try_parse_from(["--suites".into(), self.suites.clone().into(), "--device".into(), device]);
-        // Tests must own all that they use, and this is made once in a process.
-        let flags = Box::leak(Box::new(flags.map_err(ExitError::usage)?));
-        Run::prepare(&flags.run, &Project::find()?, purpose, None)
+        flags.map_err(ExitError::usage)?.run.prepare(&Project::find()?, purpose, None)
     }
 }

@@ -9,13 +9,13 @@ use std::time::Duration;
 /// Times one `bench` case on the device, with cold caches.
 pub struct Stopwatch<'a> {
     executor: Executor<'a>,
-    entry: &'a PlannedCase,
+    planned: &'a PlannedCase,
     verified: bool,
 }
 
 impl<'a> Stopwatch<'a> {
-    pub(super) fn new(executor: Executor<'a>, entry: &'a PlannedCase) -> Self {
-        Self { executor, entry, verified: false }
+    pub(super) fn new(executor: Executor<'a>, planned: &'a PlannedCase) -> Self {
+        Self { executor, planned, verified: false }
     }
 
     /// The device time of `iterations` iterations. The first call verifies the case.
@@ -24,9 +24,9 @@ impl<'a> Stopwatch<'a> {
     ///
     /// If the case does not pass, or the device faults: a wrong kernel is never timed.
     pub fn time(&mut self, iterations: u64) -> Duration {
-        let title = terminal::title(&self.entry.planned);
+        let title = terminal::title(&self.planned.result);
         if !std::mem::replace(&mut self.verified, true) {
-            let (result, _) = self.executor.run_kernel(self.entry, Some(Request::OnDemand));
+            let (result, _) = self.executor.run_kernel(self.planned, Some(Request::OnDemand));
             assert!(
                 result.status == Status::Pass,
                 "{} {title}\n{}",

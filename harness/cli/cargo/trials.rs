@@ -1,11 +1,11 @@
-//! An agenda as libtest-mimic's trials.
+//! The planned cases as libtest-mimic's trials.
 
+use crate::backend;
 use crate::cli::output;
-use crate::cli::run::Run;
 use crate::model::record::{CaseResult, Record};
 use crate::model::status::Status;
 use crate::report::terminal;
-use crate::run::{Action, Executor, GpuLock, PlannedCase};
+use crate::run::{Action, Executor, GpuLock, PlannedCase, Run};
 use crate::support::exit::ExitError;
 use libtest_mimic::{Arguments, Completion, Failed, Trial};
 use std::process::ExitCode;
@@ -15,7 +15,7 @@ pub fn name(result: &CaseResult) -> String {
     format!("{}::{}", result.device, result.case)
 }
 
-pub fn run(prepared: Result<Run<'static>, ExitError>) -> ExitCode {
+pub fn run(prepared: Result<Run, ExitError>) -> ExitCode {
     let mut arguments = Arguments::from_args();
     let failing = |name: &str, message: String| Trial::test(name, move || Err(message.into()));
     let is_stopped = prepared.is_err();
@@ -36,26 +36,26 @@ pub fn run(prepared: Result<Run<'static>, ExitError>) -> ExitCode {
     libtest_mimic::run(&arguments, trials).exit_code()
 }
 
-fn trials(run: &'static Run<'static>) -> Vec<Trial> {
+fn trials(run: &'static Run) -> Vec<Trial> {
     let pools: Vec<Arc<Pool>> = run
         .devices
         .iter()
         .map(|_| Arc::new(Pool { run, idle: Mutex::default(), turn: Mutex::default() }))
         .collect();
-    let trial = |entry: &'static PlannedCase| {
-        let pool = Arc::clone(&pools[entry.device]);
+    let trial = |planned: &'static PlannedCase| {
+        let pool = Arc::clone(&pools[planned.device]);
         // A skip is decided here, when listing, since nextest shows one decided later as a pass.
-        Trial::ignorable_test(name(&entry.planned), move || pool.check(entry))
-            .with_ignored_flag(matches!(entry.action, Action::Skip))
+        Trial::ignorable_test(name(&planned.result), move || pool.check(planned))
+            .with_ignored_flag(matches!(planned.action, Action::Skip))
     };
-    let mut trials: Vec<Trial> = run.entries.iter().map(trial).collect();
-    let can_pass = |entry: &PlannedCase| match &entry.action {
+    let mut trials: Vec<Trial> = run.planned.iter().map(trial).collect();
+    let can_pass = |planned: &PlannedCase| match &planned.action {
         Action::Skip => false,
         Action::Kernel(work) => work.choice.expected.is_empty(),
         Action::Command(invocation) => invocation.expected.is_empty(),
     };
     for (index, device) in run.devices.iter().enumerate() {
-        if !run.entries.iter().any(|entry| entry.device == index && can_pass(entry)) {
+        if !run.planned.iter().any(|planned| planned.device == index && can_pass(planned)) {
             let message = format!(
                 "every case is skipped or expected to fail on {}, so nothing would be shown to work",
                 device.id
@@ -68,20 +68,21 @@ fn trials(run: &'static Run<'static>) -> Vec<Trial> {
 
 /// One device's executors, which libtest's threads share.
 struct Pool {
-    run: &'static Run<'static>,
+    run: &'static Run,
     idle: Mutex<Vec<Executor<'static>>>,
     /// A real GPU takes one case at a time.
     turn: Mutex<()>,
 }
 
 impl Pool {
-    fn check(&self, entry: &PlannedCase) -> Result<Completion, Failed> {
-        let (run, device) = (self.run, &self.run.devices[entry.device]);
-        let _turn =
-            (!device.is_simulated()).then(|| (self.turn.lock(), GpuLock::take(device, false, output::note)));
+    fn check(&self, planned: &PlannedCase) -> Result<Completion, Failed> {
+        let (run, device) = (self.run, &self.run.devices[planned.device]);
+        let _turn = backend::of(device.backend)
+            .occupies_a_card()
+            .then(|| (self.turn.lock(), GpuLock::take(device, false, &output::note)));
         let idle = self.idle.lock()?.pop();
-        let mut executor = idle.unwrap_or_else(|| Executor::new(&run.devices, &run.settings));
-        let results = executor.run(entry);
+        let mut executor = idle.unwrap_or_else(|| Executor::new(&run.devices, &run.request.settings));
+        let results = executor.run(planned);
         self.idle.lock()?.push(executor);
         let own = results.last().ok_or("there is no result")?;
         let reason = own.message.clone().unwrap_or_default();
@@ -96,7 +97,7 @@ impl Pool {
                 Err(format!(
                     "{}\nWAVECHECK_SEED={} gives the same inputs again",
                     failures.trim_end(),
-                    run.settings.seed
+                    run.request.settings.seed
                 )
                 .into())
             }

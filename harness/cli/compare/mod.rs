@@ -1,7 +1,9 @@
 //! `wavecheck compare`.
 
+mod args;
 mod builds;
 mod command;
 mod runs;
 
-pub use command::{Args, run};
+pub use args::Args;
+pub use command::run;

@@ -1,10 +1,14 @@
 //! The flags of `run` and `bench`.
 
-use crate::cli::output::Output;
+use crate::cli::output::{Output, note};
+use crate::cli::project::Project;
 use crate::cli::selection::Selection;
 use crate::cli::targets::Installation;
-use crate::toolchain::compile::{Compiler, Profile};
-use std::hash::{BuildHasher, RandomState};
+use crate::plan::Breadth;
+use crate::run::{Request, Run, Settings, new_seed};
+use crate::suite::Purpose;
+use crate::support::exit::ExitError;
+use crate::toolchain::compile::{self, Compiler, Profile};
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::time::Duration;
@@ -91,31 +95,93 @@ pub struct Args {
 }
 
 impl Args {
-    /// Whether it tries a few cases, as a failure's rerun does. In a history it would pass for a night.
-    pub fn is_a_trial(&self) -> bool {
+    /// Reads the suites, finds the devices, and plans the run that these flags ask for.
+    pub fn prepare(
+        &self,
+        project: &Project,
+        purpose: Purpose,
+        against: Option<&str>,
+    ) -> Result<Run, ExitError> {
+        let history =
+            self.history.clone().or_else(|| project.history.clone().filter(|_| !self.is_a_spot_check()));
+        if self.resume && history.is_none() {
+            return Err(ExitError::usage(
+                "--resume needs the history that the run was written to; add --history DIR",
+            ));
+        }
+        let rocm = self.installation.rocm(project).map(PathBuf::from);
+        let request = Request {
+            purpose,
+            filter: self.selection.filter(),
+            devices: self.device.join(","),
+            breadth: match &self.variant {
+                Some(name) => Breadth::Named(name.clone()),
+                None if self.all_variants => Breadth::All,
+                None => Breadth::First,
+            },
+            changed: self.changed.clone(),
+            against: against.map(str::to_owned),
+            shard: self.shard,
+            builds: self.builds(&rocm),
+            assumed: self.installation.assumed(),
+            settings: Settings {
+                seed: self.seed.unwrap_or_else(new_seed),
+                repeat: self.repeat,
+                dump: self.dump.clone(),
+                timeout: self.timeout,
+                jobs: self
+                    .jobs
+                    .or_else(|| std::thread::available_parallelism().ok())
+                    .map_or(1, NonZeroUsize::get),
+                rocm,
+            },
+            history,
+            resume: self.resume,
+            label: self.label.clone(),
+            machine: self.machine.clone(),
+        };
+        Run::prepare(
+            request,
+            self.selection.sources.load(project)?,
+            &self.installation.search(project),
+            &note,
+        )
+    }
+
+    /// Each compiler with each profile, once.
+    fn builds(&self, rocm: &Option<PathBuf>) -> Vec<compile::Options> {
+        let mut builds = Vec::new();
+        for (&compiler, &profile) in
+            self.compiler.iter().flat_map(|compiler| std::iter::repeat(compiler).zip(&self.profile))
+        {
+            let build =
+                compile::Options { compiler, profile, rocm: rocm.clone(), allow_sibling: self.allow_sibling };
+            if !builds.contains(&build) {
+                builds.push(build);
+            }
+        }
+        builds
+    }
+
+    /// Whether it runs only a few cases, as a failure's rerun does.
+    /// Such a run stays out of the project's history, where it would look like a whole night.
+    fn is_a_spot_check(&self) -> bool {
         let is_narrowed =
             !self.selection.filters.is_empty() || self.variant.is_some() || self.changed.is_some();
         is_narrowed && self.label.is_none() && self.machine.is_none() && !self.resume
     }
 }
 
-fn shard(text: &str) -> Result<(usize, usize), String> {
+fn shard(text: &str) -> Result<(usize, usize), &'static str> {
     let numbers = text
         .split_once('/')
         .and_then(|(part, of)| Some((part.trim().parse().ok()?, of.trim().parse().ok()?)));
     numbers
         .filter(|(part, of)| (1..=*of).contains(part))
-        .ok_or_else(|| "expected I/N with I from 1 to N, such as 1/4".to_owned())
+        .ok_or("expected I/N with I from 1 to N, such as 1/4")
 }
 
-/// Short enough to type, and to survive a reader that takes JSON numbers for floats.
-pub fn new_seed() -> u64 {
-    RandomState::new().hash_one(()) % 1_000_000_000
-}
-
-pub fn seconds(text: &str) -> Result<Duration, String> {
+pub fn seconds(text: &str) -> Result<Duration, &'static str> {
     let seconds = text.parse().ok().filter(|seconds| *seconds > 0.0 && *seconds <= 1e6);
-    seconds
-        .map(Duration::from_secs_f64)
-        .ok_or_else(|| "expected seconds, above 0 and at most 1000000".to_owned())
+    seconds.map(Duration::from_secs_f64).ok_or("expected seconds, above 0 and at most 1000000")
 }

@@ -1,11 +1,11 @@
-//! `wavecheck run`, and all that `bench` has in common with it.
+//! `wavecheck run`, and the flags and printing that `bench` shares with it.
 
 mod args;
-mod conduct;
-mod prepare;
+mod command;
+mod console;
+mod progress;
 mod rerun;
 
-pub use args::{Args, new_seed, seconds};
-pub use conduct::{mark_unfinished, run};
-pub use prepare::Run;
-pub use rerun::shell_path;
+pub use args::{Args, seconds};
+pub use command::run;
+pub use console::{Console, mark_unfinished};

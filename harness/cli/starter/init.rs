@@ -1,9 +1,9 @@
 //! `wavecheck init`.
 
 use crate::cli::output::{self, Output};
-use crate::cli::run::shell_path;
 use crate::suite::SCHEMA;
 use crate::support::exit::{Exit, ExitError};
+use crate::support::shell;
 use std::path::PathBuf;
 
 const FILES: [(&str, &str); 4] = [
@@ -34,7 +34,7 @@ pub fn run(args: &Args) -> Result<Exit, ExitError> {
     args.output.say(format_args!(
         "wrote a suite in {}; try it with\n\n    wavecheck run --device any --suites {}",
         args.folder.display(),
-        shell_path(&args.folder)
+        shell::path(&args.folder)
     ));
     let files = paths.map(|path| path.display().to_string());
     args.output.json(&serde_json::json!({ "format": 1, "files": files })).map(|()| Exit::Success)

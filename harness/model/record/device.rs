@@ -15,6 +15,16 @@ pub enum BackendKind {
     Sim,
 }
 
+impl BackendKind {
+    /// The word for it in records, and before a target in `--device`.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Gpu => "gpu",
+            Self::Sim => "sim",
+        }
+    }
+}
+
 /// A device that a run used.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct DeviceRecord {

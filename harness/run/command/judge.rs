@@ -13,11 +13,11 @@ use std::collections::HashMap;
 pub struct Report {
     pub code: i32,
     /// The first line that matched a `fail_on` pattern.
-    pub damning_line: Option<String>,
+    pub fail_on_line: Option<String>,
     /// How many lines matched each `must_print` pattern.
     pub printed: Vec<u64>,
     /// The results that it reported, by its own names for them; `None` if it reports none.
-    pub parts: Result<Option<Vec<CaseResult>>, String>,
+    pub parts: Result<Option<Vec<CaseResult>>, Fault>,
     pub tail: String,
 }
 
@@ -44,12 +44,12 @@ impl Report {
         let parts = self.parts.as_ref().ok().and_then(Option::as_deref).unwrap_or_default();
         let failed = parts.iter().filter(|part| !part.status.is_ok()).count();
         let unprinted = call.must_print.iter().zip(&self.printed).find(|(_, count)| **count == 0);
-        if let Some(line) = &self.damning_line {
+        if let Some(line) = &self.fail_on_line {
             with_tail(Fault::fail(format!("a line matches `fail_on`: {line}")))
         } else if self.code != 0 && failed == 0 {
             with_tail(Fault::fail(format!("exited with code {}", self.code)))
-        } else if let Err(message) = &self.parts {
-            with_tail(Fault::error(message))
+        } else if let Err(fault) = &self.parts {
+            with_tail(fault.clone())
         } else if !parts.is_empty() && parts.iter().all(|part| part.status == Status::Skip) {
             Ending::AllSkipped(parts.len())
         } else if let Some((pattern, _)) = unprinted {
@@ -126,7 +126,7 @@ mod tests {
         let call = Call { must_print: vec!["on the GPU".into()], ..Call::default() };
         let invocation =
             Invocation { call, reason: String::new(), expected: Vec::new(), on_simulator: false };
-        for (code, damned, printed, parts, expected) in [
+        for (code, matched, printed, parts, expected) in [
             (0, false, 1, None, &[Pass][..]),
             (1, false, 1, None, &[Fail]),
             (0, true, 1, None, &[Fail]),
@@ -142,7 +142,7 @@ mod tests {
                 .map(|statuses| statuses.iter().map(|status| CaseResult::new("part", "", *status)).collect());
             let report = Report {
                 code,
-                damning_line: damned.then(String::new),
+                fail_on_line: matched.then(String::new),
                 printed: vec![printed],
                 parts: Ok(parts),
                 tail: String::new(),

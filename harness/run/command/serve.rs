@@ -9,6 +9,7 @@ use crate::support::process::{Channel, ending, family};
 use regex::bytes::RegexSet;
 use serde::{Deserialize, Serialize};
 use std::collections::VecDeque;
+use std::fmt::Display;
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -43,7 +44,7 @@ pub fn serve(channel: &Channel) {
 /// What has been seen of the output so far.
 #[derive(Default)]
 struct Seen {
-    damning_line: Option<String>,
+    fail_on_line: Option<String>,
     printed: Vec<u64>,
     tail: VecDeque<String>,
     text: Vec<u8>,
@@ -99,7 +100,7 @@ fn run(task: &Task) -> Result<Report, Fault> {
     };
     let seen = std::mem::take(&mut *seen.lock().expect("the watcher has ended"));
     let parts = match unfinished.is_some_and(|file| file.exists()) {
-        true => Err("a gtest program exited in the middle of its tests".to_owned()),
+        true => Err(Fault::error("a gtest program exited in the middle of its tests")),
         false => reported(call, &results, &gtest),
     };
     let parts = parts.and_then(|parts| match task.timed {
@@ -108,7 +109,7 @@ fn run(task: &Task) -> Result<Report, Fault> {
     });
     Ok(Report {
         code,
-        damning_line: seen.damning_line,
+        fail_on_line: seen.fail_on_line,
         printed: seen.printed,
         parts,
         tail: Vec::from(seen.tail).join("\n"),
@@ -130,7 +131,7 @@ fn watch(
             let plain = console::strip_ansi_codes(text.trim_end());
             let short: String = plain.chars().take(400).collect();
             if fail_on.is_match(plain.as_bytes()) {
-                seen.damning_line.get_or_insert_with(|| short.clone());
+                seen.fail_on_line.get_or_insert_with(|| short.clone());
             }
             must_print.matches(plain.as_bytes()).into_iter().for_each(|index| seen.printed[index] += 1);
             if seen.tail.len() == TAIL_LINES {
@@ -148,29 +149,32 @@ fn watch(
 }
 
 /// The tests in the file that the command was told to write, or else in those that gtest wrote.
-fn reported(call: &Call, results: &Path, gtest: &Path) -> Result<Option<Vec<CaseResult>>, String> {
+fn reported(call: &Call, results: &Path, gtest: &Path) -> Result<Option<Vec<CaseResult>>, Fault> {
     let mut files: Vec<PathBuf> = match call.mentions(Call::RESULTS) {
         true => vec![results.to_owned()],
         false => std::fs::read_dir(gtest).into_iter().flatten().flatten().map(|entry| entry.path()).collect(),
     };
     files.sort();
+    let unreadable = |cause: &dyn Display| Fault::error(format!("its results cannot be read: {cause}"));
     let read = |file: &PathBuf| {
-        let text = crate::support::files::read_text(file, LARGEST_TEXT).map_err(|error| error.to_string());
-        text.and_then(|text| xml::read(&text)).map_err(|cause| format!("its results cannot be read: {cause}"))
+        let text =
+            crate::support::files::read_text(file, LARGEST_TEXT).map_err(|error| unreadable(&error))?;
+        xml::read(&text).map_err(|error| unreadable(&error))
     };
     Ok(Some(files.iter().map(read).collect::<Result<Vec<_>, _>>()?.concat()).filter(|_| !files.is_empty()))
 }
 
-fn timed(call: &Call, timings: &Path, seen: &Seen) -> Result<Vec<CaseResult>, String> {
+fn timed(call: &Call, timings: &Path, seen: &Seen) -> Result<Vec<CaseResult>, Fault> {
+    let unreadable = |cause: &dyn Display| Fault::error(format!("its times cannot be read: {cause}"));
     let text = if call.mentions(Call::TIMINGS) {
-        crate::support::files::read_text(timings, LARGEST_TEXT).map_err(|error| error.to_string())
+        crate::support::files::read_text(timings, LARGEST_TEXT).map_err(|error| unreadable(&error))?
     } else if seen.length > LARGEST_TEXT {
-        Err(format!(
-            "it printed more than the limit of {} MiB; have it write them to {{timings}}",
-            LARGEST_TEXT >> 20
-        ))
+        let limit = LARGEST_TEXT >> 20;
+        return Err(unreadable(&format!(
+            "it printed more than the limit of {limit} MiB; have it write them to {{timings}}"
+        )));
     } else {
-        Ok(String::from_utf8_lossy(&seen.text).into_owned())
+        String::from_utf8_lossy(&seen.text).into_owned()
     };
-    text.and_then(|text| timings_in(&text)).map_err(|cause| format!("its times cannot be read: {cause}"))
+    timings_in(&text).map_err(|error| unreadable(&error))
 }

@@ -6,12 +6,20 @@ use roxmltree::{Document, Node};
 
 const OUTSIDE: &str = "(outside any test)";
 
+#[derive(Debug, thiserror::Error)]
+pub enum XmlError {
+    #[error("it is not XML: {0}")]
+    Malformed(#[from] roxmltree::Error),
+    #[error("it starts with <{0}>, not <testsuites> or <testsuite>")]
+    OtherRoot(String),
+}
+
 /// One result for each `<testcase>`, with its name as the case, and for each failure that belongs to none.
-pub fn read(text: &str) -> Result<Vec<CaseResult>, String> {
-    let document = Document::parse(text.trim_start()).map_err(|error| format!("it is not XML: {error}"))?;
+pub fn read(text: &str) -> Result<Vec<CaseResult>, XmlError> {
+    let document = Document::parse(text.trim_start())?;
     let root = document.root_element();
     if !is_suite(root) {
-        return Err(format!("it starts with <{}>, not <testsuites> or <testsuite>", root.tag_name().name()));
+        return Err(XmlError::OtherRoot(root.tag_name().name().to_owned()));
     }
     // `--gtest_list_tests` writes this, with a bare <testcase> for each test that it did not run.
     if root.has_tag_name("testsuites")
@@ -146,7 +154,7 @@ mod tests {
 
     #[test]
     fn refuses_what_is_cut_short_or_of_another_kind() {
-        assert!(read("<testsuites><testcase name='a'/>").unwrap_err().contains("not XML"));
-        assert!(read("<html/>").unwrap_err().contains("<html>"));
+        assert!(read("<testsuites><testcase name='a'/>").unwrap_err().to_string().contains("not XML"));
+        assert!(read("<html/>").unwrap_err().to_string().contains("<html>"));
     }
 }

@@ -1,6 +1,7 @@
 //! The AMD GPUs of a snapshot: what the runtime should see, set against what it says.
 
-use super::found::{Gpu, Problem, processor};
+use super::Obstacle;
+use super::found::{Gpu, processor};
 use super::masks::{self, Visibility};
 use super::overrides::{self, Override};
 use super::probe::{Reply, listed};
@@ -58,7 +59,7 @@ pub fn gpus(snapshot: &Snapshot, reply: Option<&Reply>, trust_runtime: bool, tab
     }
     if gpus.is_empty() && snapshot.shows(Vendor::Amd) {
         let mut gpu = Gpu::new("amd".to_owned(), Vendor::Amd);
-        gpu.problems.push(Problem::new(
+        gpu.problems.push(Obstacle::new(
             format!("{KFD} is here, but the KFD topology under /sys is not, and ROCm reads it"),
             "mount /sys in the container or sandbox",
         ));
@@ -111,7 +112,7 @@ pub fn expect(snapshot: &Snapshot) -> Vec<Gpu> {
     let denied = nodes.iter().filter_map(|node| node.render_file()).find_map(|path| {
         let access =
             snapshot.device_files.get(&path).filter(|access| matches!(access, Access::Denied { .. }))?;
-        Problem::of_file(&path, access)
+        Obstacle::of_file(&path, access)
     });
     for gpu in gpus.iter_mut().filter(|gpu| gpu.ordinal.is_some()) {
         gpu.problems.extend(denied.clone());
@@ -143,19 +144,19 @@ fn pair(expected: &[Gpu], listed: &[Properties]) -> Vec<Option<usize>> {
     pairs
 }
 
-fn kfd_problem(snapshot: &Snapshot) -> Option<Problem> {
+fn kfd_problem(snapshot: &Snapshot) -> Option<Obstacle> {
     match snapshot.device_files.get(KFD) {
-        Some(access) => Problem::of_file(KFD, access),
-        None => Some(Problem::new(
+        Some(access) => Obstacle::of_file(KFD, access),
+        None => Some(Obstacle::new(
             format!("{KFD} is missing"),
             "start the container with `--device /dev/kfd --device /dev/dri`, or on a host run `sudo modprobe amdgpu`",
         )),
     }
 }
 
-fn out_of_reach(snapshot: &Snapshot, node: &Node) -> Option<Problem> {
+fn out_of_reach(snapshot: &Snapshot, node: &Node) -> Option<Obstacle> {
     if !node.is_readable() {
-        return Some(Problem::new(
+        return Some(Obstacle::new(
             "its node in the KFD topology cannot be read, as when a container or job was not given the GPU",
             "start the container with `--device /dev/dri`, or ask the scheduler for it",
         ));
@@ -163,32 +164,32 @@ fn out_of_reach(snapshot: &Snapshot, node: &Node) -> Option<Problem> {
     let path = node.render_file()?;
     match snapshot.device_files.get(&path) {
         Some(Access::Granted | Access::Denied { .. }) => None,
-        Some(withheld) => Problem::of_file(&path, withheld),
-        None => Some(Problem::new(
+        Some(withheld) => Obstacle::of_file(&path, withheld),
+        None => Some(Obstacle::new(
             "its render file under /dev/dri is missing",
             "start the container with `--device /dev/dri`",
         )),
     }
 }
 
-fn hidden(snapshot: &Snapshot, mask: &str) -> Problem {
+fn hidden(snapshot: &Snapshot, mask: &str) -> Obstacle {
     let value = snapshot.variable(mask).unwrap_or_default();
     let cure = if mask != masks::ROCR && snapshot.variable(masks::ROCR).is_some() {
         format!("unset {mask}, or number GPUs in it from 0 among those that {} leaves", masks::ROCR)
     } else {
         format!("unset {mask}, or list the GPU in it")
     };
-    Problem::new(format!("{mask}=\"{value}\" hides it"), cure)
+    Obstacle::new(format!("{mask}=\"{value}\" hides it"), cure)
 }
 
 /// Why a GPU to which the snapshot has no objection is still not there for the runtime.
-fn unlisted(gpu: &Gpu, reply: Option<&Reply>) -> Problem {
+fn unlisted(gpu: &Gpu, reply: Option<&Reply>) -> Obstacle {
     match reply.map(listed) {
-        Some(Err(failure)) => Problem::new(
+        Some(Err(failure)) => Obstacle::new(
             format!("the HIP runtime fails: {failure}"),
             "install a ROCm that supports the GPU, or name one with --rocm PATH",
         ),
-        _ => Problem::new(
+        _ => Obstacle::new(
             format!("the HIP runtime does not list this {}", gpu.target.as_deref().unwrap_or("GPU")),
             "use a ROCm release that supports the chip (--rocm PATH)",
         ),
@@ -201,15 +202,15 @@ fn without_node(card: &PciGpu) -> Gpu {
     gpu.physical_target = chip_of_device(card.device_id);
     gpu.target.clone_from(&gpu.physical_target);
     gpu.problems.push(match card.driver.as_deref() {
-        None => Problem::new(
+        None => Obstacle::new(
             format!("no kernel driver is bound to it, so it is not behind {KFD}"),
             "run `sudo modprobe amdgpu`, and read `sudo dmesg | grep amdgpu` if that fails",
         ),
-        Some("amdgpu") => Problem::new(
+        Some("amdgpu") => Obstacle::new(
             format!("amdgpu drives it, but gave it no compute node behind {KFD}"),
             "read `sudo dmesg | grep -i kfd`: the kernel may be too old for the chip, or the slot lack PCIe atomics",
         ),
-        Some(other) => Problem::new(
+        Some(other) => Obstacle::new(
             format!("it is bound to {other}, and ROCm needs amdgpu"),
             format!("unbind it from {other} and load amdgpu, if amdgpu supports the chip"),
         ),

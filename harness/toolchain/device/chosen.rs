@@ -1,25 +1,17 @@
 //! A device that a run will use.
 
-use crate::model::chip::{Platform, Vendor};
+use crate::model::chip::{Platform, Target, Vendor};
+use crate::model::record::BackendKind;
 use serde::{Deserialize, Serialize};
-
-/// What executes a device's kernels.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Backend {
-    Simulator,
-    /// The GPU that the vendor's runtime numbers `ordinal` under the inherited visibility masks.
-    Gpu {
-        vendor: Vendor,
-        ordinal: u32,
-    },
-}
 
 /// A usable GPU, or the simulator of one target.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Device {
     /// Its selector, such as `hip:0` or `sim:gfx90a`.
     pub id: String,
-    pub backend: Backend,
+    pub backend: BackendKind,
+    /// The number that the vendor's runtime gives a card, under the inherited visibility masks.
+    pub ordinal: Option<u32>,
     pub platform: Platform,
     /// The chip itself, which an override can make differ from the platform's target.
     pub physical_target: Option<String>,
@@ -31,7 +23,23 @@ pub struct Device {
 }
 
 impl Device {
-    pub fn is_simulated(&self) -> bool {
-        self.backend == Backend::Simulator
+    /// A device with no card behind it, which `backend` provides.
+    pub fn without_card(backend: BackendKind, target: Target) -> Self {
+        Self {
+            id: format!("{}:{}", backend.name(), target.id),
+            backend,
+            ordinal: None,
+            platform: Platform::typical(target),
+            physical_target: None,
+            name: None,
+            pci_address: None,
+            memory_bytes: None,
+            driver: None,
+        }
+    }
+
+    /// The vendor and the ordinal by which a runtime opens it, if it is a card.
+    pub fn card(&self) -> Option<(Vendor, u32)> {
+        Some((self.platform.target.processor.vendor, self.ordinal?))
     }
 }

@@ -1,62 +1,10 @@
 //! A GPU that is present, usable or not.
 
 use super::overrides::Override;
-use super::snapshot::Access;
-use super::{Backend, Device};
+use super::{Device, Obstacle};
 use crate::model::chip::{Platform, Table, Vendor};
+use crate::model::record::BackendKind;
 use crate::toolchain::driver::{Properties, Runtime};
-use std::fmt::{self, Display};
-
-/// Why a GPU cannot be used, and how to mend that.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Problem {
-    pub cause: String,
-    pub cure: String,
-}
-
-impl Problem {
-    pub fn new(cause: impl Display, cure: impl Display) -> Self {
-        Self { cause: cause.to_string(), cure: cure.to_string() }
-    }
-
-    /// What stands between this process and a device file that exists.
-    pub(super) fn of_file(path: &str, access: &Access) -> Option<Self> {
-        Some(match access {
-            Access::Granted => return None,
-            // A user namespace shows every group that it does not map as the overflow group.
-            Access::Denied { group: Some(group) }
-                if ["nogroup", "nobody", "65534"].contains(&group.as_str()) =>
-            {
-                Self::new(
-                    format!(
-                        "permission to {path} is denied: it belongs to a group outside this rootless container"
-                    ),
-                    "join that group on the host, and start the container with `--group-add keep-groups` (Podman with crun)",
-                )
-            }
-            Access::Denied { group: Some(group) } => Self::new(
-                format!("permission to {path} is denied: it belongs to the group {group}"),
-                format!(
-                    "run `sudo usermod -aG {group} $USER` and log in again, or start the container with `--group-add {group}`"
-                ),
-            ),
-            Access::Denied { group: None } => Self::new(
-                format!("permission to {path} is denied, and no group but root's may use it"),
-                "give it mode 0660 and the group render (video on some systems) in a udev rule, and join that group",
-            ),
-            Access::Withheld => Self::new(
-                format!("{path} is withheld from this container or job"),
-                format!("start the container with `--device {path}`, or ask the scheduler for a GPU"),
-            ),
-        })
-    }
-}
-
-impl Display for Problem {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}; {}", self.cause, self.cure)
-    }
-}
 
 /// One GPU, or one partition of one.
 #[derive(Clone, Debug, PartialEq)]
@@ -81,7 +29,7 @@ pub struct Gpu {
     /// The visibility mask that leaves it out.
     pub hidden_by: Option<&'static str>,
     /// Empty exactly when `device` is there.
-    pub problems: Vec<Problem>,
+    pub problems: Vec<Obstacle>,
     pub device: Option<Device>,
     /// `--device gpu` picks it.
     pub is_default: bool,
@@ -133,7 +81,8 @@ impl Gpu {
             Ok(target) if self.problems.is_empty() => {
                 self.device = Some(Device {
                     id: self.id.clone(),
-                    backend: Backend::Gpu { vendor: self.vendor, ordinal },
+                    backend: BackendKind::Gpu,
+                    ordinal: Some(ordinal),
                     platform: Platform { target, cus, toolchain: Some(runtime.version) },
                     physical_target: self.physical_target.clone(),
                     name: self.name.clone(),
@@ -143,7 +92,7 @@ impl Gpu {
                 });
             }
             Ok(_) => {}
-            Err(_) => self.problems.push(Problem::new(
+            Err(_) => self.problems.push(Obstacle::new(
                 format!("wavecheck does not know the target {}", listed.target),
                 "add it as a [[target]] in wavecheck.toml, with `like` naming the nearest chip",
             )),
@@ -155,7 +104,7 @@ impl Gpu {
     }
 
     /// Why no code may be run on it under its override.
-    pub fn override_problem(&self) -> Option<Problem> {
+    pub fn override_problem(&self) -> Option<Obstacle> {
         self.overridden.as_ref()?.problem(self.physical_target.as_deref())
     }
 
@@ -166,7 +115,7 @@ impl Gpu {
 
     /// Every problem with its cure, on one line.
     pub fn problem(&self) -> Option<String> {
-        let problems: Vec<String> = self.problems.iter().map(Problem::to_string).collect();
+        let problems: Vec<String> = self.problems.iter().map(Obstacle::to_string).collect();
         (!problems.is_empty()).then(|| problems.join(". Also, "))
     }
 

@@ -1,6 +1,7 @@
 //! The NVIDIA GPUs of a snapshot. The driver's list decides: a container's `/sys` shows the host's cards, or none.
 
-use super::found::{Gpu, Problem};
+use super::Obstacle;
+use super::found::Gpu;
 use super::masks::CUDA;
 use super::probe::{Reply, listed};
 use super::snapshot::{PciGpu, Snapshot, same_card};
@@ -22,12 +23,12 @@ pub fn gpus(snapshot: &Snapshot, reply: Option<&Reply>, table: &Table) -> Vec<Gp
         let problem = fault(snapshot, reply, card).unwrap_or_else(|| match snapshot.variable(CUDA) {
             Some(mask) => {
                 gpu.hidden_by = Some(CUDA);
-                Problem::new(
+                Obstacle::new(
                     format!("{CUDA}=\"{mask}\" hides it"),
                     format!("unset {CUDA}, or list the GPU in it"),
                 )
             }
-            None => Problem::new(
+            None => Obstacle::new(
                 "the CUDA driver does not list it",
                 "check it with `nvidia-smi`, and start a container with `--gpus all`",
             ),
@@ -47,18 +48,18 @@ pub fn gpus(snapshot: &Snapshot, reply: Option<&Reply>, table: &Table) -> Vec<Gp
 }
 
 /// What would keep the driver from listing a GPU even with no mask.
-fn fault(snapshot: &Snapshot, reply: Option<&Reply>, card: Option<&PciGpu>) -> Option<Problem> {
+fn fault(snapshot: &Snapshot, reply: Option<&Reply>, card: Option<&PciGpu>) -> Option<Obstacle> {
     if let Some(other) = card.and_then(|card| card.driver.as_deref()).filter(|driver| *driver != "nvidia") {
-        return Some(Problem::new(
+        return Some(Obstacle::new(
             format!("it is bound to {other}, and CUDA needs NVIDIA's own driver"),
             "install that driver and restart",
         ));
     }
     let control = "/dev/nvidiactl";
-    snapshot.device_files.get(control).and_then(|access| Problem::of_file(control, access)).or_else(|| {
+    snapshot.device_files.get(control).and_then(|access| Obstacle::of_file(control, access)).or_else(|| {
         // The driver also fails to start when the mask leaves it nothing.
         let failure = listed(reply?).err().filter(|_| !matches!(snapshot.variable(CUDA), Some("" | "-1")))?;
-        Some(Problem::new(
+        Some(Obstacle::new(
             format!("the CUDA driver fails: {failure}"),
             "install NVIDIA's driver, check it with `nvidia-smi`, and start a container with `--gpus all`",
         ))

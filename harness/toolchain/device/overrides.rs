@@ -1,7 +1,7 @@
 //! `HSA_OVERRIDE_GFX_VERSION`, which makes the runtime take a chip for another.
 
 use super::topology::chip_name;
-use super::{Problem, Snapshot};
+use super::{Obstacle, Snapshot};
 
 pub const VARIABLE: &str = "HSA_OVERRIDE_GFX_VERSION";
 
@@ -42,10 +42,10 @@ impl Override {
     }
 
     /// Why `chip` cannot be used under this override.
-    pub fn problem(&self, chip: Option<&str>) -> Option<Problem> {
+    pub fn problem(&self, chip: Option<&str>) -> Option<Obstacle> {
         let Self { variable, value, claim } = self;
         let Some(claim) = claim else {
-            return Some(Problem::new(
+            return Some(Obstacle::new(
                 format!("{variable}={value} is invalid, and stops the runtime"),
                 "unset it, or write it as major.minor.stepping, such as 10.3.0",
             ));
@@ -53,7 +53,7 @@ impl Override {
         // Instructions are encoded differently in each generation, and foreign code can hang the card.
         let generation = |chip: &str| chip.len().checked_sub(2).map(|end| chip[..end].to_owned());
         let chip = chip.filter(|chip| generation(chip) != generation(claim))?;
-        Some(Problem::new(
+        Some(Obstacle::new(
             format!(
                 "the stale override {variable}={value} passes a {chip} off as a {claim}, whose code it cannot run"
             ),

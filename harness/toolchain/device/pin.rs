@@ -2,13 +2,13 @@
 
 use super::masks::{self, CUDA, HIP};
 use super::snapshot::{Snapshot, same_card};
-use super::{Backend, Device, Gpu, amd, sysroot};
+use super::{Device, Gpu, amd, sysroot};
 use crate::model::chip::Vendor;
 use std::ffi::OsString;
 
 /// Variables for a child process. They narrow the inherited masks, which already show `device`.
 pub fn pin(device: &Device) -> Vec<(OsString, OsString)> {
-    let Backend::Gpu { vendor, ordinal } = device.backend else { return Vec::new() };
+    let Some((vendor, ordinal)) = device.card() else { return Vec::new() };
     let snapshot = sysroot::read(&sysroot::root());
     let variables = narrow(&snapshot, vendor, ordinal, device.pci_address.as_deref());
     variables.into_iter().map(|(name, value)| (name.into(), value.into())).collect()

@@ -1,8 +1,9 @@
 //! Asks a vendor's runtime about its GPUs, in a worker: a broken driver can hang or abort the asker.
 
-use super::{Backend, Device};
+use super::Device;
 use crate::model::chip::Vendor;
-use crate::support::process::{Channel, Worker};
+use crate::model::status::Fault;
+use crate::support::process::{Channel, Lost, Worker};
 use crate::toolchain::driver::{self, Properties, Runtime};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -13,8 +14,19 @@ const ROLE: &str = "probe";
 /// Starting a driver on a machine of eight idle cards takes many seconds.
 const DEFAULT_LIMIT: Duration = Duration::from_secs(30);
 
-/// What a runtime says of itself, or why it could not be loaded.
+/// What a runtime says of itself, or why it could not be loaded. Captures store it in this form.
 pub type Reply = Result<Runtime, String>;
+
+/// Why a worker gave no answer, or what it said instead of one.
+#[derive(Debug, thiserror::Error)]
+pub enum ProbeError {
+    #[error("no worker could be started: {0}")]
+    NoWorker(#[from] std::io::Error),
+    #[error("the worker {lost}{}", .last_line.as_ref().map(|line| format!(" ({line})")).unwrap_or_default())]
+    Lost { lost: Lost, last_line: Option<String> },
+    #[error("{}", .0.message)]
+    Driver(Fault),
+}
 
 #[derive(Serialize, Deserialize)]
 struct Request {
@@ -27,7 +39,7 @@ struct Request {
 /// Asks for the list of GPUs, with `variables` added to the worker's environment.
 pub fn ask(vendor: Vendor, rocm: Option<&Path>, variables: &[(&str, String)]) -> Reply {
     let request = Request { vendor, rocm: rocm.map(Path::to_owned), exercise: None };
-    ask_worker(ROLE, rocm, variables, &request, limit())
+    ask_worker(ROLE, rocm, variables, &request, limit()).map_err(|error| error.to_string())
 }
 
 /// The GPUs in a reply by ordinal, or why there are none.
@@ -36,8 +48,8 @@ pub fn listed(reply: &Reply) -> Result<&[Properties], &str> {
 }
 
 /// Has the card fill a little memory for a fresh worker, in time. Nothing is ever reset.
-pub fn exercise(device: &Device, rocm: Option<&Path>) -> Result<(), String> {
-    let Backend::Gpu { vendor, ordinal } = device.backend else { return Ok(()) };
+pub fn exercise(device: &Device, rocm: Option<&Path>) -> Result<(), ProbeError> {
+    let Some((vendor, ordinal)) = device.card() else { return Ok(()) };
     let request = Request { vendor, rocm: rocm.map(Path::to_owned), exercise: Some(ordinal) };
     ask_worker(ROLE, rocm, &[], &request, limit())
 }
@@ -47,22 +59,24 @@ pub fn responds(device: &Device, rocm: Option<&Path>) -> bool {
     exercise(device, rocm).is_ok()
 }
 
-/// Puts one request to a fresh worker that answers with a `Result<T, String>`.
+/// Puts one request to a fresh worker that answers with a `Result<T, Fault>`.
 pub fn ask_worker<T: DeserializeOwned>(
     role: &str,
     rocm: Option<&Path>,
     variables: &[(&str, String)],
     request: &impl Serialize,
     limit: Duration,
-) -> Result<T, String> {
+) -> Result<T, ProbeError> {
     let mut environment = driver::worker_environment(rocm);
     environment.extend(variables.iter().map(|(name, value)| (name.into(), value.into())));
-    let mut worker =
-        Worker::spawn(role, &environment).map_err(|error| format!("no worker could be started: {error}"))?;
-    worker.send(request).and_then(|()| worker.receive(limit)).unwrap_or_else(|lost| {
-        let last_words = worker.take_output().lines().next_back().map(|line| format!(" ({line})"));
-        Err(format!("the worker {lost}{}", last_words.unwrap_or_default()))
-    })
+    let mut worker = Worker::spawn(role, &environment)?;
+    match worker.send(request).and_then(|()| worker.receive::<Result<T, Fault>>(limit)) {
+        Ok(answer) => answer.map_err(ProbeError::Driver),
+        Err(lost) => Err(ProbeError::Lost {
+            lost,
+            last_line: worker.take_output().lines().next_back().map(str::to_owned),
+        }),
+    }
 }
 
 fn limit() -> Duration {
@@ -77,10 +91,9 @@ pub fn serve(role: &str, channel: &Channel) {
     {
         let rocm = rocm.as_deref();
         match exercise {
-            None => channel.send(&driver::probe(vendor, rocm).map_err(|error| error.message)),
-            Some(ordinal) => {
-                channel.send(&driver::exercise(vendor, ordinal, rocm).map_err(|error| error.message))
-            }
+            None => channel.send(&driver::probe(vendor, rocm).map_err(|error| Fault::error(error.message))),
+            Some(ordinal) => channel
+                .send(&driver::exercise(vendor, ordinal, rocm).map_err(|error| Fault::error(error.message))),
         }
     }
 }

@@ -1,21 +1,21 @@
 //! Resolves `--device` and `--arch native` against the machine.
 
+use super::Device;
 use super::found::{Gpu, id};
 use super::selector::{self, Selector};
 use super::survey::{Origin, Search, Survey};
-use super::{Backend, Device};
-use crate::model::chip::{Platform, Target, Vendor};
+use crate::model::chip::{Target, Vendor};
+use crate::model::record::BackendKind;
 use crate::support::exit::ExitError;
-use std::io::Write;
 
 const SIMULATE: &str = "to check the kernels' logic on the CPU instead, pass --device sim";
 
 /// The devices that `selectors` name, in that order and each once. No runtime is asked for simulators alone.
-pub fn select(selectors: &str, search: &Search) -> Result<Vec<Device>, ExitError> {
+pub fn select(selectors: &str, search: &Search, note: &dyn Fn(String)) -> Result<Vec<Device>, ExitError> {
     let selectors = selector::parse_list(selectors, search.table).map_err(ExitError::usage)?;
     let mut gpus = Vec::new();
     let mut captured = false;
-    if selectors.iter().any(|selector| !matches!(selector, Selector::Simulated(_) | Selector::Fleet)) {
+    if selectors.iter().any(|selector| !matches!(selector, Selector::Modelled(..) | Selector::Fleet(_))) {
         let survey = Survey::take(search.rocm)?;
         (gpus, captured) = (survey.gpus(search.table), matches!(survey.origin, Origin::Capture(_)));
     }
@@ -27,7 +27,7 @@ pub fn select(selectors: &str, search: &Search) -> Result<Vec<Device>, ExitError
             }
         }
     }
-    if captured && devices.iter().any(|device| !device.is_simulated()) {
+    if captured && devices.iter().any(|device| device.card().is_some()) {
         return Err(ExitError::machine(format!(
             "WAVECHECK_SYSROOT names a capture, whose GPUs can be diagnosed but not used; unset it, or, {SIMULATE}"
         )));
@@ -36,7 +36,7 @@ pub fn select(selectors: &str, search: &Search) -> Result<Vec<Device>, ExitError
         // One that a mask hides was left out on purpose.
         for gpu in gpus.iter().filter(|gpu| gpu.device.is_none() && gpu.hidden_by.is_none()) {
             let (label, problem) = (gpu.label(), gpu.problem().unwrap_or_default());
-            let _ = writeln!(std::io::stderr(), "warning: --device all leaves out {label}: {problem}");
+            note(format!("warning: --device all leaves out {label}: {problem}"));
         }
     }
     Ok(devices)
@@ -65,9 +65,11 @@ pub fn native(search: &Search) -> Result<Vec<Target>, ExitError> {
 
 fn resolve(selector: &Selector, gpus: &[Gpu], search: &Search) -> Result<Vec<Device>, ExitError> {
     let (wanted, candidates): (String, Vec<&Gpu>) = match selector {
-        Selector::Simulated(target) => return Ok(vec![simulator(target.clone())]),
-        Selector::Fleet => return fleet(search),
-        Selector::Any if gpus.is_empty() => return fleet(search),
+        Selector::Modelled(backend, target) => {
+            return Ok(vec![Device::without_card(*backend, target.clone())]);
+        }
+        Selector::Fleet(backend) => return fleet(*backend, search),
+        Selector::Any if gpus.is_empty() => return fleet(BackendKind::Sim, search),
         _ if gpus.is_empty() => {
             return Err(ExitError::machine(format!(
                 "no GPU: this machine has none from AMD or NVIDIA\n{SIMULATE}"
@@ -133,7 +135,7 @@ fn listing(gpus: &[Gpu]) -> String {
     format!("; this machine has\n  {}", lines.join("\n  "))
 }
 
-fn fleet(search: &Search) -> Result<Vec<Device>, ExitError> {
+fn fleet(backend: BackendKind, search: &Search) -> Result<Vec<Device>, ExitError> {
     let targets = search.fleet.iter().map(|name| search.table.target(name));
     let mut targets: Vec<Target> = targets
         .collect::<Result<_, _>>()
@@ -144,18 +146,5 @@ fn fleet(search: &Search) -> Result<Vec<Device>, ExitError> {
             "the fleet has no AMD target to simulate; name one, as in --device sim:gfx90a",
         ));
     }
-    Ok(targets.into_iter().map(simulator).collect())
-}
-
-fn simulator(target: Target) -> Device {
-    Device {
-        id: format!("sim:{}", target.id),
-        backend: Backend::Simulator,
-        platform: Platform::typical(target),
-        physical_target: None,
-        name: None,
-        pci_address: None,
-        memory_bytes: None,
-        driver: None,
-    }
+    Ok(targets.into_iter().map(|target| Device::without_card(backend, target)).collect())
 }

@@ -1,6 +1,7 @@
 //! The words that `--device` takes.
 
-use crate::model::chip::{Table, Target, Vendor, split_list};
+use crate::model::chip::{Table, Target, TargetError, TargetId, Vendor, split_list};
+use crate::model::record::BackendKind;
 use crate::support::wording;
 
 /// One entry of `--device`.
@@ -14,46 +15,69 @@ pub enum Selector {
     Ordinal(Vendor, u32),
     /// A GPU that is physically this chip.
     Chip(Target),
-    Simulated(Target),
-    /// The simulator for each target of the fleet.
-    Fleet,
+    /// One target, on a back end that needs no card.
+    Modelled(BackendKind, Target),
+    /// Each target of the fleet, on such a back end.
+    Fleet(BackendKind),
 }
 
+/// The back ends that need no card, each of which is selected by its name.
+const MODELS: [BackendKind; 1] = [BackendKind::Sim];
 const FORMS: &str = "--device takes gpu, all, any, hip:N, cuda:N, a target such as gfx90a, sim or sim:TARGET";
 
-pub fn parse_list(list: &str, table: &Table) -> Result<Vec<Selector>, String> {
-    let selectors: Vec<Selector> =
-        split_list(list).map(|word| parse(word, table)).collect::<Result<_, _>>()?;
-    if selectors.is_empty() { Err(format!("no device is named; {FORMS}")) } else { Ok(selectors) }
+#[derive(Debug, thiserror::Error)]
+pub enum SelectorError {
+    #[error("no device is named; {FORMS}")]
+    Empty,
+    #[error("the device `{written}` needs a number, as in {runtime}:0; `wavecheck devices` lists them")]
+    NoOrdinal { written: String, runtime: &'static str },
+    #[error("the simulator models AMD targets, and {0} is NVIDIA's")]
+    NotModelled(TargetId),
+    #[error("{}\n{FORMS}", wording::unknown("device", .written, .valid))]
+    Unknown { written: String, valid: Vec<String> },
+    #[error(transparent)]
+    Target(#[from] TargetError),
 }
 
-fn parse(written: &str, table: &Table) -> Result<Selector, String> {
-    let word = written.to_lowercase();
-    let ordinal = |vendor, name: &str, number: &str| match number.parse() {
-        Ok(ordinal) => Ok(Selector::Ordinal(vendor, ordinal)),
-        Err(_) => Err(format!(
-            "the device `{written}` needs a number, as in {name}:0; `wavecheck devices` lists them"
-        )),
-    };
-    match word.split_once(':').map_or((word.as_str(), None), |(head, rest)| (head, Some(rest))) {
-        ("gpu", None) => Ok(Selector::First),
-        ("all", None) => Ok(Selector::All),
-        ("any", None) => Ok(Selector::Any),
-        ("sim", None) => Ok(Selector::Fleet),
-        ("sim", Some(target)) => match table.target(target)? {
-            target if target.processor.vendor == Vendor::Amd => Ok(Selector::Simulated(target)),
-            target => Err(format!("the simulator models AMD targets, and {} is NVIDIA's", target.id)),
-        },
-        ("hip", number) => ordinal(Vendor::Amd, "hip", number.unwrap_or_default()),
-        ("cuda", number) => ordinal(Vendor::Nvidia, "cuda", number.unwrap_or_default()),
-        (head, _) if head.starts_with("gfx") || head.starts_with("sm_") => {
-            Ok(Selector::Chip(table.target(&word)?))
-        }
-        _ => {
-            let chips = table.processors().iter().map(|processor| &processor.name);
-            let valid = ["gpu", "all", "any", "sim", "hip:0", "cuda:0"].map(str::to_owned).into_iter();
-            let valid = valid.chain(chips.flat_map(|chip| [chip.clone(), format!("sim:{chip}")]));
-            Err(format!("{}\n{FORMS}", wording::unknown("device", written, valid)))
+/// The back end that an entry of `--device` asks for by name.
+pub fn backend_named(word: &str) -> BackendKind {
+    let head = word.split(':').next().unwrap_or_default();
+    MODELS.into_iter().find(|model| model.name().eq_ignore_ascii_case(head)).unwrap_or(BackendKind::Gpu)
+}
+
+pub fn parse_list(list: &str, table: &Table) -> Result<Vec<Selector>, SelectorError> {
+    let selectors: Vec<Selector> =
+        split_list(list).map(|word| Selector::parse(word, table)).collect::<Result<_, _>>()?;
+    if selectors.is_empty() { Err(SelectorError::Empty) } else { Ok(selectors) }
+}
+
+impl Selector {
+    pub fn parse(written: &str, table: &Table) -> Result<Self, SelectorError> {
+        let (word, backend) = (written.to_lowercase(), backend_named(written));
+        let ordinal = |vendor, runtime, number: Option<&str>| match number.map(str::parse) {
+            Some(Ok(ordinal)) => Ok(Self::Ordinal(vendor, ordinal)),
+            _ => Err(SelectorError::NoOrdinal { written: written.to_owned(), runtime }),
+        };
+        match word.split_once(':').map_or((word.as_str(), None), |(head, rest)| (head, Some(rest))) {
+            (_, None) if MODELS.contains(&backend) => Ok(Self::Fleet(backend)),
+            (_, Some(target)) if MODELS.contains(&backend) => match table.target(target)? {
+                target if target.processor.vendor == Vendor::Amd => Ok(Self::Modelled(backend, target)),
+                target => Err(SelectorError::NotModelled(target.id)),
+            },
+            ("gpu", None) => Ok(Self::First),
+            ("all", None) => Ok(Self::All),
+            ("any", None) => Ok(Self::Any),
+            ("hip", number) => ordinal(Vendor::Amd, "hip", number),
+            ("cuda", number) => ordinal(Vendor::Nvidia, "cuda", number),
+            (head, _) if head.starts_with("gfx") || head.starts_with("sm_") => {
+                Ok(Self::Chip(table.target(&word)?))
+            }
+            _ => {
+                let chips = table.processors().iter().map(|processor| &processor.name);
+                let valid = ["gpu", "all", "any", "sim", "hip:0", "cuda:0"].map(str::to_owned).into_iter();
+                let valid = valid.chain(chips.flat_map(|chip| [chip.clone(), format!("sim:{chip}")]));
+                Err(SelectorError::Unknown { written: written.to_owned(), valid: valid.collect() })
+            }
         }
     }
 }
@@ -72,11 +96,11 @@ mod tests {
                 Selector::First,
                 Selector::All,
                 Selector::Any,
-                Selector::Fleet,
+                Selector::Fleet(BackendKind::Sim),
                 Selector::Ordinal(Vendor::Amd, 2),
                 Selector::Ordinal(Vendor::Nvidia, 0),
                 Selector::Chip(target("gfx90a:xnack-")),
-                Selector::Simulated(target("gfx908:xnack+")),
+                Selector::Modelled(BackendKind::Sim, target("gfx908:xnack+")),
             ]
         );
     }
@@ -93,7 +117,7 @@ mod tests {
             ("cuda:-1", "needs a number"),
             ("sim:sm_90", "models AMD targets"),
         ] {
-            let message = parse_list(list, &Table::builtin()).unwrap_err();
+            let message = parse_list(list, &Table::builtin()).unwrap_err().to_string();
             assert!(message.contains(cause), "{list}: {message}");
         }
     }

@@ -1,7 +1,8 @@
 //! Runs one wave of a kernel over raw bytes.
 
-use crate::backend::sim::Simulator;
-use crate::backend::{Image, Subject};
+use crate::backend::Image;
+use crate::backend::Session;
+use crate::backend::sim::simulator::Simulator;
 use crate::model::chip::{Platform, Table};
 use crate::model::number::DType;
 use crate::model::problem::{Arg, Arithmetic, Buffer, Problem, Reference, Role};
@@ -62,7 +63,7 @@ impl TestKernels {
         };
         let mut images: Vec<Image> =
             buffers.iter().map(|bytes| Image { bytes: bytes.clone(), buffer: 0..bytes.len() }).collect();
-        self.simulator.load(&job)?.execute(&mut images, 0)?;
+        self.simulator.load(&job, &Default::default())?.execute(&mut images, 0)?;
         Ok(images.pop().unwrap().bytes)
     }
 }

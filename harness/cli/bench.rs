@@ -1,0 +1,80 @@
+//! `wavecheck bench`.
+
+use super::output::{self, note};
+use super::project::Project;
+use super::run::{self, Console, seconds};
+use crate::report::timings;
+use crate::run::{Bench, BenchOptions};
+use crate::suite::Purpose;
+use crate::support::exit::{Exit, ExitError};
+use std::path::PathBuf;
+use std::time::Duration;
+
+#[derive(clap::Args)]
+#[group(id = "bench")]
+pub struct Args {
+    #[command(flatten)]
+    run: run::Args,
+    /// Make these times the baseline
+    #[arg(long, help_heading = "Timing")]
+    save: bool,
+    /// Time that ref's version of each case in turns with this one, and print a Markdown table
+    #[arg(long, value_name = "GIT_REF", conflicts_with = "save", help_heading = "Timing")]
+    against: Option<String>,
+    /// The folder of baselines [default: baselines]
+    #[arg(long, value_name = "DIR", help_heading = "Timing")]
+    baselines: Option<PathBuf>,
+    /// Exit 3 if a case has no baseline, or if no verdict is conclusive
+    #[arg(long, conflicts_with = "save", help_heading = "Timing")]
+    require_baseline: bool,
+    /// The change that counts, for tests that set none [default: 3, or 0.5 with --against]
+    #[arg(long, value_name = "PERCENT", value_parser = percent, help_heading = "Timing")]
+    threshold: Option<f64>,
+    /// Leave the inputs in the caches between iterations
+    #[arg(long, help_heading = "Timing")]
+    hot: bool,
+    /// Trust times taken at the card's power limit, for kernels that always reach it
+    #[arg(long, help_heading = "Timing")]
+    allow_power_limit: bool,
+    /// The longest that a case is sampled while its interval is still wide
+    #[arg(long, value_name = "SECONDS", default_value = "1", value_parser = seconds, help_heading = "Timing")]
+    budget: Duration,
+    /// Write the table of times as Markdown
+    #[arg(long, value_name = "FILE", help_heading = "Recording")]
+    markdown: Option<PathBuf>,
+}
+
+pub fn percent(text: &str) -> Result<f64, &'static str> {
+    let value =
+        text.trim_end_matches('%').parse().ok().filter(|value: &f64| *value > 0.0 && value.is_finite());
+    value.ok_or("expected a percentage above 0")
+}
+
+pub fn run(args: &Args, project: &Project) -> Result<Exit, ExitError> {
+    let mut run = args.run.prepare(project, Purpose::Bench, args.against.as_deref())?;
+    let options = BenchOptions {
+        baselines: args.baselines.as_ref().unwrap_or(&project.baselines).clone(),
+        save: args.save,
+        require_baseline: args.require_baseline,
+        // The project's threshold is meant for stored baselines, which are noisier than times taken in turns.
+        threshold: args.threshold.or(project.threshold.filter(|_| args.against.is_none())),
+        hot: args.hot,
+        allow_power_limit: args.allow_power_limit,
+        budget: args.budget,
+    };
+    let bench = Bench::new(options, &run)?;
+    let mut console = Console::new(&args.run);
+    let mut finished = run.execute(&mut console, &|executor, case| bench.perform(executor, case))?;
+    console.clear_progress();
+    bench.finish(&mut finished, &run, &note);
+    let conclusion = run.conclude(finished);
+    let record = &conclusion.record;
+
+    let older = args.against.as_deref().unwrap_or("baseline");
+    let markdown = timings::markdown(record, older);
+    let table =
+        if args.against.is_some() { Some(markdown.clone()) } else { timings::for_terminal(record, older) };
+    let exit = console.report(&conclusion, table)?;
+    args.markdown.iter().try_for_each(|path| output::write(path, &format!("{markdown}\n")))?;
+    Ok(exit)
+}

@@ -1,9 +1,0 @@
-//! `wavecheck fleet`.
-
-mod command;
-mod conclude;
-mod prepare;
-mod submit;
-mod wait;
-
-pub use command::{Args, run};

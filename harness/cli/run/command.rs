@@ -1,0 +1,14 @@
+//! `wavecheck run`.
+
+use super::{Args, Console};
+use crate::cli::project::Project;
+use crate::suite::Purpose;
+use crate::support::exit::{Exit, ExitError};
+
+pub fn run(args: &Args, project: &Project) -> Result<Exit, ExitError> {
+    let mut run = args.prepare(project, Purpose::Run, None)?;
+    let mut console = Console::new(args);
+    let finished = run.execute(&mut console, &|executor, case| executor.run(case))?;
+    console.clear_progress();
+    console.report(&run.conclude(finished), None)
+}

@@ -1,0 +1,24 @@
+//! The entry of a process that wavecheck started as one of its workers.
+
+use super::output::finish;
+use crate::support::exit::{Exit, ExitError};
+use crate::support::process::{self, Channel};
+use crate::toolchain::{compile, device};
+use crate::verify::Closures;
+use crate::{doctor, run};
+use std::process::ExitCode;
+
+/// Does a worker's work, if this process was started as one.
+pub fn serve_if_worker(closures: &Closures) -> Option<ExitCode> {
+    let role = process::role()?;
+    let channel =
+        Channel::open().map_err(|error| ExitError::usage(format!("only wavecheck starts workers: {error}")));
+    Some(finish(channel.map(|channel| {
+        // Each of these returns at once unless the role is its own.
+        run::serve(&role, &channel, closures.clone());
+        device::serve(&role, &channel);
+        doctor::serve(&role, &channel);
+        compile::batch::serve(&role, &channel);
+        Exit::Success
+    })))
+}

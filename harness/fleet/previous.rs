@@ -1,0 +1,77 @@
+//! The night before, as a machine's merged records tell it.
+
+use super::{Machine, Night, Stage};
+use crate::model::record::{CaseResult, Record};
+use crate::model::status::Status;
+use crate::results::history::read_record;
+use std::collections::HashSet;
+use std::path::PathBuf;
+
+/// How far back a case that keeps not being run is looked for.
+const NIGHTS_BACK: usize = 60;
+
+/// Where the history keeps a machine's merged record of one stage of `night`.
+pub fn path(night: &Night, machine: &Machine, stage: Stage) -> PathBuf {
+    night.records_folder(machine).join(format!("{}-{}.json", night.id, stage.name()))
+}
+
+/// What the machine last showed of each case. A damaged record is named in `notes` and passed over.
+pub fn read(night: &Night, machine: &Machine, stage: Stage, notes: &mut Vec<String>) -> Option<Record> {
+    let (tonight, ending) = (path(night, machine, stage), format!("-{}.json", stage.name()));
+    let paths = std::fs::read_dir(night.records_folder(machine)).ok()?.flatten().map(|entry| entry.path());
+    let mut paths: Vec<PathBuf> =
+        paths.filter(|path| *path < tonight && path.to_string_lossy().ends_with(&ending)).collect();
+    paths.sort();
+    let records = paths.iter().rev().take(NIGHTS_BACK).map(|path| read_record(path));
+    patched(records.filter_map(|record| record.inspect_err(|damage| notes.push(damage.to_string())).ok()))
+}
+
+/// The first of `records`, with what it did not run taken from the later ones, which are older.
+/// Otherwise one lost shard would make old failures new, and hide coverage lost across it.
+fn patched(mut records: impl Iterator<Item = Record>) -> Option<Record> {
+    let mut before = records.next()?;
+    let device = before.devices.first()?.id.clone();
+    let sort_out = |results: Vec<CaseResult>| {
+        let (unrun, ran): (Vec<_>, Vec<_>) =
+            results.into_iter().partition(|result| result.status == Status::NotRun);
+        (unrun.into_iter().map(|result| result.case).collect::<HashSet<_>>(), ran)
+    };
+    let mut open;
+    (open, before.results) = sort_out(before.results);
+    while !open.is_empty()
+        && let Some(mut older) = records.next()
+    {
+        older.results.retain(|result| result.case.lineage().any(|id| open.contains(id)));
+        let ran;
+        (open, ran) = sort_out(older.results);
+        // In front, since of two results for one variant the comparison takes the later.
+        before
+            .results
+            .splice(..0, ran.into_iter().map(|result| CaseResult { device: device.clone(), ..result }));
+    }
+    Some(before)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::record::DeviceRecord;
+
+    #[test]
+    fn looks_past_the_nights_that_did_not_run_a_case() {
+        use Status::*;
+        let record = |statuses: [Status; 3]| Record {
+            devices: vec![DeviceRecord::default()],
+            results: ["a", "b", "c"]
+                .iter()
+                .zip(statuses)
+                .map(|(case, status)| CaseResult::new(case, "", status))
+                .collect(),
+            ..Record::default()
+        };
+        let nights = [[Pass, NotRun, NotRun], [Fail, Crash, NotRun], [Fail, Pass, Skip], [Fail, Fail, Fail]];
+        let before = patched(nights.map(record).into_iter()).unwrap();
+        let results: Vec<_> = before.results.iter().map(|result| (&*result.case, result.status)).collect();
+        assert_eq!(results, [("c", Skip), ("b", Crash), ("a", Pass)]);
+    }
+}

@@ -1,0 +1,86 @@
+//! What changed between two build records, and whether it is for the worse.
+
+use crate::model::record::{Build, KernelRecord};
+use crate::model::status::Status;
+use serde::Serialize;
+
+#[derive(Debug, Serialize)]
+pub struct Change {
+    pub name: String,
+    pub target: String,
+    /// `None` for a change to the program as a whole.
+    pub kernel: Option<String>,
+    pub what: &'static str,
+    pub old: String,
+    pub new: String,
+    pub worse: bool,
+}
+
+/// The same program for the same target among `builds`.
+pub fn counterpart<'a>(builds: &'a [Build], build: &Build) -> Option<&'a Build> {
+    builds.iter().find(|other| (&other.name, &other.target) == (&build.name, &build.target))
+}
+
+/// With `allow_known`, a failure that `old` has too is not for the worse.
+pub fn changes(old: &[Build], new: &[Build], allow_known: bool) -> Vec<Change> {
+    let kept = old.iter().map(|build| (build, Some(build), counterpart(new, build)));
+    let added =
+        new.iter().filter(|build| counterpart(old, build).is_none()).map(|build| (build, None, Some(build)));
+    let mut changes = Vec::new();
+    for (build, before, after) in kept.chain(added) {
+        let mut add = |kernel: Option<&KernelRecord>, what, old: String, new: String, worse| {
+            let kernel = kernel.map(|kernel| kernel.name.clone());
+            changes.push(Change {
+                name: build.name.clone(),
+                target: build.target.clone(),
+                kernel,
+                what,
+                old,
+                new,
+                worse,
+            });
+        };
+        let [was, is] = [before, after].map(|build| build.map(|build| build.status));
+        let fails = is.is_some_and(|status| !status.is_ok()) && !(allow_known && was == is);
+        if was != is || fails {
+            // A program's name changes when its cases are grouped anew, and then nothing is lost.
+            let serves = |other: &Build, case| {
+                other.target == build.target && other.variant == build.variant && other.cases.contains(case)
+            };
+            let lost = was == Some(Status::Pass)
+                && !build.cases.iter().all(|case| new.iter().any(|other| serves(other, case)));
+            let [old, new] = [was, is].map(|status| status.map_or("absent", Status::name).to_owned());
+            add(None, "status", old, new, fails || lost);
+        }
+        // By position, since retuning a template changes a kernel's name.
+        let pairs = before
+            .zip(after)
+            .into_iter()
+            .flat_map(|(before, after)| before.kernels.iter().zip(&after.kernels));
+        for (before, after) in pairs {
+            for ((what, old, is_worse), (_, new, _)) in figures(before).into_iter().zip(figures(after)) {
+                if let Some((old, new)) = old.zip(new).filter(|(old, new)| old != new) {
+                    add(Some(after), what, old.to_string(), new.to_string(), is_worse(old, new));
+                }
+            }
+        }
+    }
+    changes
+}
+
+/// A figure's name, its value, and whether a change from one value to another is for the worse.
+type Figure = (&'static str, Option<u32>, fn(u32, u32) -> bool);
+
+fn figures(kernel: &KernelRecord) -> [Figure; 8] {
+    let (used, matrix) = (&kernel.resources, kernel.matrix_instructions.as_ref());
+    [
+        ("vector_registers", Some(used.vector_registers), |_, _| false),
+        ("scalar_registers", used.scalar_registers, |_, _| false),
+        ("accumulator_registers", used.accumulator_registers, |_, _| false),
+        ("shared_bytes", Some(used.shared_bytes), |_, _| false),
+        ("scratch_bytes", Some(used.scratch_bytes), |old, new| new > old),
+        ("vector_spills", used.vector_spills, |old, new| new > old),
+        ("scalar_spills", used.scalar_spills, |old, new| new > old),
+        ("matrix_instructions", matrix.map(|counts| counts.values().sum()), |_, new| new == 0),
+    ]
+}

@@ -1,0 +1,157 @@
+//! Verifies, times, judges, and measures again before calling anything slower.
+
+use super::against::Rivals;
+use super::coverage::lost;
+use super::stored::Stored;
+use crate::measure::{self, Request, Sampling};
+use crate::model::record::{CaseResult, Timing, Verdict};
+use crate::results::baseline::{INTERLEAVED_THRESHOLD, STORED_THRESHOLD, confirm, judge};
+use crate::run::{Action, Executor, Finished, PlannedCase, Run, unmet_requirement};
+use crate::support::exit::ExitError;
+use std::collections::HashMap;
+use std::path::PathBuf;
+use std::time::Duration;
+
+/// The chance that any interval of a whole run misses its median. Each case gets an equal part.
+const RISK: f64 = 0.05;
+
+/// The waits before a time in doubt is taken again. A card reports the last case's throttling for a moment after it.
+const COOLING: [Duration; 2] = [Duration::from_millis(300), Duration::from_millis(1500)];
+
+pub struct BenchOptions {
+    /// The folder of baselines.
+    pub baselines: PathBuf,
+    pub save: bool,
+    pub require_baseline: bool,
+    /// The change in time that counts, in percent, for tests that set none.
+    pub threshold: Option<f64>,
+    /// Leave the inputs in the caches.
+    pub hot: bool,
+    pub allow_power_limit: bool,
+    /// How long a case may be sampled while its interval is still wide.
+    pub budget: Duration,
+}
+
+/// What the times are compared with.
+enum Standard {
+    Stored(Stored),
+    Rivals(Rivals),
+}
+
+pub struct Bench {
+    options: BenchOptions,
+    standard: Standard,
+    threshold: f64,
+    /// Each case's part of [`RISK`].
+    risk: f64,
+}
+
+impl Bench {
+    pub fn new(options: BenchOptions, run: &Run) -> Result<Self, ExitError> {
+        let (standard, usual_threshold) = match &run.against {
+            Some(revision) => (Standard::Rivals(Rivals::plan(run, revision)?), INTERLEAVED_THRESHOLD),
+            None => {
+                (Standard::Stored(Stored::read(&options.baselines, &run.header.devices)?), STORED_THRESHOLD)
+            }
+        };
+        let risk = RISK / run.planned.iter().filter(|case| case.work().is_some()).count().max(1) as f64;
+        Ok(Self { threshold: options.threshold.unwrap_or(usual_threshold), options, standard, risk })
+    }
+
+    /// Adds the lost coverage to a finished run, and saves its times if that was asked for.
+    pub fn finish(&self, finished: &mut Finished, run: &Run, note: &dyn Fn(String)) {
+        let record = &mut finished.record;
+        record.baseline_required = self.options.require_baseline;
+        finished.objection = self.options.require_baseline.then(|| unmet_requirement(record)).flatten();
+        match &self.standard {
+            Standard::Rivals(rivals) => record.lost = lost(run, record, |device| rivals.covered(device)),
+            Standard::Stored(stored) => {
+                record.lost = lost(run, record, |device| stored.covered(device, run));
+                if self.options.save {
+                    finished.objection = stored.save(record, run, note).err();
+                }
+            }
+        }
+    }
+
+    /// Verifies and times one case. A time that is in doubt, or slower than before, is taken again.
+    pub fn perform(&self, executor: &mut Executor<'_>, planned: &PlannedCase) -> Vec<CaseResult> {
+        let rival = match &self.standard {
+            Standard::Rivals(rivals) => Some(rivals.verified(executor, planned)),
+            Standard::Stored(_) => None,
+        };
+        let sampling = Sampling {
+            hot: self.options.hot,
+            allow_power_limit: self.options.allow_power_limit,
+            budget: self.options.budget,
+            risk: self.risk,
+            rival: rival.as_ref().and_then(|rival| rival.as_ref().ok()).cloned(),
+        };
+        let request = Request::Sample(Box::new(sampling));
+        let mut results = self.measure(executor, planned, &request);
+        for pause in COOLING {
+            if results
+                .iter()
+                .filter_map(|result| result.timing.as_ref())
+                .any(|timing| !timing.doubts.is_empty())
+            {
+                std::thread::sleep(pause);
+                results = self.measure(executor, planned, &request);
+            }
+        }
+        let slower = |result: &CaseResult| {
+            Some((
+                result.case.clone(),
+                result.timing.clone().filter(|timing| timing.verdict == Verdict::Slower)?,
+            ))
+        };
+        let suspects: HashMap<_, Timing> = results.iter().filter_map(slower).collect();
+        if !suspects.is_empty() && !self.options.save {
+            // A new process has new allocations and a new context, so whatever was peculiar to the old is gone.
+            executor.renew();
+            results = self.measure(executor, planned, &request);
+            for result in &mut results {
+                result.timing.iter_mut().for_each(|second| confirm(suspects.get(&result.case), second));
+            }
+        }
+        if let Some(Err(why_not)) = rival {
+            results
+                .iter_mut()
+                .filter_map(|result| result.timing.as_mut())
+                .for_each(|timing| timing.notes.push(why_not.to_string()));
+        }
+        results
+    }
+
+    fn measure(
+        &self,
+        executor: &mut Executor<'_>,
+        planned: &PlannedCase,
+        request: &Request,
+    ) -> Vec<CaseResult> {
+        let (mut results, mut paired) = (Vec::new(), None);
+        if let Action::Command(invocation) = &planned.action {
+            results = executor.run_command(planned, invocation, true);
+        } else {
+            let (mut result, measured) = executor.run_kernel(planned, Some(request.clone()));
+            result.timing = measured
+                .as_ref()
+                .zip(planned.work())
+                .map(|(measured, work)| measure::timing(measured, &work.choice));
+            paired = measured.and_then(|measured| measured.rival);
+            results.push(result);
+        }
+        for result in &mut results {
+            let Some(timing) = &mut result.timing else { continue };
+            timing.threshold = planned.threshold;
+            match (&self.standard, paired) {
+                (Standard::Stored(stored), _) => stored.judge(planned.device, result, self.threshold),
+                (Standard::Rivals(_), Some(paired)) => {
+                    judge(timing, paired.time.median, paired.ratio, self.threshold)
+                }
+                (Standard::Rivals(_), None) => {}
+            }
+        }
+        results
+    }
+}

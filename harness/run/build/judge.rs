@@ -1,0 +1,95 @@
+//! From what the compilers did to statuses, and from statuses to the exit code.
+
+use super::files::file_name;
+use super::programs::SharedProgram;
+use crate::model::chip::Target;
+use crate::model::id::CaseId;
+use crate::model::record::{Build, BuildRecord, KernelRecord};
+use crate::model::status::{Fault, Status};
+use crate::plan::Code;
+use crate::support::exit::{Exit, ExitError};
+use crate::support::process;
+use crate::toolchain::compile::batch::{Product, Task};
+use crate::toolchain::compile::check_job;
+
+pub fn exit_for_build(record: &BuildRecord) -> Result<Exit, ExitError> {
+    let has_code = |target: &str| {
+        record.builds.iter().any(|build| build.target == target && build.status == Status::Pass)
+    };
+    if process::interrupted() {
+        Ok(Exit::Interrupted)
+    } else if record.builds.iter().any(|build| !build.status.is_ok()) {
+        Ok(Exit::Failed)
+    } else if let Some(idle) = record.targets.iter().find(|target| !has_code(&target.target)) {
+        Err(ExitError::machine(format!("nothing was built for {}; `wavecheck plan` says why", idle.target)))
+    } else {
+        Ok(Exit::Success)
+    }
+}
+
+/// The record of a program that was skipped.
+pub fn unbuilt(name: &str, target: &Target, cases: Vec<CaseId>) -> Build {
+    Build {
+        name: name.to_owned(),
+        target: target.id.to_string(),
+        variant: None,
+        cases,
+        compiler: None,
+        profile: None,
+        status: Status::Skip,
+        message: None,
+        file: None,
+        code_target: None,
+        cached: false,
+        kernels: Vec::new(),
+    }
+}
+
+/// Checks each case's launches against what was built, and lets a rule excuse a failure.
+pub fn judge(task: &Task, shared: &SharedProgram, outcome: Result<Product, Fault>) -> Build {
+    let (first, from_source) = (&shared.choices[0], matches!(task.program.code, Code::Source(_)));
+    let build = Build {
+        variant: Some(first.variant.clone()),
+        compiler: Some(if from_source { task.options.compiler.name() } else { "prebuilt" }.to_owned()),
+        profile: from_source.then(|| task.options.profile.name().to_owned()),
+        ..unbuilt(
+            &shared.name,
+            &task.target,
+            shared.choices.iter().map(|choice| choice.job.case.clone()).collect(),
+        )
+    };
+    let checked = |product: Product| {
+        shared
+            .choices
+            .iter()
+            .try_for_each(|choice| check_job(&choice.job, &product.signatures))
+            .map(|()| product)
+    };
+    match outcome.and_then(checked) {
+        Ok(product) => Build {
+            status: Status::Pass,
+            file: Some(file_name(&shared.name, &task.target)),
+            code_target: Some(product.code_target.to_string()),
+            cached: product.cached,
+            kernels: (task.program.kernels.iter().enumerate())
+                .map(|(index, name)| KernelRecord {
+                    name: name.clone(),
+                    symbol: product.symbols[index].clone(),
+                    resources: product.resources[index].clone(),
+                    matrix_instructions: product.matrix_instructions.as_ref().map(|all| all[index].clone()),
+                })
+                .collect(),
+            ..build
+        },
+        Err(fault) => match first.expected.iter().find(|known| {
+            known.status == fault.status && known.message.iter().all(|text| fault.message.contains(text))
+        }) {
+            Some(known) => Build {
+                status: Status::Xfail,
+                message: Some(format!("{}\n{}", known.reason, fault.message)),
+                ..build
+            },
+            None => Build { status: fault.status, message: Some(fault.message), ..build },
+        },
+    }
+}

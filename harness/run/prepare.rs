@@ -1,0 +1,158 @@
+//! Everything up to the first launch: the cases, the devices, and the record's header.
+
+use super::describe::describe;
+use super::planned::{Extent, PlannedCase, plan_cases};
+use super::revision::Revision;
+use super::{Request, Suites, fingerprint};
+use crate::backend;
+use crate::model::chip::{Platform, split_list};
+use crate::model::record::{FORMAT, Record};
+use crate::plan::{Breadth, decide};
+use crate::suite::{Case, Purpose, Test};
+use crate::support::exit::ExitError;
+use crate::support::git::Repository;
+use crate::support::privacy::anonymise;
+use crate::support::wording;
+use crate::toolchain::device::{self, Device, Search};
+use crate::toolchain::host;
+use std::collections::{BTreeSet, HashSet};
+use std::path::PathBuf;
+
+/// A run that is ready to start.
+pub struct Run {
+    pub request: Request,
+    pub suites: Suites,
+    /// The suites as they were at `Request::against`.
+    pub against: Option<Revision>,
+    /// With the toolchain versions that rules are to see.
+    pub devices: Vec<Device>,
+    pub planned: Vec<PlannedCase>,
+    /// The record, with no results yet.
+    pub header: Record,
+}
+
+impl Run {
+    /// `note` is told what the user should know of the devices.
+    pub fn prepare(
+        request: Request,
+        suites: Suites,
+        search: &Search,
+        note: &dyn Fn(String),
+    ) -> Result<Self, ExitError> {
+        let against = request
+            .against
+            .as_deref()
+            .map(|reference| Revision::of(&suites, reference, search.table))
+            .transpose()?;
+        let cases = choose_cases(&request, search, &suites, against.as_ref())?;
+        let mut devices = choose_devices(&request, search, note).or_else(|error| {
+            // An error in a suite is reported before what the machine lacks, since it needs mending on any machine.
+            for target in search.fleet.iter().filter_map(|name| search.table.target(name).ok()) {
+                let platform = Platform::typical(target);
+                cases
+                    .iter()
+                    .try_for_each(|(test, case)| decide(test, case, &platform, &Breadth::First).map(drop))?;
+            }
+            Err(error)
+        })?;
+        // The header has the installed versions, and only rules see the assumed ones.
+        let header = header(&request, &suites, &devices);
+        devices
+            .iter_mut()
+            .for_each(|device| device.platform = request.assumed.apply(device.platform.clone()));
+        let planned = plan_cases(
+            &cases,
+            &Extent { devices: &devices, builds: &request.builds, breadth: &request.breadth },
+        )?;
+        Ok(Self { request, suites, against, devices, planned, header })
+    }
+}
+
+fn choose_cases<'a>(
+    request: &Request,
+    search: &Search,
+    suites: &'a Suites,
+    against: Option<&Revision>,
+) -> Result<Vec<(&'a Test, &'a Case)>, ExitError> {
+    let mut cases = suites.cases(&request.filter, &[request.purpose])?;
+    if let Breadth::Named(name) = &request.breadth {
+        let known: BTreeSet<&str> = cases.iter().flat_map(|(test, _)| test.body.variant_names()).collect();
+        if !known.contains(name.as_str()) {
+            return Err(ExitError::usage(wording::unknown("variant", name, known)));
+        }
+        cases.retain(|(test, _)| test.body.variant_names().contains(&name.as_str()));
+    }
+    if let Some(reference) = &request.changed {
+        let own;
+        let revision = match (reference.as_deref(), against) {
+            (None, Some(against)) => against,
+            (reference, _) => {
+                own = Revision::of(suites, reference.unwrap_or("HEAD"), search.table)?;
+                &own
+            }
+        };
+        let changed: HashSet<&str> =
+            suites.tests().filter(|test| revision.differs(test)).map(|test| test.id.as_str()).collect();
+        cases.retain(|(test, _)| changed.contains(test.id.as_str()));
+        if cases.is_empty() {
+            return Err(ExitError::machine(format!(
+                "nothing ran: none of these tests differs from {}",
+                revision.reference
+            )));
+        }
+    }
+    if let Some((part, of)) = request.shard {
+        cases = cases.into_iter().skip(part - 1).step_by(of).collect();
+    }
+    Ok(cases)
+}
+
+fn choose_devices(
+    request: &Request,
+    search: &Search,
+    note: &dyn Fn(String),
+) -> Result<Vec<Device>, ExitError> {
+    let devices = device::select(&request.devices, search, note)?;
+    for device in &devices {
+        let backend = backend::of(device.backend);
+        if request.purpose == Purpose::Bench && !backend.can_be_timed() {
+            let refusal = format!(
+                "bench needs a real GPU: {}'s speed says nothing about a card's; `wavecheck run` verifies on it",
+                backend.name()
+            );
+            let is_named =
+                split_list(&request.devices).any(|word| device::backend_named(word) == device.backend);
+            return Err(if is_named {
+                ExitError::usage(refusal)
+            } else {
+                ExitError::machine(format!("this machine has no GPU, and {refusal}"))
+            });
+        }
+        backend.check_host().map_err(|fault| ExitError::machine(fault.message))?;
+    }
+    Ok(devices)
+}
+
+fn header(request: &Request, suites: &Suites, devices: &[Device]) -> Record {
+    let mut folders: Vec<PathBuf> = suites.tests().flat_map(|test| test.include.clone()).collect();
+    folders.dedup();
+    let own = folders.first().filter(|_| !suites.folders.is_empty());
+    let commit = own.and_then(|folder| Repository::holding(folder).ok()?.describe(&folders));
+    Record {
+        format: FORMAT,
+        command: if request.purpose == Purpose::Bench { "bench" } else { "run" }.to_owned(),
+        wavecheck: env!("CARGO_PKG_VERSION").to_owned(),
+        date: Some(jiff::Timestamp::now()),
+        label: request.label.clone(),
+        machine: request.machine.clone(),
+        commit,
+        sources: Some(fingerprint::of_all(suites.tests())),
+        seed: Some(request.settings.seed),
+        repeat: Some(request.settings.repeat).filter(|repeat| *repeat > 1),
+        suites: suites.origins().iter().map(|origin| anonymise(origin)).collect(),
+        shard: request.shard.map(|(part, of)| format!("{part}/{of}")),
+        host: Some(host::describe()),
+        devices: devices.iter().map(describe).collect(),
+        ..Record::default()
+    }
+}

@@ -1,0 +1,53 @@
+//! What a user asks of `run` or `bench`.
+
+use super::Settings;
+use crate::model::chip::{Platform, Vendor, Version};
+use crate::plan::Breadth;
+use crate::suite::{Filter, Purpose};
+use crate::toolchain::compile;
+use std::hash::{BuildHasher, RandomState};
+use std::path::PathBuf;
+
+pub struct Request {
+    pub purpose: Purpose,
+    pub filter: Filter,
+    /// As `--device` takes them.
+    pub devices: String,
+    pub breadth: Breadth,
+    /// Only the tests that differ from a git ref: the one given, else `against`, else `HEAD`.
+    pub changed: Option<Option<String>>,
+    /// The git ref whose version of each case is timed in turns with this one.
+    pub against: Option<String>,
+    /// Which part to run, counting from 1, and of how many.
+    pub shard: Option<(usize, usize)>,
+    /// Each way to build a variant. Never empty.
+    pub builds: Vec<compile::Options>,
+    pub assumed: AssumedVersions,
+    pub settings: Settings,
+    pub history: Option<PathBuf>,
+    pub resume: bool,
+    pub label: Option<String>,
+    pub machine: Option<String>,
+}
+
+/// The toolchain versions that rules see instead of the installed ones.
+#[derive(Clone, Copy, Debug)]
+pub struct AssumedVersions {
+    pub hip: Option<Version>,
+    pub cuda: Option<Version>,
+}
+
+impl AssumedVersions {
+    pub fn apply(self, platform: Platform) -> Platform {
+        let assumed = match platform.target.processor.vendor {
+            Vendor::Amd => self.hip,
+            Vendor::Nvidia => self.cuda,
+        };
+        Platform { toolchain: assumed.or(platform.toolchain), ..platform }
+    }
+}
+
+/// Short enough to type, and to survive a reader that takes JSON numbers for floats.
+pub fn new_seed() -> u64 {
+    RandomState::new().hash_one(()) % 1_000_000_000
+}

@@ -1,0 +1,77 @@
+//! The suites as they were at a git ref, for `--against` and `--changed`.
+
+use super::Suites;
+use super::fingerprint;
+use crate::model::chip::Table;
+use crate::suite::{self, Body, Test};
+use crate::support::exit::ExitError;
+use crate::support::git::Repository;
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+
+/// An older version of the suites, in a temporary folder that lasts as long as this does.
+pub struct Revision {
+    pub reference: String,
+    tests: HashMap<String, Test>,
+    root: PathBuf,
+    old_root: PathBuf,
+    _scratch: tempfile::TempDir,
+}
+
+impl Revision {
+    pub fn of(suites: &Suites, reference: &str, table: &Table) -> Result<Self, ExitError> {
+        let first = suites.all.first().filter(|_| !suites.bundled);
+        let first = first.ok_or_else(|| {
+            ExitError::usage("the bundled suites are in no git repository; name yours with --suites")
+        })?;
+        let repository = Repository::holding(&first.folder).map_err(ExitError::usage)?;
+        let commit = repository.resolve(reference).map_err(ExitError::usage)?;
+        let scratch = tempfile::tempdir()
+            .map_err(|error| ExitError::machine(format!("cannot make a temporary folder: {error}")))?;
+        let old_root = repository.export(&commit, scratch.path()).map_err(ExitError::machine)?;
+        let root = repository.root;
+        let moved = |path: &Path| path.strip_prefix(&root).ok().map(|inside| old_root.join(inside));
+        let mut tests = HashMap::new();
+        for suite in &suites.all {
+            let outside = || {
+                ExitError::usage(format!(
+                    "{} is outside the repository {}",
+                    suite.folder.display(),
+                    root.display()
+                ))
+            };
+            let folder = moved(&suite.folder).ok_or_else(outside)?;
+            if !suite::is_suite(&folder) {
+                continue;
+            }
+            let old = suite::load(&[folder], table)
+                .map_err(|error| ExitError::usage(format!("at {reference}: {error}")))?;
+            for mut test in old.into_iter().flat_map(|suite| suite.tests) {
+                // An absolute path into the work tree would give the old version today's files.
+                let variants = if let Body::Kernel(kernel) = &mut test.body {
+                    &mut kernel.variants[..]
+                } else {
+                    &mut []
+                };
+                let paths =
+                    test.include.iter_mut().chain(variants.iter_mut().map(|variant| &mut variant.file));
+                paths
+                    .filter(|path| !path.starts_with(&old_root))
+                    .for_each(|path| *path = moved(path).unwrap_or_else(|| path.clone()));
+                tests.insert(test.id.clone(), test);
+            }
+        }
+        Ok(Self { reference: reference.to_owned(), tests, root, old_root, _scratch: scratch })
+    }
+
+    pub fn tests(&self) -> impl Iterator<Item = &Test> {
+        self.tests.values()
+    }
+
+    /// Whether a test is new, or its declaration or any file that it reads differs. A command always may.
+    pub fn differs(&self, test: &Test) -> bool {
+        let changed =
+            |old| fingerprint::of_test(old, &self.old_root) != fingerprint::of_test(test, &self.root);
+        matches!(test.body, Body::Command(_)) || self.tests.get(&test.id).is_none_or(changed)
+    }
+}

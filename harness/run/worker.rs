@@ -1,0 +1,102 @@
+//! The case worker: builds, verifies and times one task after another.
+
+use super::command;
+use super::task::{ROLE, Reply, Task};
+use crate::backend::gpu::Gpu;
+use crate::backend::{self, Image, Session, Subject};
+use crate::measure::{Measurement, Meter, Request};
+use crate::model::problem::Reference;
+use crate::model::status::Fault;
+use crate::support::process::Channel;
+use crate::toolchain::compile::Cache;
+use crate::verify::{Closures, Verifier};
+use std::collections::HashMap;
+use std::collections::hash_map::Entry;
+
+/// Serves tasks until the supervisor goes, if `role` is one of this module's.
+pub fn serve(role: &str, channel: &Channel, closures: Closures) {
+    match role {
+        ROLE => serve_cases(channel, closures),
+        command::ROLE => command::serve(channel),
+        _ => {}
+    }
+}
+
+fn serve_cases(channel: &Channel, closures: Closures) {
+    let cache = Cache::open();
+    let mut checker = Checker { verifier: Verifier::new(&cache, closures), meter: None, channel };
+    let mut sessions: HashMap<String, Box<dyn Session>> = HashMap::new();
+    while let Some(task) = channel.receive::<Task>() {
+        let session = match sessions.entry(task.device.id.clone()) {
+            Entry::Occupied(open) => Ok(open.into_mut()),
+            Entry::Vacant(slot) => {
+                let opened =
+                    backend::of(task.device.backend).open(&task.device, task.build.rocm.as_deref(), &cache);
+                opened.map(|session| slot.insert(session))
+            }
+        };
+        channel.send(&Reply::Done(session.and_then(|session| checker.run(&mut **session, &task))));
+    }
+}
+
+struct Checker<'a> {
+    verifier: Verifier,
+    /// One is enough, since a worker only ever gets one card's tasks.
+    meter: Option<Meter>,
+    channel: &'a Channel,
+}
+
+impl Checker<'_> {
+    fn run(&mut self, session: &mut dyn Session, task: &Task) -> Result<Option<Box<Measurement>>, Fault> {
+        self.verify(&mut *session.load(&task.job, &task.build)?, task)?;
+        let Some(request) = &task.measure else { return Ok(None) };
+        let gpu = Gpu::behind(session).ok_or_else(|| Fault::error("only a card can be timed"))?;
+        let loaded = gpu.build(&task.job, &task.build)?;
+        let meter = match &mut self.meter {
+            Some(meter) => meter,
+            empty => empty.insert(Meter::open(gpu, &task.device)?),
+        };
+        let Request::Sample(sampling) = request else {
+            let mut time = meter.on_demand(gpu, (&task.job, loaded), task.verify.seed)?;
+            self.channel.send(&Reply::Done(Ok(None)));
+            while let Some(iterations) = self.channel.receive() {
+                self.channel.send(&time(iterations));
+            }
+            return Ok(None);
+        };
+        let mut jobs = vec![(&task.job, loaded)];
+        if let Some(rival) = &sampling.rival {
+            jobs.push((rival, gpu.build(rival, &task.build)?));
+        }
+        meter.measure(gpu, jobs, sampling, task.verify.seed).map(Box::new).map(Some)
+    }
+
+    fn verify(&mut self, subject: &mut dyn Subject, task: &Task) -> Result<(), Fault> {
+        self.verifier.prepare(&task.job.problem)?;
+        self.channel.send(&Reply::Built { code_target: subject.code_target().map(ToString::to_string) });
+        let subject: &mut dyn Subject = match task.job.problem.reference {
+            Reference::Builtin(_) => subject,
+            Reference::Source { .. } | Reference::Closure(_) => {
+                &mut Announced { subject, channel: self.channel }
+            }
+        };
+        let accuracy = self.verifier.verify(&task.job.problem, subject, &task.verify)?;
+        self.channel.send(&Reply::Verified(accuracy));
+        Ok(())
+    }
+}
+
+/// Tells the supervisor when the kernel runs, so that it can say whose code died.
+struct Announced<'a> {
+    subject: &'a mut dyn Subject,
+    channel: &'a Channel,
+}
+
+impl Subject for Announced<'_> {
+    fn execute(&mut self, images: &mut [Image], seed: u64) -> Result<(), Fault> {
+        self.channel.send(&Reply::Launching);
+        self.subject.execute(images, seed)?;
+        self.channel.send(&Reply::Judging);
+        Ok(())
+    }
+}
