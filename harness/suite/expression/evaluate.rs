@@ -154,6 +154,8 @@ mod tests {
             ("T != \"f32\"", 1),
             ("n == 0 && 1 / 0", 0),
             ("1_000", 1000),
+            (&format!("{}1{}", "min(2, ".repeat(127), ")".repeat(127)), 1),
+            (&format!("{}1", "-".repeat(255)), -1),
         ] {
             assert_eq!(evaluate(text).unwrap(), Value::Int(value), "{text}");
         }

@@ -129,11 +129,13 @@ impl<'a> Parser<'a> {
         if self.eat(")") { Ok(()) } else { Err(self.expected("`)`")) }
     }
 
-    fn level(&mut self, level: usize) -> Result<Expr, SyntaxError> {
-        let Some(operators) = LEVELS.get(level) else { return self.term() };
-        let mut left = self.level(level + 1)?;
-        while let Some((_, operator)) = operators.iter().find(|(token, _)| self.eat(token)) {
-            left = Expr::binary(*operator, left, self.level(level + 1)?);
+    /// Parses terms joined by the operators of `LEVELS[loosest..]`.
+    fn level(&mut self, loosest: usize) -> Result<Expr, SyntaxError> {
+        let mut left = self.term()?;
+        while let Some((level, operator)) = (loosest..LEVELS.len())
+            .find_map(|level| Some((level, LEVELS[level].iter().find(|(token, _)| self.eat(token))?.1)))
+        {
+            left = Expr::binary(operator, left, self.level(level + 1)?);
         }
         Ok(left)
     }
