@@ -62,7 +62,7 @@ pub fn run(args: Args, project: &Project) -> Result<Exit, ExitError> {
     }
     import::note_overlaps(&history, &mut files);
     let added = import::file_all(&history, &files)
-        .map_err(|cause| ExitError::machine(cause + "\nnothing was imported"))?;
+        .map_err(|cause| ExitError::machine(format!("{cause}\nnothing was imported")))?;
 
     let mut summaries = Vec::new();
     for (file, added) in files.iter().zip(added) {

@@ -101,7 +101,7 @@ pub fn failures(record: &Record) -> String {
     text
 }
 
-/// A kernel's own output must not steer the terminal.
+/// Removes control characters, so that a kernel's output cannot change the terminal.
 fn printable(line: &str) -> String {
     console::strip_ansi_codes(line).replace(|c: char| c.is_control() && c != '\t', " ")
 }

@@ -44,7 +44,8 @@ pub struct Column {
     pub unchecked: Option<String>,
 }
 
-/// The roll for `night`. The caller fills in the counts, and clears `idle` where a case passed.
+/// The attendance on `night`, a column for each machine.
+/// The caller fills in the counts, and clears `idle` where a case passed.
 pub fn columns(timeline: &Timeline, night: usize, expected: &Expected) -> Vec<Column> {
     let blank = |title: &str, processor: Option<String>| Column {
         title: title.to_owned(),
@@ -63,7 +64,7 @@ pub fn columns(timeline: &Timeline, night: usize, expected: &Expected) -> Vec<Co
         let report = |night: usize| timeline.nights[night].reports.get(&index);
         let mut column = Column { machine: Some(index), ..blank(&machine.title, machine.processor.clone()) };
         if let Some(now) = report(night) {
-            // Imported times say nothing of the cases that a run covers, nor the other way round.
+            // A run is compared with an earlier run, since an import does not say which cases a run covers.
             column.previous = (0..night)
                 .rfind(|earlier| report(*earlier).is_some_and(|then| then.verified || !now.verified));
             let then = column.previous.and_then(report);
@@ -75,7 +76,7 @@ pub fn columns(timeline: &Timeline, night: usize, expected: &Expected) -> Vec<Co
             column.facts.extend(fact("", &now.toolchain, then.map(|then| &then.toolchain)));
             column.facts.extend(fact("driver ", &now.driver, then.map(|then| &then.driver)));
             column.unchecked.clone_from(&now.unchecked);
-            // An import does not stand in for the run that a machine owes.
+            // A machine that has ever run wavecheck must run it again; an import is not enough.
             column.idle = (0..=night).filter_map(report).any(|report| report.verified);
             covering.extend(now.verified.then_some(machine));
         } else if expected.retired.contains(&machine.name) {

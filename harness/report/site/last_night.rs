@@ -4,6 +4,7 @@ use super::attendance::{Column, Expected, columns};
 use super::state::{Badge, State, worst};
 use super::timings::{self, Change};
 use super::{links, words};
+use crate::model::id::CaseId;
 use crate::model::status::Status;
 use crate::results::history::{Case, Sample, Timeline, Track};
 use crate::support::exit::ExitError;
@@ -21,7 +22,7 @@ pub struct LastNight<'a> {
     /// The machines that reported or should have.
     pub(super) columns: Vec<Column>,
     pub(super) failures: Vec<Item<'a>>,
-    /// Cases that were mended, vanished, or run another way.
+    /// Cases that were fixed, went missing, or changed state or variant.
     pub(super) news: Vec<Item<'a>>,
     pub(super) moves: Vec<Change>,
 }
@@ -29,7 +30,7 @@ pub struct LastNight<'a> {
 /// One case on one machine.
 #[derive(Serialize)]
 pub struct Item<'a> {
-    pub case: &'a str,
+    pub case: &'a CaseId,
     href: String,
     pub machine: &'a str,
     #[serde(skip)]
@@ -56,9 +57,9 @@ impl<'a> LastNight<'a> {
         for (case, track) in timeline.tracks() {
             let Some((state, sample)) = last_night.state(track) else { continue };
             *counts.entry((track.machine, state)).or_default() += 1;
-            let is_earned =
+            let is_verified_pass =
                 |sample: &Sample| sample.outcome.status == Status::Pass && !sample.outcome.is_imported();
-            passing.extend(track.on(night).iter().any(is_earned).then_some(track.machine));
+            passing.extend(track.on(night).iter().any(is_verified_pass).then_some(track.machine));
             if state.is_problem() {
                 last_night.failures.push(Item::failure(timeline, case, track, state, sample));
             } else if let Some(text) = last_night.news_of(track, state, sample) {
@@ -90,7 +91,7 @@ impl<'a> LastNight<'a> {
         [self.night].into_iter().chain(previous).any(|night| !track.on(night).is_empty())
     }
 
-    /// The night that a track's last night is held against, if its machine reported.
+    /// The night that a track's last night is compared with, if its machine reported.
     fn previous(&self, track: &Track) -> Option<usize> {
         let column = self.columns.iter().find(|column| column.machine == Some(track.machine))?;
         column.previous.filter(|_| column.silent.is_none())
@@ -210,7 +211,7 @@ pub fn looking_back(track: &Track, night: usize) -> impl Iterator<Item = (State,
     so_far.chunk_by(|a, b| a.night == b.night).rev().filter_map(worst)
 }
 
-/// The night on which the problem of `night` began. A night that did not reach the case says nothing either way.
+/// The night on which the problem of `night` began. Nights that did not reach the case are ignored.
 pub fn first_failure(track: &Track, night: usize) -> usize {
     let mut states = looking_back(track, night).take_while(|(state, _)| state.is_problem()).peekable();
     let kind = states.peek().map(|(state, _)| std::mem::discriminant(state));

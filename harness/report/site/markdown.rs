@@ -29,8 +29,9 @@ pub fn markdown(last_night: &LastNight, changes: &[Change]) -> String {
     });
     text += &section("Unreadable records", &["File", "Cause"], unreadable.collect());
 
-    let item =
-        |item: &Item| [item.case, item.machine, item.badge.word, &item.text].map(str::to_owned).to_vec();
+    let item = |item: &Item| {
+        [item.case.as_str(), item.machine, item.badge.word, &item.text].map(str::to_owned).to_vec()
+    };
     let failures =
         last_night.failures.iter().map(|failure| [item(failure), vec![failure.since.to_owned()]].concat());
     text += &section("Failing", &["Case", "Machine", "Status", "Message", "Since"], failures.collect());

@@ -1,4 +1,4 @@
-//! What a case's results on one night come to.
+//! The state that the site shows for a case's results on one night.
 
 use crate::model::status::Status;
 use crate::results::history::{Outcome, Sample};
@@ -17,13 +17,13 @@ pub enum State {
     Missing,
     /// Right, but slower than its baseline.
     Slower,
-    /// It used to pass, and its run failed because it is now missing, skipped, excused or falling back.
+    /// It used to pass, and its run failed because it is now missing, skipped, xfail or falling back.
     Lost,
     NotRun,
     Failed(Status),
 }
 
-/// A state as a sign, a word and a colour, so that none of them has to be enough.
+/// A state as a sign, a word and a colour, so that no reader has to rely on colour alone.
 #[derive(Clone, Debug, Serialize)]
 pub struct Badge {
     pub sign: &'static str,

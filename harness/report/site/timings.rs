@@ -122,7 +122,8 @@ pub fn size(ratio: f64) -> f64 {
     ratio.ln().abs()
 }
 
-/// `now` over the time before, if it is far from both that and the usual level: the end of a spike is no news.
+/// The ratio of `now` to the previous time, if it is far from both that time and the usual level.
+/// The second condition leaves out the return to normal after a spike.
 fn stands_out(before: &[Time], now: Time) -> Option<f64> {
     let last = before.last()?;
     let medians: Vec<f64> = before.iter().map(|time| time.median).collect();

@@ -1,4 +1,4 @@
-//! Figures as a reader wants them.
+//! Times, ratios, days and long text, formatted for the site.
 
 use jiff::Timestamp;
 

@@ -1,4 +1,4 @@
-//! Lost coverage: a case that passed, and is now missing, skipped, excused or falling back.
+//! Lost coverage: a case that passed, and is now missing, skipped, expected to fail or falling back.
 
 use crate::model::id::CaseId;
 use crate::model::record::{CaseResult, LostCase};
@@ -19,8 +19,8 @@ pub fn lost<'a>(
     device: &str,
     results: impl Iterator<Item = &'a CaseResult>,
 ) -> Vec<LostCase> {
-    let now: HashMap<&str, &CaseResult> =
-        results.filter(|result| !result.alternative).map(|result| (result.case.as_str(), result)).collect();
+    let now: HashMap<&CaseId, &CaseResult> =
+        results.filter(|result| !result.alternative).map(|result| (&result.case, result)).collect();
     let mut reasons = BTreeMap::new();
     for before in covered {
         let why = |result: &CaseResult| {
@@ -31,7 +31,7 @@ pub fn lost<'a>(
                 .unwrap_or("no reason given")
                 .to_owned()
         };
-        let change = match now.get(before.case.as_str()) {
+        let change = match now.get(&before.case) {
             None => "is now missing".to_owned(),
             Some(result) if result.status == Status::Skip => format!("is now skipped: {}", why(result)),
             Some(result) if result.status == Status::Xfail => {

@@ -1,6 +1,7 @@
 //! What changed between two run records.
 
-use super::{Baseline, Covered, SavedTime, lost};
+use super::coverage::{Covered, lost};
+use super::stored::{Baseline, SavedTime};
 use crate::model::record::{CaseResult, DeviceRecord, Record, Verdict};
 use crate::model::status::Status;
 use serde::Serialize;
@@ -17,7 +18,7 @@ pub struct Change {
 #[derive(Debug, Default)]
 pub struct Difference {
     pub new_failures: Vec<Change>,
-    /// Those that the older record has too, with the same status.
+    /// Failures that the older record has too, with the same status.
     pub known_failures: Vec<Change>,
     pub fixed: Vec<Change>,
     /// The newer record, with its times judged against the older's, and with what it lost.
@@ -76,7 +77,7 @@ impl Difference {
     }
 }
 
-/// The older device that `device` follows on from. A simulator never stands in for a card.
+/// Takes the older record's device that `device` is compared with. A simulator is never paired with a card.
 fn take_partner<'a>(unpaired: &mut Vec<&'a DeviceRecord>, device: &DeviceRecord) -> Option<&'a DeviceRecord> {
     let processor =
         |device: &DeviceRecord| (device.simulated, device.target.split(':').next().map(str::to_owned));

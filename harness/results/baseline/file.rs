@@ -1,10 +1,11 @@
 //! A baseline as a CSV file, also after a spreadsheet has saved it again.
 
-use super::{Baseline, SavedTime};
+use super::stored::{Baseline, SavedTime};
 use crate::measure::Estimate;
+use crate::model::id::CaseId;
 use crate::support::document::FileError;
 use crate::support::files;
-use crate::support::spreadsheet::{self, Decimal};
+use crate::support::spreadsheet::{self, Decimal, Header, NumberError};
 use crate::support::wording;
 use std::collections::{BTreeSet, HashMap};
 use std::io;
@@ -20,11 +21,45 @@ const COLUMNS: [&str; 14] = [
 /// A spreadsheet runs a cell that starts with one of these as a formula, unless `'` comes first.
 const FORMULA: [char; 5] = ['=', '+', '-', '@', '\''];
 
+#[derive(Debug, PartialEq, thiserror::Error)]
+enum BaselineError {
+    #[error("this is no baseline: no line has the header {}", COLUMNS.join(","))]
+    NoHeader,
+    #[error(
+        "this baseline has format {0}, and this wavecheck reads up to format {FORMAT}; upgrade wavecheck"
+    )]
+    NewerFormat(u32),
+    #[error("line {0}: {1}")]
+    Line(usize, LineError),
+}
+
+#[derive(Debug, PartialEq, thiserror::Error)]
+enum LineError {
+    #[error("the header has no `{0}` column")]
+    MissingColumn(&'static str),
+    #[error("the header has two `{0}` columns")]
+    RepeatedColumn(&'static str),
+    #[error("{0} is already on line {1}; remove one")]
+    RepeatedCase(CaseId, usize),
+    #[error("{found} cells stand under a header of {wanted}; a cell that holds `{separator}` needs quotes")]
+    CellCount { found: usize, wanted: usize, separator: char },
+    #[error("`{0}` is empty")]
+    EmptyCell(&'static str),
+    #[error("`{0}` is no format of a baseline")]
+    Format(String),
+    #[error(transparent)]
+    Number(#[from] NumberError),
+    #[error("expected 0 < low_us <= median_us <= high_us, found {low}, {median} and {high}")]
+    Interval { low: String, median: String, high: String },
+    #[error("{}", wording::unknown("answer", .0, ["yes", "no"]))]
+    NotYesOrNo(String),
+}
+
 impl Baseline {
     /// A missing file is an empty baseline.
     pub fn read(path: &Path) -> Result<Self, FileError> {
         match files::read_text(path, LARGEST_FILE) {
-            Ok(text) => Self::parse(&text).map_err(|message| FileError::in_file(path, message)),
+            Ok(text) => Self::parse(&text).map_err(|error| FileError::in_file(path, error)),
             Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(Self::default()),
             Err(error) => Err(FileError::in_file(path, format_args!("cannot be read: {error}"))),
         }
@@ -57,97 +92,65 @@ impl Baseline {
         writer.into_inner().map_err(io::Error::other)
     }
 
-    fn parse(text: &str) -> Result<Self, String> {
-        let (skipped, separator, keys) = spreadsheet::possible_headers(text)
-            .find(|(_, _, keys)| keys.contains(&spreadsheet::key("case")) && keys.len() > 1)
-            .ok_or_else(|| format!("this is no baseline: no line has the header {}", COLUMNS.join(",")))?;
-        let headings = spreadsheet::cells(text.lines().nth(skipped).unwrap_or_default(), separator);
-        let lines = text
-            .lines()
-            .zip(1_usize..)
-            .skip(skipped + 1)
-            .map(|(text, line)| (line, spreadsheet::cells(text, separator)));
-        let is_header =
-            |cells: &[String]| cells.iter().map(|cell| spreadsheet::key(cell)).eq(keys.iter().cloned());
+    fn parse(text: &str) -> Result<Self, BaselineError> {
+        let header = Header::find(text, |header| header.has("case") && header.keys.len() > 1);
+        let header = header.ok_or(BaselineError::NoHeader)?;
         let is_comment = |cells: &[String]| {
             cells[0].starts_with('#') && cells[1..].iter().filter(|cell| !cell.is_empty()).count() < 3
         };
-        let lines: Vec<_> = lines
-            .filter(|(_, cells)| {
-                cells.iter().any(|cell| !cell.is_empty()) && !is_header(cells) && !is_comment(cells)
-            })
-            .collect();
-        let place = |column: &str| keys.iter().position(|key| *key == spreadsheet::key(column));
-        // Only the first row is asked, since a spreadsheet's row of totals adds the formats up.
-        let format = lines.first().and_then(|(_, cells)| cells.get(place("format")?)?.parse::<u32>().ok());
+        let rows: Vec<_> = header.rows(text).filter(|(_, cells)| !is_comment(cells)).collect();
+        // Only the first row gives the format, since a spreadsheet's row of totals adds the formats up.
+        let format =
+            rows.first().and_then(|(_, cells)| cells.get(*header.columns("format").first()?)?.parse().ok());
         if let Some(newer) = format.filter(|format| *format > FORMAT) {
-            return Err(format!(
-                "this baseline has format {newer}, and this wavecheck reads up to format {FORMAT}; upgrade wavecheck"
-            ));
+            return Err(BaselineError::NewerFormat(newer));
         }
         let mut places = [0; COLUMNS.len()];
-        for (slot, column) in places.iter_mut().zip(COLUMNS) {
-            *slot = place(column)
-                .ok_or_else(|| format!("line {}: the header has no `{column}` column", skipped + 1))?;
-            if keys[*slot + 1..].contains(&keys[*slot]) {
-                return Err(format!("line {}: the header has two `{column}` columns", skipped + 1));
-            }
+        for (place, column) in places.iter_mut().zip(COLUMNS) {
+            *place = match header.columns(column)[..] {
+                [only] => only,
+                [] => return Err(BaselineError::Line(header.line, LineError::MissingColumn(column))),
+                _ => return Err(BaselineError::Line(header.line, LineError::RepeatedColumn(column))),
+            };
         }
-        // Only the separator tells `1,234` from `1.234`, unless some other time in the file does.
         let times =
-            lines.iter().flat_map(|(_, cells)| places[2..5].iter().filter_map(|place| cells.get(*place)));
-        let reader =
-            Reader { headings, places, decimal: Decimal::proven_by(times.map(String::as_str)), separator };
+            rows.iter().flat_map(|(_, cells)| places[2..5].iter().filter_map(|place| cells.get(*place)));
+        let layout = Layout { header, places, decimal: Decimal::proven_by(times.map(String::as_str)) };
         let mut first_lines = HashMap::new();
-        let rows = lines.iter().map(|(line, cells)| {
-            let row = reader.row(cells).map_err(|message| format!("line {line}: {message}"))?;
-            match first_lines.insert(row.key().map(str::to_owned), line) {
-                Some(first) => {
-                    Err(format!("line {line}: {} is already on line {first}; remove one", row.case))
-                }
-                None => Ok(row),
+        let saved = rows.iter().map(|(line, cells)| {
+            let saved = layout.saved_time(cells).map_err(|error| BaselineError::Line(*line, error))?;
+            match first_lines.insert(saved.key().map(str::to_owned), *line) {
+                Some(first) => Err(BaselineError::Line(*line, LineError::RepeatedCase(saved.case, first))),
+                None => Ok(saved),
             }
         });
-        rows.collect()
+        saved.collect()
     }
 }
 
-struct Reader {
-    headings: Vec<String>,
+/// How one file arranges its columns and writes its numbers.
+struct Layout {
+    header: Header,
     /// Where each of `COLUMNS` is.
     places: [usize; COLUMNS.len()],
     decimal: Option<Decimal>,
-    separator: char,
 }
 
-impl Reader {
-    fn row(&self, cells: &[String]) -> Result<SavedTime, String> {
-        if self.places.iter().any(|place| *place >= cells.len())
-            || cells.iter().skip(self.headings.len()).any(|cell| !cell.is_empty())
+impl Layout {
+    fn saved_time(&self, cells: &[String]) -> Result<SavedTime, LineError> {
+        let (found, wanted, separator) = (cells.len(), self.header.names.len(), self.header.separator);
+        if self.places.iter().any(|place| *place >= found)
+            || cells.iter().skip(wanted).any(|cell| !cell.is_empty())
         {
-            let (found, wanted, separator) = (cells.len(), self.headings.len(), self.separator);
-            return Err(format!(
-                "{found} cells stand under a header of {wanted}; a cell that holds `{separator}` needs quotes"
-            ));
+            return Err(LineError::CellCount { found, wanted, separator });
         }
         let cell = |place: usize| {
             cells[place].strip_prefix('\'').filter(|rest| rest.starts_with(FORMULA)).unwrap_or(&cells[place])
         };
+        #[rustfmt::skip]
         let [
-            case,
-            variant,
-            median,
-            low,
-            high,
-            fallback,
-            alternative,
-            compiler,
-            profile,
-            method,
-            inputs,
-            toolchain,
-            folder,
-            format,
+            case, variant, median, low, high, fallback, alternative,
+            compiler, profile, method, inputs, toolchain, folder, format,
         ] = self.places.map(cell);
         let needed = [
             ("case", case),
@@ -157,34 +160,26 @@ impl Reader {
             ("method", method),
         ];
         if let Some((column, _)) = needed.iter().find(|(_, cell)| cell.is_empty()) {
-            return Err(format!("`{column}` is empty"));
+            return Err(LineError::EmptyCell(column));
         }
-        let usual = Decimal::usual_with(self.separator);
-        let number =
-            |cell| spreadsheet::parse_number(cell, self.decimal, usual).map_err(|error| error.to_string());
+        let number = |cell| spreadsheet::parse_number(cell, self.decimal, Decimal::usual_with(separator));
         if number(format) != Ok(FORMAT.into()) {
-            return Err(format!("`{format}` is no format of a baseline"));
+            return Err(LineError::Format(format.to_owned()));
         }
         let time = Estimate { median: number(median)?, low: number(low)?, high: number(high)? };
         if !(0.0 < time.low && time.low <= time.median && time.median <= time.high && time.high.is_finite()) {
-            return Err(format!(
-                "expected 0 < low_us <= median_us <= high_us, found {low}, {median} and {high}"
-            ));
+            return Err(LineError::Interval { low: low.into(), median: median.into(), high: high.into() });
         }
-        let added = self
-            .headings
-            .iter()
-            .zip(cells)
-            .enumerate()
-            .filter(|(place, (_, cell))| !self.places.contains(place) && !cell.is_empty());
+        let named = self.header.names.iter().zip(cells).enumerate();
+        let added = named.filter(|(place, (_, cell))| !self.places.contains(place) && !cell.is_empty());
         let heading = |place: usize, heading: &String| {
             if heading.is_empty() { format!("column {}", place + 1) } else { heading.clone() }
         };
         Ok(SavedTime {
             case: case.into(),
             variant: variant.to_owned(),
-            fallback: flag(fallback)?,
-            alternative: flag(alternative)?,
+            fallback: yes_or_no(fallback)?,
+            alternative: yes_or_no(alternative)?,
             compiler: compiler.to_lowercase(),
             profile: profile.to_lowercase(),
             method: method.to_lowercase(),
@@ -197,11 +192,11 @@ impl Reader {
     }
 }
 
-fn flag(cell: &str) -> Result<bool, String> {
+fn yes_or_no(cell: &str) -> Result<bool, LineError> {
     match cell.to_lowercase().as_str() {
         "yes" | "true" => Ok(true),
         "no" | "false" => Ok(false),
-        _ => Err(wording::unknown("answer", cell, ["yes", "no"])),
+        _ => Err(LineError::NotYesOrNo(cell.to_owned())),
     }
 }
 
@@ -264,7 +259,7 @@ mod tests {
             (text.clone() + text.lines().last().unwrap(), "already on line 3"),
             (text.clone() + "<<<<<<< HEAD\n", "line 4"),
         ] {
-            let message = Baseline::parse(&damaged).unwrap_err();
+            let message = Baseline::parse(&damaged).unwrap_err().to_string();
             assert!(message.contains(cause), "{message}");
         }
     }

@@ -1,4 +1,4 @@
-//! What a run is held against: stored times, the cases that used to be covered, and an older record.
+//! What a run is compared with: stored times, the cases that used to be covered, and an older record.
 
 mod coverage;
 mod difference;

@@ -1,6 +1,7 @@
 //! The stored times of one machine class.
 
-use super::{Covered, judge};
+use super::coverage::Covered;
+use super::verdict::judge;
 use crate::measure::Estimate;
 use crate::model::id::CaseId;
 use crate::model::record::{CaseResult, DeviceRecord, Timing};
@@ -52,18 +53,18 @@ impl SavedTime {
         [&self.case, &self.variant, &self.compiler, &self.profile, &self.method]
     }
 
-    /// Whether `self` stands for the same thing as `other`, however it was timed. The variant
-    /// that a plain run takes is one thing, whatever its name.
-    fn stands_for(&self, other: &Self) -> bool {
+    /// Whether the two time the same build of a case, by any method. The variants that a plain run
+    /// chose count as the same even if their names differ.
+    fn is_same_build(&self, other: &Self) -> bool {
         (&self.compiler, &self.profile) == (&other.compiler, &other.profile)
             && (self.variant == other.variant || !(self.alternative || other.alternative))
     }
 }
 
-/// Rows, by case.
+/// The saved times of one machine class, by case.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Baseline {
-    pub(super) cases: BTreeMap<CaseId, Vec<SavedTime>>,
+    cases: BTreeMap<CaseId, Vec<SavedTime>>,
 }
 
 impl FromIterator<SavedTime> for Baseline {
@@ -79,9 +80,9 @@ impl Baseline {
         self.cases.values().flatten()
     }
 
-    /// Gives `timing`, from which `now` was made, its verdict, or a note on why it can have none.
+    /// Compares `now` with its saved time. `timing` gets the verdict, or a note on why there is none.
     pub fn judge(&self, now: &SavedTime, timing: &mut Timing, threshold: f64) {
-        let candidates = self.cases.get(&now.case).into_iter().flatten().filter(|row| row.stands_for(now));
+        let candidates = self.cases.get(&now.case).into_iter().flatten().filter(|row| row.is_same_build(now));
         let Some(old) =
             candidates.min_by_key(|row| (row.method != now.method, row.alternative != now.alternative))
         else {
@@ -105,7 +106,7 @@ impl Baseline {
         }
     }
 
-    /// The cases that it vouches for, among the rows that `in_scope` accepts.
+    /// The cases that passed when it was saved, among the rows that `in_scope` accepts.
     pub fn covered(&self, in_scope: impl Fn(&SavedTime) -> bool) -> Vec<Covered> {
         let rows = self.rows().filter(|row| !row.alternative && in_scope(row));
         rows.map(|row| Covered {
@@ -116,7 +117,7 @@ impl Baseline {
         .collect()
     }
 
-    /// Puts `rows` in place of those they stand for, forgets the `retired` cases' old rows, and keeps the rest.
+    /// Replaces the old times of the same builds with `rows`, and forgets the `retired` cases' old times.
     pub fn update(&mut self, mut rows: Vec<SavedTime>, retired: &[&str]) {
         for row in &mut rows {
             let old = self.cases.get(&row.case).into_iter().flatten().find(|old| old.key() == row.key());
@@ -125,7 +126,7 @@ impl Baseline {
         self.cases.retain(|case, _| !retired.contains(&case.as_str()));
         for row in rows {
             let kept = self.cases.entry(row.case.clone()).or_default();
-            kept.retain(|old| !(old.stands_for(&row) && old.method == row.method));
+            kept.retain(|old| !(old.is_same_build(&row) && old.method == row.method));
             kept.push(row);
             kept.sort_by(|a, b| a.key().cmp(&b.key()));
         }

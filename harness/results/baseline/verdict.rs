@@ -29,7 +29,8 @@ pub fn judge(timing: &mut Timing, older: f64, ratio: Estimate, threshold: f64) {
     });
 }
 
-/// Leaves `second` a slowdown only if the measurement before it, `slower_first`, was one too.
+/// A slowdown must show twice, or `second` becomes inconclusive. `slower_first` is the first
+/// measurement, if that one was slower.
 pub fn confirm(slower_first: Option<&Timing>, second: &mut Timing) {
     let (verdict, note) = match (slower_first.map(|first| first.median_us), second.verdict == Verdict::Slower)
     {

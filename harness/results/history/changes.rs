@@ -2,7 +2,7 @@
 //!
 //! The logarithms are cut into pieces, each level or sloping, that give the least squared error plus a
 //! price for every cut and every slope. Spikes are set aside first. A cut is a step only if the pieces
-//! on either side do not meet, so drift, and the start or end of a drift, is none.
+//! on either side do not meet, so a drift is not a step, and nor is its start or end.
 
 use super::fit::{Fit, Sums};
 use std::ops::Range;
@@ -17,7 +17,7 @@ const LEAST_NOISE: f64 = 0.001;
 const SPIKE: f64 = 4.0;
 /// How much squared error it must cost to make two pieces meet: four standard errors, squared.
 const GAP: f64 = 16.0;
-/// How many places for the last cut are kept in mind, which makes the search linear in the series' length.
+/// How many places for the last cut are considered, which makes the search linear in the series' length.
 const CANDIDATES: usize = 64;
 /// How far a step may be moved from its cut, in runs.
 const REACH: usize = 8;

@@ -1,6 +1,6 @@
 //! A level or a straight line through points whose noise has unit variance.
 
-/// How much squared error a slope must remove to be believed.
+/// A line gets a slope only if that removes at least this much squared error.
 const SLOPE_PRICE: f64 = 7.0;
 
 /// Running means and centred sums of squares, which lose no precision in a long series.

@@ -1,6 +1,7 @@
 //! A run in progress: a line for the plan, then a line for each result as it finishes.
 
-use super::{names, store};
+use super::format::{RecordError, SIZE_LIMIT, fill_in_backends, parse, write_record};
+use super::names;
 use crate::model::id::CaseId;
 use crate::model::record::{CaseResult, FORMAT, Record};
 use crate::model::status::Status;
@@ -35,7 +36,7 @@ pub struct Resumed {
 #[derive(Serialize, Deserialize)]
 struct Opening {
     format: u32,
-    /// Tells hosts of one class apart without naming them.
+    /// A salted hash of the host name, which tells hosts of one class apart without naming them.
     writer: String,
     header: Record,
     planned: Vec<CaseResult>,
@@ -58,12 +59,12 @@ impl Journal {
             .permissions(Permissions::from_mode(0o666))
             .tempfile_in(folder)?;
         let unique = names::slug(&draft.path().file_name().unwrap_or_default().to_string_lossy());
-        let path = folder.join(format!("{}{unique}.{EXTENSION}", names::stem(header)));
+        let path = folder.join(format!("{}{unique}.{EXTENSION}", names::file_prefix(header)));
         // A file system without locks can still keep a history; only `resume` needs them.
         let _ = draft.as_file().try_lock();
         let opening = Opening {
             format: FORMAT,
-            writer: writer(&path),
+            writer: host_hash(&path),
             header: header.clone(),
             planned: planned.to_vec(),
         };
@@ -82,7 +83,7 @@ impl Journal {
         };
         paths.sort();
         for path in paths.into_iter().rev() {
-            // Reading comes before locking, so that a look at another run's journal never keeps that run out.
+            // Only a matching journal is locked. Locking any other could keep its own run from resuming.
             let ours = |found: Contents| found.opening.is_run_of(&path, header, planned);
             if !File::open(&path).is_ok_and(|file| contents(&file).is_ok_and(ours)) {
                 continue;
@@ -123,7 +124,7 @@ impl Journal {
     /// Replaces the journal with the finished record, and returns that record's path.
     pub fn finish(self, record: &Record) -> io::Result<PathBuf> {
         let path = self.path.with_extension("json");
-        store::write(&path, record)?;
+        write_record(&path, record)?;
         // The record's name must be on disk before the journal's is gone. Not every file system syncs folders.
         let _ = File::open(path.parent().unwrap_or(&path)).and_then(|folder| folder.sync_all());
         // Readers pass over a journal that has its record, so one that stays does no harm.
@@ -136,7 +137,7 @@ impl Opening {
     fn is_run_of(&self, path: &Path, header: &Record, planned: &[CaseResult]) -> bool {
         let old = &self.header;
         // A named machine may come back under another host name, as a container does.
-        (header.machine.is_some() || self.writer == writer(path))
+        (header.machine.is_some() || self.writer == host_hash(path))
             && (&old.command, &old.label, &old.commit) == (&header.command, &header.label, &header.commit)
             && (&old.machine, &old.devices, &old.sources)
                 == (&header.machine, &header.devices, &header.sources)
@@ -145,7 +146,7 @@ impl Opening {
     }
 }
 
-fn writer(journal: &Path) -> String {
+fn host_hash(journal: &Path) -> String {
     let host = sysinfo::System::host_name().unwrap_or_default();
     let salt = journal.file_name().unwrap_or_default().to_string_lossy();
     blake3::hash(format!("{salt}/{host}").as_bytes()).to_hex()[..8].to_owned()
@@ -160,24 +161,25 @@ pub(super) fn is_finished(journal: &Path) -> bool {
     journal.with_extension("json").exists()
 }
 
-fn contents(file: &File) -> Result<Contents, String> {
+fn contents(file: &File) -> Result<Contents, RecordError> {
     let mut bytes = Vec::new();
-    file.take(store::SIZE_LIMIT + 1).read_to_end(&mut bytes).map_err(|error| error.to_string())?;
-    if bytes.len() as u64 > store::SIZE_LIMIT {
-        return Err(format!("it is larger than the limit of {} MiB", store::SIZE_LIMIT >> 20));
+    file.take(SIZE_LIMIT + 1).read_to_end(&mut bytes)?;
+    if bytes.len() as u64 > SIZE_LIMIT {
+        return Err(RecordError::TooLarge);
     }
     // Whatever follows the last line feed was cut short, perhaps inside a character.
     bytes.truncate(bytes.iter().rposition(|byte| *byte == b'\n').map_or(0, |end| end + 1));
-    let mut lines = std::str::from_utf8(&bytes).map_err(|error| format!("it is damaged: {error}"))?.lines();
-    let opening = store::parse(lines.next().unwrap_or_default())?;
-    let result = |(line, number)| serde_json::from_str(line).map_err(|_| format!("line {number} is damaged"));
+    let mut lines = std::str::from_utf8(&bytes)?.lines();
+    let mut opening: Opening = parse(lines.next().unwrap_or_default())?;
+    fill_in_backends(&mut opening.header);
+    let result = |(line, number)| serde_json::from_str(line).map_err(|_| RecordError::DamagedLine(number));
     let appended = lines.zip(2..).map(result).collect::<Result<_, _>>()?;
     Ok(Contents { opening, appended, length: bytes.len() as u64 })
 }
 
 /// The run so far.
-pub(super) fn read(path: &Path) -> Result<Record, String> {
-    let Contents { opening, appended, .. } = contents(&File::open(path).map_err(|error| error.to_string())?)?;
+pub(super) fn read(path: &Path) -> Result<Record, RecordError> {
+    let Contents { opening, appended, .. } = contents(&File::open(path)?)?;
     Ok(Record { results: merge(opening.planned, appended), ..opening.header })
 }
 
@@ -207,11 +209,13 @@ fn merge(mut results: Vec<CaseResult>, appended: Vec<CaseResult>) -> Vec<CaseRes
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::model::record::DeviceRecord;
-    use crate::results::history::read_record;
+    use crate::model::record::{BackendKind, DeviceRecord};
+    use crate::results::history::store::read_record;
 
     fn header() -> Record {
-        let device = DeviceRecord { id: "hip:0".into(), target: "gfx90a".into(), ..Default::default() };
+        let backend = Some(BackendKind::Gpu);
+        let device =
+            DeviceRecord { id: "hip:0".into(), target: "gfx90a".into(), backend, ..Default::default() };
         let (command, label) = ("run".into(), Some("../6.4 rc1".into()));
         Record { format: FORMAT, command, label, seed: Some(7), devices: vec![device], ..Default::default() }
     }
@@ -228,7 +232,7 @@ mod tests {
         read_record(path).unwrap().results.iter().map(|result| result.status).collect()
     }
 
-    /// Lets go as a dead process does. Dropping would not: a child that another test forks shares the lock.
+    /// Unlocks as a dead process does. Dropping is not enough: a child that another test forks shares the lock.
     fn kill(journal: Journal) -> PathBuf {
         journal.file.unlock().unwrap();
         journal.path
@@ -283,8 +287,16 @@ mod tests {
         let mut upgraded = header();
         upgraded.devices[0].toolchain = Some("HIP 7.0.51831".into());
         assert!(!resumes(&upgraded, &planned()));
-        store::write(&path.with_extension("json"), &header()).unwrap();
+        write_record(&path.with_extension("json"), &header()).unwrap();
         assert!(!resumes(&header(), &planned()));
+    }
+
+    #[test]
+    fn resumes_a_journal_that_names_no_backend() {
+        let (folder, mut older) = (tempfile::tempdir().unwrap(), header());
+        older.devices[0].backend = None;
+        kill(Journal::start(folder.path(), &older, &planned()).unwrap());
+        assert_eq!(Journal::resume(folder.path(), &header(), &planned()).unwrap().unwrap().header, header());
     }
 
     #[test]

@@ -34,7 +34,7 @@ impl Machine {
         self != other && self.class.as_ref() == Some(&self.name) && self.class == other.class
     }
 
-    /// Whether `other` says all that this does, and more.
+    /// Whether `other` could be the same machine, with more known of its hardware.
     fn is_vaguer_than(&self, other: &Self) -> bool {
         let allows = |ours: &Option<String>, theirs: &Option<String>| ours.is_none() || ours == theirs;
         (self.simulated, &self.name) == (other.simulated, &other.name)
@@ -44,9 +44,9 @@ impl Machine {
     }
 }
 
-/// The distinct machines, titled, and the index among them of each that was `seen`.
-/// One that says less about its hardware, as an import does, joins the only one that it can be.
-pub(super) fn settle(seen: &BTreeSet<Machine>) -> (Vec<Machine>, BTreeMap<&Machine, usize>) {
+/// The distinct machines with their titles, and the index among them of each that was `seen`.
+/// An import may not name its hardware. It then joins the machine of its name, if there is only one.
+pub(super) fn distinct(seen: &BTreeSet<Machine>) -> (Vec<Machine>, BTreeMap<&Machine, usize>) {
     let is_exact = |machine: &&Machine| !seen.iter().any(|other| machine.is_vaguer_than(other));
     let exact: Vec<&Machine> = seen.iter().filter(is_exact).collect();
     let home = |machine| match exact
@@ -86,7 +86,7 @@ mod tests {
             let (simulated, target) = (target.starts_with("sim:"), target.replace("sim:", ""));
             Machine::of(&record, &DeviceRecord { target, simulated, ..Default::default() })
         };
-        settle(&targets.iter().map(machine).collect()).0.into_iter().map(|machine| machine.title).collect()
+        distinct(&targets.iter().map(machine).collect()).0.into_iter().map(|machine| machine.title).collect()
     }
 
     #[test]

@@ -2,22 +2,24 @@
 
 mod changes;
 mod fit;
+mod format;
 mod journal;
 mod machines;
-pub(super) mod names;
+mod names;
 mod nights;
 mod order;
-pub(super) mod sample;
+mod sample;
 mod series;
 mod shards;
-pub(super) mod store;
+mod store;
 mod timeline;
 
 pub use changes::noise;
+pub use format::{SIZE_LIMIT, parse, write_record};
 pub use journal::Journal;
 pub use machines::Machine;
-pub use names::slug;
-pub use sample::{Outcome, Sample, Time};
+pub use names::{file_prefix, slug};
+pub use sample::{Outcome, Sample, Time, is_time};
 pub use series::Series;
-pub use store::{SIZE_LIMIT, parse, read_record};
+pub use store::{list_records, read_record};
 pub use timeline::{Case, Timeline, Track};

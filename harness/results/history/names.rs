@@ -22,7 +22,7 @@ pub fn slug(name: &str) -> String {
 }
 
 /// The start of the name of `record`'s file, which sorts by date.
-pub fn stem(record: &Record) -> String {
+pub fn file_prefix(record: &Record) -> String {
     let date = record.date.map(|date| date.strftime("%Y%m%dT%H%M%SZ").to_string());
     let machine = record.devices.first().map(|device| machine_of(record, device));
     let names = [record.label.as_deref(), machine, Some(&record.command)].into_iter().flatten().map(slug);

@@ -8,9 +8,10 @@ use std::hash::Hash;
 /// Runs of one label that start within this of the first always belong together.
 const SESSION: SignedDuration = SignedDuration::from_hours(12);
 
-/// Groups `runs`, each a label and a date, into nights in the order of the charts. A label is one night
-/// until some of its `work` is done again a session later: a commit that is tested for a week makes seven
-/// nights, so a box that misses one is noticed, and a release that each box runs on another day makes one.
+/// Groups `runs`, each a label and a date, into nights in the order of the charts.
+///
+/// A label's runs make one night until a later session repeats some of their `work`. So a commit that is
+/// tested for a week makes seven nights, and a release that each machine runs on another day makes one.
 pub fn group<W: Eq + Hash>(
     runs: &[(&str, Option<Timestamp>)],
     work: impl Fn(usize) -> Vec<W>,

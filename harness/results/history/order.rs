@@ -47,7 +47,7 @@ fn version(label: &str) -> Option<(String, Version)> {
     Some((family.trim_end_matches(['-', '_', ' ', '/']).to_owned(), Version { numbers, stage, rest }))
 }
 
-/// Reorders `items`, which are sorted by date, so that each family of versions rises through the places it holds.
+/// Sorts the versions of each family among themselves. The other `items` keep their places by date.
 pub fn sort_versions<T: Clone>(items: &mut [T], label: impl Fn(&T) -> &str) {
     let mut families: BTreeMap<String, Vec<(Version, usize, T)>> = BTreeMap::new();
     for (place, item) in items.iter().enumerate() {

@@ -13,7 +13,7 @@ pub struct Outcome {
     pub status: Status,
     /// Its verdict against the baseline was `slower`, and its run did not become the baseline.
     pub regressed: bool,
-    /// It stands for coverage that its run lost, and is no result.
+    /// It is not a result: it marks a case whose coverage the run lost.
     pub lost: bool,
     pub command: String,
     pub device: String,
@@ -44,7 +44,7 @@ pub struct Sample {
     /// An index into the timeline's nights.
     pub night: usize,
     pub outcome: Arc<Outcome>,
-    /// Only a pass has one, and not if it is in doubt: a throttled week would read as a lasting step.
+    /// Only a pass has one. A doubtful time is left out, or a throttled week would look like a lasting step.
     pub time: Option<Time>,
     /// The largest error, and the share of its bound that was used.
     pub error: Option<(f32, f32)>,

@@ -1,7 +1,7 @@
 //! The times of a case on a machine that can be compared with each other.
 
 use super::changes::{Step, steps};
-use super::{Outcome, Sample, Time};
+use super::sample::{Outcome, Sample, Time};
 
 /// One time a night, all by one method, on the same inputs and from one kind of build.
 #[derive(Debug)]
@@ -48,7 +48,7 @@ impl Series {
                 });
                 all.len() - 1
             });
-            // Of two times in one night, the later stands.
+            // Of two times in one night, the later is kept.
             all[place].points.pop_if(|last| samples[*last].night == sample.night);
             all[place].points.push(index);
         }

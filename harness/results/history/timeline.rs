@@ -1,11 +1,12 @@
 //! A whole history in memory, by case, machine and night.
 
 use super::machines::{self, Machine};
+use super::nights;
 use super::order::natural;
 use super::sample::{Outcome, Sample, printable};
+use super::series::Series;
 use super::shards::Shards;
 use super::store::{self, Unreadable};
-use super::{Series, nights};
 use crate::model::id::CaseId;
 use crate::model::record::{CaseResult, Record};
 use crate::model::status::Status;
@@ -34,25 +35,25 @@ pub struct Night {
     /// When its first run began, or the earliest date of a night that holds only imports.
     pub date: Option<Timestamp>,
     /// What each machine that reported said of itself, by its index.
-    pub reports: BTreeMap<usize, Report>,
+    pub reports: BTreeMap<usize, MachineReport>,
 }
 
 /// One machine's part in a night.
 #[derive(Clone, Debug, Default)]
-pub struct Report {
+pub struct MachineReport {
     pub date: Option<Timestamp>,
     pub commit: Option<String>,
     pub toolchain: Option<String>,
     pub driver: Option<String>,
-    /// It ran wavecheck, and sent more than imported times.
+    /// It ran wavecheck that night. Imported times alone do not count.
     pub verified: bool,
     /// Why it did not meet `--require-baseline`.
     pub unchecked: Option<String>,
     pub shards: Shards,
 }
 
-impl Report {
-    /// Adds a later record of the same night, which hides nothing that was wrong with the earlier ones.
+impl MachineReport {
+    /// Adds a later record of the same night. An earlier reason for `unchecked` is kept.
     fn add(&mut self, later: &Self) {
         self.shards.add(&later.shards);
         if later.verified {
@@ -86,27 +87,27 @@ impl Track {
     }
 }
 
-/// A record, cut down.
+/// What the timeline keeps of one record.
 struct Run {
     label: String,
     date: Option<Timestamp>,
-    devices: Vec<(Machine, Report)>,
+    devices: Vec<(Machine, MachineReport)>,
     /// Each with the number of its case and the index of its device.
     results: Vec<(u32, u32, Sample)>,
 }
 
 /// One copy of what many results have in common.
 #[derive(Default)]
-struct Shared {
-    cases: HashMap<String, u32>,
+struct Interner {
+    cases: HashMap<CaseId, u32>,
     outcomes: HashSet<Arc<Outcome>>,
 }
 
 impl Timeline {
     /// Reads every record under `folder`. Those that cannot be read are listed and passed over.
     pub fn load(folder: &Path) -> Self {
-        let (paths, mut unreadable) = store::list(folder);
-        let shared = Mutex::new(Shared::default());
+        let (paths, mut unreadable) = store::list_records(folder);
+        let interner = Mutex::new(Interner::default());
         let read = |path: &std::path::PathBuf| {
             // A run may finish between the listing and the reading.
             let finished = |error| match path.with_extension("json") {
@@ -115,7 +116,7 @@ impl Timeline {
                 }
                 _ => Err(error),
             };
-            Ok(Run::of(&store::read_record(path).or_else(finished)?, &shared))
+            Ok(Run::of(&store::read_record(path).or_else(finished)?, &interner))
         };
         let mut runs = Vec::new();
         for outcome in paths.par_iter().map(read).collect::<Vec<_>>() {
@@ -124,14 +125,14 @@ impl Timeline {
                 Err(problem) => unreadable.push(problem),
             }
         }
-        let names = shared.into_inner().unwrap_or_else(PoisonError::into_inner).cases;
+        let names = interner.into_inner().unwrap_or_else(PoisonError::into_inner).cases;
         Self { unreadable, ..Self::assemble(runs, names) }
     }
 
-    fn assemble(mut runs: Vec<Run>, names: HashMap<String, u32>) -> Self {
+    fn assemble(mut runs: Vec<Run>, names: HashMap<CaseId, u32>) -> Self {
         let seen: BTreeSet<Machine> =
             runs.iter().flat_map(|run| &run.devices).map(|device| device.0.clone()).collect();
-        let (machines, index_of) = machines::settle(&seen);
+        let (machines, index_of) = machines::distinct(&seen);
         let places: Vec<Vec<usize>> =
             runs.iter().map(|run| run.devices.iter().map(|device| index_of[&device.0]).collect()).collect();
         let dated: Vec<_> = runs.iter().map(|run| (run.label.as_str(), run.date)).collect();
@@ -143,7 +144,7 @@ impl Timeline {
         let mut tracks: Vec<BTreeMap<usize, Vec<Sample>>> = vec![BTreeMap::new(); names.len()];
         let mut nights = Vec::new();
         for (night, group) in groups.iter().enumerate() {
-            let mut reports: BTreeMap<usize, Report> = BTreeMap::new();
+            let mut reports: BTreeMap<usize, MachineReport> = BTreeMap::new();
             for &run in group {
                 for ((_, report), machine) in runs[run].devices.iter().zip(&places[run]) {
                     reports
@@ -161,7 +162,7 @@ impl Timeline {
             let Run { label, date, .. } = &runs[*group.iter().find(is_verified).unwrap_or(&group[0])];
             nights.push(Night { label: label.clone(), title: label.clone(), date: *date, reports });
         }
-        tell_apart(&mut nights);
+        add_days_to_titles(&mut nights);
 
         let mut cases: Vec<_> = names
             .into_iter()
@@ -173,8 +174,8 @@ impl Timeline {
             series: Series::all(&samples),
             samples,
         };
-        let case = |(name, tracks): (String, BTreeMap<_, _>)| Case {
-            name: name.into(),
+        let case = |(name, tracks): (CaseId, BTreeMap<_, _>)| Case {
+            name,
             tracks: tracks.into_iter().map(track).collect(),
         };
         Self { nights, machines, cases: cases.into_par_iter().map(case).collect(), unreadable: Vec::new() }
@@ -192,7 +193,7 @@ impl Timeline {
 }
 
 impl Run {
-    fn of(record: &Record, shared: &Mutex<Shared>) -> Self {
+    fn of(record: &Record, interner: &Mutex<Interner>) -> Self {
         let given = |text: &Option<String>| {
             text.as_deref().map(str::trim).filter(|text| !text.is_empty()).map(printable)
         };
@@ -200,7 +201,7 @@ impl Run {
         let label = given(&record.label).or_else(|| commit.clone());
         let label = label.or_else(|| Some(record.date?.strftime("%F").to_string()));
         let devices = record.devices.iter().map(|device| {
-            let report = Report {
+            let report = MachineReport {
                 date: record.date,
                 commit: commit.clone(),
                 toolchain: given(&device.toolchain),
@@ -219,16 +220,16 @@ impl Run {
             // A case may be lost along with its device, and then counts against the first one.
             let device = record.devices.iter().position(|device| device.id == result.device).unwrap_or(0);
             let outcome = Outcome { lost, ..Outcome::of(record, record.devices.get(device)?, result) };
-            Some((result, printable(&result.case), device, outcome))
+            Some((result, CaseId::from(printable(&result.case)), device, outcome))
         });
         let outcomes: Vec<_> = outcomes.collect();
-        let mut shared = shared.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut interner = interner.lock().unwrap_or_else(PoisonError::into_inner);
         let results = outcomes.into_iter().map(|(result, case, device, outcome)| {
-            let next = shared.cases.len() as u32;
-            let case = *shared.cases.entry(case).or_insert(next);
-            let outcome = shared.outcomes.get(&outcome).cloned().unwrap_or_else(|| {
+            let next = interner.cases.len() as u32;
+            let case = *interner.cases.entry(case).or_insert(next);
+            let outcome = interner.outcomes.get(&outcome).cloned().unwrap_or_else(|| {
                 let outcome = Arc::new(outcome);
-                shared.outcomes.insert(Arc::clone(&outcome));
+                interner.outcomes.insert(Arc::clone(&outcome));
                 outcome
             });
             (case, device as u32, Sample::of(result, outcome))
@@ -259,8 +260,8 @@ fn abbreviated(commit: &str) -> String {
     format!("{hash:.10}{rest}")
 }
 
-/// Adds a result to its track. A second run in one night hides no failure of the first, but it does make up
-/// for a case that was not reached.
+/// Adds a result to its track. A second run in one night replaces only the first run's `not-run`
+/// results, so it hides no failure.
 fn add(samples: &mut Vec<Sample>, sample: Sample) {
     let start = samples.iter().rposition(|earlier| earlier.night != sample.night).map_or(0, |last| last + 1);
     let mut tonight = samples[start..].iter_mut();
@@ -279,7 +280,7 @@ fn add(samples: &mut Vec<Sample>, sample: Sample) {
     samples.push(sample);
 }
 
-fn tell_apart(nights: &mut [Night]) {
+fn add_days_to_titles(nights: &mut [Night]) {
     let mut counts: HashMap<String, usize> = HashMap::new();
     for night in nights.iter() {
         *counts.entry(night.label.clone()).or_default() += 1;

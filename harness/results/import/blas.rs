@@ -1,10 +1,12 @@
 //! The output of rocblas-bench and hipblaslt-bench: among other lines, a header before each row of values.
 
-use super::Options;
-use super::reading::{ImportedCase, ToolResults, is_units_row, parse_time, summarise, unknown_device};
+use super::importer::{
+    ImportedCase, Options, Reading, TimeError, ToolResults, is_units_row, parse_time, summarise,
+    unknown_device,
+};
 use crate::model::record::DeviceRecord;
 use crate::model::status::Status;
-use crate::support::spreadsheet::{self, Decimal, SEPARATORS, key, parse_number};
+use crate::support::spreadsheet::{Decimal, SEPARATORS, Splitter, key, parse_number};
 use regex::Regex;
 use std::collections::{BTreeSet, HashMap};
 use std::sync::LazyLock;
@@ -21,8 +23,25 @@ static MEASURED: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(&format!("{rates}|{tiling}")).expect("a valid pattern")
 });
 
+#[derive(Debug, thiserror::Error)]
+enum BlasError {
+    #[error("it holds rows of both rocblas-bench and hipblaslt-bench; give each its own file")]
+    BothTools,
+    #[error("line {0} is a second header, where a row of values should be")]
+    SecondHeader(usize),
+    #[error("line {0} has no parameter before `us`; keep the tool's order of columns")]
+    NoParameter(usize),
+    #[error("no values follow the header on line {0}; was the run cut short?")]
+    CutShort(usize),
+    #[error("line {line}: {values} values stand under a header of {columns} columns")]
+    ValueCount { line: usize, values: usize, columns: usize },
+    #[error("line {0}: {1}")]
+    Time(usize, TimeError),
+}
+
 struct Header {
-    separator: char,
+    /// An index into `SEPARATORS`.
+    separator: usize,
     columns: Vec<String>,
     /// The columns that state the problem.
     parameters: Vec<usize>,
@@ -41,7 +60,7 @@ struct BlasLine {
 }
 
 /// `None` if the text is from neither tool.
-pub fn read(text: &str, options: &Options) -> Result<Option<ToolResults>, String> {
+pub fn read(text: &str, options: &Options) -> Reading {
     let lower = text.to_lowercase();
     let wrote = |prefix: &str| {
         ["-gflops", "-gb/s", "-us"].iter().any(|unit| lower.contains(&format!("{prefix}{unit}")))
@@ -49,7 +68,7 @@ pub fn read(text: &str, options: &Options) -> Result<Option<ToolResults>, String
     let mut writers = TOOLS.iter().filter(|(_, prefix, _)| wrote(prefix));
     let tool = writers.next();
     if writers.next().is_some() {
-        return Err("it holds rows of both rocblas-bench and hipblaslt-bench; give each its own file".into());
+        return Err(BlasError::BothTools.into());
     }
     let tool =
         tool.or_else(|| TOOLS.iter().find(|(.., library)| text.contains(&format!("{library} version"))));
@@ -68,7 +87,7 @@ pub fn read(text: &str, options: &Options) -> Result<Option<ToolResults>, String
                  so they stay apart, numbered in order: {case}"
             ));
         }
-        reading.entries.push(match failure {
+        reading.cases.push(match failure {
             Some(failure) => ImportedCase::new(&case, &device, Status::Fail, Some(&failure)),
             None => ImportedCase::timed(&case, &device, summarise(vec![time], tool)),
         });
@@ -77,31 +96,30 @@ pub fn read(text: &str, options: &Options) -> Result<Option<ToolResults>, String
 }
 
 /// A row for each problem, with the time of its fastest solution and the failure of any.
-fn problems(text: &str, prefix: &str, decimal: Option<Decimal>) -> Result<Vec<BlasLine>, String> {
+fn problems(text: &str, prefix: &str, decimal: Option<Decimal>) -> Result<Vec<BlasLine>, BlasError> {
+    let mut splitters = SEPARATORS.map(Splitter::new);
     let mut problems: Vec<BlasLine> = Vec::new();
     let mut current: Option<Header> = None;
-    let mut awaited = None;
+    let mut header_without_values = None;
     let mut after_winner = false;
     for (line, number) in text.lines().zip(1..).filter(|(line, _)| !is_units_row(line)) {
-        if let Some(header) = header(line, prefix) {
-            if awaited.replace(number).is_some() {
-                return Err(format!("line {number} is a second header, where a row of values should be"));
+        if let Some(header) = header(line, prefix, &mut splitters) {
+            if header_without_values.replace(number).is_some() {
+                return Err(BlasError::SecondHeader(number));
             } else if header.parameters.is_empty() {
-                return Err(format!(
-                    "line {number} has no parameter before `us`; keep the tool's order of columns"
-                ));
+                return Err(BlasError::NoParameter(number));
             }
             current = Some(header);
         } else if key(line).starts_with("winner") {
             after_winner = true;
         } else if let Some(header) = &current {
-            let values = cells(line, header.separator);
+            let values = cells(line, &mut splitters[header.separator]);
             let is_number = |value: &&String| value.replace(',', ".").parse::<f64>().is_ok();
             let numbers = values.iter().filter(is_number).count();
-            if awaited.take().is_none() && (numbers < 2 || numbers * 3 < values.len()) {
+            if header_without_values.take().is_none() && (numbers < 2 || numbers * 3 < values.len()) {
                 continue;
             }
-            let row = row(header, &values, decimal).map_err(|cause| format!("line {number}: {cause}"))?;
+            let row = row(number, header, &values, decimal)?;
             let same_problem = std::mem::take(&mut after_winner) || header.solution > 0;
             match problems.last_mut() {
                 Some(last) if same_problem && last.parameters == row.parameters => {
@@ -112,16 +130,13 @@ fn problems(text: &str, prefix: &str, decimal: Option<Decimal>) -> Result<Vec<Bl
             }
         }
     }
-    match awaited {
-        Some(number) => Err(format!("no values follow the header on line {number}; was the run cut short?")),
-        None => Ok(problems),
-    }
+    header_without_values.map_or(Ok(problems), |number| Err(BlasError::CutShort(number)))
 }
 
 /// Splits a line, except inside the brackets of a complex number.
-fn cells(line: &str, separator: char) -> Vec<String> {
+fn cells(line: &str, splitter: &mut Splitter) -> Vec<String> {
     let mut cells: Vec<String> = Vec::new();
-    for piece in spreadsheet::cells(line, separator) {
+    for piece in splitter.cells(line) {
         let piece = piece.trim_matches('\'');
         match cells.last_mut() {
             Some(open) if open.contains('(') && !open.contains(')') => open.extend([",", piece]),
@@ -132,11 +147,12 @@ fn cells(line: &str, separator: char) -> Vec<String> {
     cells
 }
 
-fn header(line: &str, prefix: &str) -> Option<Header> {
+fn header(line: &str, prefix: &str, splitters: &mut [Splitter]) -> Option<Header> {
     let is_time = |name: &String| key(name).trim_start_matches(prefix) == "us";
-    let mut splits = SEPARATORS.into_iter().filter(|separator| line.contains(*separator));
-    let (separator, time, mut columns) = splits.find_map(|separator| {
-        let columns = cells(line, separator);
+    let mut splits =
+        splitters.iter_mut().enumerate().filter(|(_, splitter)| line.contains(splitter.separator));
+    let (separator, time, mut columns) = splits.find_map(|(separator, splitter)| {
+        let columns = cells(line, splitter);
         Some((separator, columns.iter().position(is_time)?, columns))
     })?;
     let mut solution = 0;
@@ -155,15 +171,20 @@ fn header(line: &str, prefix: &str) -> Option<Header> {
     })
 }
 
-fn row(header: &Header, values: &[String], decimal: Option<Decimal>) -> Result<BlasLine, String> {
-    let Header { separator, columns, .. } = header;
+fn row(
+    line: usize,
+    header: &Header,
+    values: &[String],
+    decimal: Option<Decimal>,
+) -> Result<BlasLine, BlasError> {
+    let (separator, columns) = (SEPARATORS[header.separator], &header.columns);
     if values.len() != columns.len() {
-        return Err(format!("{} values stand under a header of {} columns", values.len(), columns.len()));
+        return Err(BlasError::ValueCount { line, values: values.len(), columns: columns.len() });
     }
     let decimal = decimal.or_else(|| Decimal::proven_by(values.iter().map(String::as_str)));
     // One spelling for each number, so that a case keeps its name when a spreadsheet writes `896.0`.
     let spelled = |value: &String| {
-        let number = parse_number(value, decimal, Decimal::usual_with(*separator));
+        let number = parse_number(value, decimal, Decimal::usual_with(separator));
         number.map_or_else(|_| value.clone(), |number| number.to_string())
     };
     // And one for each name, whatever its letter case and spacing.
@@ -179,12 +200,13 @@ fn row(header: &Header, values: &[String], decimal: Option<Decimal>) -> Result<B
     let wrong = columns.iter().zip(values).skip(header.time).find(is_wrong);
     Ok(BlasLine {
         parameters: parameters.join(","),
-        time: parse_time(&values[header.time], decimal, *separator)?,
+        time: parse_time(&values[header.time], decimal, separator)
+            .map_err(|error| BlasError::Time(line, error))?,
         failure: wrong.map(|(name, value)| format!("the tool's own check gave `{value}` for `{name}`")),
     })
 }
 
-/// The banner lists every card and not which one ran, so it tells only when they are all alike.
+/// The banner lists every card without saying which one ran. So the card is known only if all are alike.
 fn device(text: &str, library: &str) -> DeviceRecord {
     let card = |line| {
         let (_, description) = str::trim(line).strip_prefix("Device ID")?.split_once(':')?;
@@ -205,8 +227,8 @@ mod tests {
     use super::*;
 
     /// Each case with its time, or with why it failed.
-    fn outcomes(text: &str) -> Result<Vec<String>, String> {
-        let results = read(text, &Options::default())?.unwrap().entries.into_iter().map(|entry| entry.result);
+    fn outcomes(text: &str) -> Result<Vec<String>, Box<dyn std::error::Error + Send + Sync>> {
+        let results = read(text, &Options::default())?.unwrap().cases.into_iter().map(|case| case.result);
         let outcomes = results.map(|result| match result.timing {
             Some(timing) => format!("{} {}", result.case, timing.median_us),
             None => format!("{} {}: {}", result.case, result.status, result.message.unwrap()),
@@ -277,7 +299,7 @@ mod tests {
             ("8,3.5,2\nus,rocblas-Gflops,N\n2,3.5,8", "line 3 has no parameter"),
             ("8,3.5,2\n[0]m,hipblaslt-Gflops,us\n8,3.5,2", "both"),
         ] {
-            let error = outcomes(&format!("N,rocblas-Gflops,us\n{rows}")).unwrap_err();
+            let error = outcomes(&format!("N,rocblas-Gflops,us\n{rows}")).unwrap_err().to_string();
             assert!(error.contains(cause), "{error}");
         }
     }

@@ -2,25 +2,25 @@
 
 use jiff::Timestamp;
 use jiff::civil::{Date, Time};
+use jiff::fmt::strtime::BrokenDownTime;
 use jiff::tz::Offset;
 use regex::Regex;
 use std::sync::LazyLock;
 
-const MONTHS: [&str; 12] = [
-    "january",
-    "february",
-    "march",
-    "april",
-    "may",
-    "june",
-    "july",
-    "august",
-    "september",
-    "october",
-    "november",
-    "december",
-];
-const WEEKDAYS: [&str; 7] = ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"];
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+pub enum DateError {
+    #[error(
+        "`{text}` could be {} or {}; say which with `--date-order dmy` or `--date-order mdy`",
+        dmy.strftime("%-d %B"), mdy.strftime("%-d %B")
+    )]
+    Ambiguous { text: String, dmy: Timestamp, mdy: Timestamp },
+    #[error("`{0}` looks like a spreadsheet's day number; format the column as dates and save it again")]
+    DayNumber(String),
+    #[error("`{0}` is no date; one looks like 2026-03-31 or 2026-03-31 22:15")]
+    Malformed(String),
+    #[error("`{0}` has its day and month the other way round from `--date-order`")]
+    OtherOrder(String),
+}
 
 /// A time of day, with any zone after it.
 static CLOCK: LazyLock<Regex> = LazyLock::new(|| {
@@ -52,27 +52,22 @@ impl DateOrder {
 }
 
 /// Reads a date, with or without a time. One that has two meanings needs an `order`.
-pub fn parse_date(text: &str, order: Option<DateOrder>) -> Result<Timestamp, String> {
+pub fn parse_date(text: &str, order: Option<DateOrder>) -> Result<Timestamp, DateError> {
+    let is_day_number = |day: &str| day.len() == 5 && digits(day).is_some();
     match (read(text, DateOrder::Dmy), read(text, DateOrder::Mdy), order) {
         // With dots the day comes first by custom.
         (Some(dmy), Some(_), None) if CLOCK.replace(&text.to_lowercase(), "").contains('.') => Ok(dmy),
-        (Some(dmy), Some(mdy), None) if dmy != mdy => Err(format!(
-            "`{text}` could be {} or {}; say which with `--date-order dmy` or `--date-order mdy`",
-            dmy.strftime("%-d %B"),
-            mdy.strftime("%-d %B")
-        )),
+        (Some(dmy), Some(mdy), None) if dmy != mdy => {
+            Err(DateError::Ambiguous { text: text.into(), dmy, mdy })
+        }
         (Some(date), _, None | Some(DateOrder::Dmy)) | (_, Some(date), None | Some(DateOrder::Mdy)) => {
             Ok(date)
         }
-        (None, None, _)
-            if text.split(['.', ',']).next().is_some_and(|day| day.len() == 5 && digits(day).is_some()) =>
-        {
-            Err(format!(
-                "`{text}` looks like a spreadsheet's day number; format the column as dates and save it again"
-            ))
+        (None, None, _) if text.split(['.', ',']).next().is_some_and(is_day_number) => {
+            Err(DateError::DayNumber(text.into()))
         }
-        (None, None, _) => Err(format!("`{text}` is no date; one looks like 2026-03-31 or 2026-03-31 22:15")),
-        _ => Err(format!("`{text}` has its day and month the other way round from `--date-order`")),
+        (None, None, _) => Err(DateError::Malformed(text.into())),
+        _ => Err(DateError::OtherOrder(text.into())),
     }
 }
 
@@ -107,33 +102,39 @@ fn clock(found: &regex::Captures) -> Option<(Time, Offset)> {
     Some((Time::new(hour, number(2), number(3), 0).ok()?, offset))
 }
 
+/// Whether `word` is three or more letters from the start of a name, as `sept` is. `short` and `full`
+/// are the `strftime` codes for that kind of name.
+fn abbreviates(word: &str, short: &str, full: &str) -> bool {
+    let name = BrokenDownTime::parse_prefix(short, word).and_then(|(found, _)| found.to_string(full));
+    name.is_ok_and(|name| name.to_lowercase().starts_with(word))
+}
+
+/// Picks a `strptime` format by the lengths of the numbers in `text`, whatever stands between them.
 fn day(text: &str, order: DateOrder) -> Option<Date> {
-    let among =
-        |names: &[&str], word: &str| names.iter().position(|name| word.len() >= 3 && name.starts_with(word));
-    let mut named_month = None;
-    let mut numbers = Vec::new();
-    for word in text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()) {
-        if let Some(month) = among(&MONTHS, word).filter(|_| named_month.is_none()) {
-            named_month = Some(month as i64 + 1);
-        } else if among(&WEEKDAYS, word).is_none() {
-            let word = ["st", "nd", "rd", "th"].iter().find_map(|end| word.strip_suffix(end)).unwrap_or(word);
-            numbers.push((digits(word)?, word.len()));
-        }
+    let words = text
+        .split(|c: char| !c.is_alphanumeric())
+        .filter(|word| !word.is_empty() && !abbreviates(word, "%a", "%A"));
+    let (months, mut numbers): (Vec<&str>, Vec<&str>) = words.partition(|word| abbreviates(word, "%b", "%B"));
+    for number in &mut numbers {
+        *number = ["st", "nd", "rd", "th"].iter().find_map(|end| number.strip_suffix(end)).unwrap_or(number);
     }
-    let (year, month, day) = match (named_month, &numbers[..]) {
-        (None, &[(packed, 8)]) => (packed / 10_000, packed / 100 % 100, packed % 100),
-        (None, &[(year, 4), (month, _), (day, _)]) | (Some(month), &[(year, 4), (day, _)]) => {
-            (year, month, day)
-        }
-        (Some(month), &[(day, _), (year, 2 | 4)]) => (year, month, day),
+    let lengths: Vec<usize> = numbers.iter().map(|number| number.len()).collect();
+    let format = match (months.len(), &lengths[..], order) {
+        (0, [8], _) => "%Y%m%d",
+        (0, [4, 1 | 2, 1 | 2], _) => "%Y %m %d",
+        (0, [1 | 2, 1 | 2, 4], DateOrder::Dmy) => "%d %m %Y",
+        (0, [1 | 2, 1 | 2, 4], DateOrder::Mdy) => "%m %d %Y",
         // 26-03-01 may as well start with its year.
-        (None, &[_, _, (_, 2)]) if text.contains('-') => return None,
-        (None, &[(day, _), (month, _), (year, 2 | 4)]) if order == DateOrder::Dmy => (year, month, day),
-        (None, &[(month, _), (day, _), (year, 2 | 4)]) => (year, month, day),
+        (0, ..) if text.contains('-') => return None,
+        (0, [1 | 2, 1 | 2, 2], DateOrder::Dmy) => "%d %m %y",
+        (0, [1 | 2, 1 | 2, 2], DateOrder::Mdy) => "%m %d %y",
+        (1, [4, 1 | 2], _) => "%Y %d %b",
+        (1, [1 | 2, 4], _) => "%d %Y %b",
+        (1, [1 | 2, 2], _) => "%d %y %b",
         _ => return None,
     };
-    let year = if year < 100 { year + 2000 } else { year };
-    Date::new(year.try_into().ok()?, month.try_into().ok()?, day.try_into().ok()?).ok()
+    numbers.extend(months.iter().map(|month| &month[..3]));
+    BrokenDownTime::parse(format, numbers.join(" ")).ok()?.to_date().ok()
 }
 
 #[cfg(test)]
@@ -152,6 +153,7 @@ mod tests {
             "14-Mar-26",
             "March 14th, 2026",
             "Sat, 14 MAR 2026",
+            "Saturday 2026 Marc. 14",
             "2026-03-14T00:00:00Z",
             "3/14/2026 12:00 AM",
             "1773446400",
@@ -165,11 +167,7 @@ mod tests {
         for (texts, expected) in [(&midnight[..], "2026-03-14T00:00:00Z"), (&evening, "2026-03-14T21:30:00Z")]
         {
             for text in texts {
-                assert_eq!(
-                    parse_date(text, None).map(|date| date.to_string()).as_deref(),
-                    Ok(expected),
-                    "{text}"
-                );
+                assert_eq!(parse_date(text, None), Ok(expected.parse().unwrap()), "{text}");
             }
         }
     }
@@ -184,7 +182,7 @@ mod tests {
             ("2026-03-14 21:30 PST", "no date"),
             ("yesterday", "no date"),
         ] {
-            assert!(parse_date(text, None).unwrap_err().contains(cause), "{text}");
+            assert!(parse_date(text, None).unwrap_err().to_string().contains(cause), "{text}");
         }
     }
 

@@ -1,17 +1,31 @@
 //! Google Benchmark's JSON.
 
 use super::dates::parse_date;
-use super::reading::{ImportedCase, ToolResults, summarise, unknown_device};
+use super::importer::{ImportedCase, Reading, ToolResults, summarise, unknown_device};
 use crate::model::status::Status;
-use crate::results::history::sample::is_time;
+use crate::results::history::is_time;
 use serde_json::Value;
 use std::collections::{BTreeMap, HashSet};
 
 const METHOD: &str = "google-benchmark";
 
+#[derive(Debug, thiserror::Error)]
+enum GoogleError {
+    #[error("benchmark {0} has no `name`")]
+    NoName(usize),
+    #[error("the benchmark `{0}` has no number in `real_time`")]
+    NoTime(String),
+    #[error("the benchmark `{0}` has no `time_unit`")]
+    NoUnit(String),
+    #[error("the benchmark `{0}` has the unknown `time_unit` `{1}`")]
+    UnknownUnit(String, String),
+    #[error("the benchmark `{0}` has the impossible time {1}")]
+    ImpossibleTime(String, f64),
+}
+
 /// Every row about one benchmark.
 #[derive(Default)]
-struct Rows<'a> {
+struct Benchmark<'a> {
     repetitions: Vec<f64>,
     median: Option<f64>,
     mean: Option<f64>,
@@ -19,12 +33,12 @@ struct Rows<'a> {
     skip: Option<&'a str>,
 }
 
-pub fn read(json: &Value) -> Result<ToolResults, String> {
-    let rows = json["benchmarks"].as_array().map_or(&[][..], Vec::as_slice);
+pub fn read(json: &Value) -> Reading {
+    let Some(rows) = json["benchmarks"].as_array() else { return Ok(None) };
     let names: HashSet<&str> = rows.iter().filter_map(|row| row["name"].as_str()).collect();
-    let mut benchmarks: BTreeMap<&str, Rows> = BTreeMap::new();
+    let mut benchmarks: BTreeMap<&str, Benchmark> = BTreeMap::new();
     for (row, number) in rows.iter().zip(1..) {
-        let name = row["name"].as_str().ok_or_else(|| format!("benchmark {number} has no `name`"))?;
+        let name = row["name"].as_str().ok_or(GoogleError::NoName(number))?;
         let (name, aggregate) = split_aggregate(row, name, &names);
         if !matches!(aggregate, None | Some("median" | "mean")) {
             continue;
@@ -35,7 +49,7 @@ pub fn read(json: &Value) -> Result<ToolResults, String> {
         } else if row["skipped"] == true {
             found.skip = Some(row["skip_message"].as_str().unwrap_or("the benchmark skipped itself"));
         } else {
-            let time = time_us(row).map_err(|cause| format!("the benchmark `{name}` {cause}"))?;
+            let time = time_us(name, row)?;
             match aggregate {
                 None => found.repetitions.push(time),
                 Some("median") => found.median = Some(time),
@@ -44,11 +58,11 @@ pub fn read(json: &Value) -> Result<ToolResults, String> {
         }
     }
     let date = json["context"]["date"].as_str().and_then(|date| parse_date(date, None).ok());
-    let entries = benchmarks.into_iter().map(|(name, rows)| entry(name, rows)).collect();
-    Ok(ToolResults { tool: "Google Benchmark", date, entries, notes: Vec::new() })
+    let cases = benchmarks.into_iter().map(|(name, rows)| imported_case(name, rows)).collect();
+    Ok(Some(ToolResults { tool: "Google Benchmark", date, cases, notes: Vec::new() }))
 }
 
-fn entry(name: &str, mut rows: Rows) -> ImportedCase {
+fn imported_case(name: &str, mut rows: Benchmark) -> ImportedCase {
     let device = unknown_device();
     if rows.repetitions.is_empty() {
         rows.repetitions.extend(rows.median.or(rows.mean));
@@ -85,28 +99,31 @@ fn split_aggregate<'a>(row: &'a Value, name: &'a str, names: &HashSet<&str>) -> 
     }
 }
 
-/// `cpu_time` is left aside: for GPU work it counts waiting, or nothing.
-fn time_us(row: &Value) -> Result<f64, String> {
-    let time = row["real_time"].as_f64().ok_or("has no number in `real_time`")?;
+/// Reads `real_time`. For GPU work, `cpu_time` counts only waiting, or nothing.
+fn time_us(name: &str, row: &Value) -> Result<f64, GoogleError> {
+    let time = row["real_time"].as_f64().ok_or_else(|| GoogleError::NoTime(name.into()))?;
     let time_us = match row["time_unit"].as_str() {
         Some("ns") => time / 1e3,
         Some("us") => time,
         Some("ms") => time * 1e3,
         Some("s") => time * 1e6,
-        Some(unit) => return Err(format!("has the unknown `time_unit` `{unit}`")),
-        None => return Err("has no `time_unit`".to_owned()),
+        Some(unit) => return Err(GoogleError::UnknownUnit(name.into(), unit.into())),
+        None => return Err(GoogleError::NoUnit(name.into())),
     };
-    if time == 0.0 || is_time(time_us) { Ok(time_us) } else { Err(format!("has the impossible time {time}")) }
+    if time == 0.0 || is_time(time_us) {
+        Ok(time_us)
+    } else {
+        Err(GoogleError::ImpossibleTime(name.into(), time))
+    }
 }
 
 #[cfg(test)]
 mod tests {
-    use super::super::{Options, reading::recognise};
     use super::*;
 
     fn outcomes(rows: &str) -> Vec<(String, Status, Option<f64>)> {
-        let reading = recognise(&format!(r#"{{"benchmarks": [{rows}]}}"#), &Options::default()).unwrap();
-        let results = reading.entries.into_iter().map(|entry| entry.result);
+        let json = serde_json::from_str(&format!(r#"{{"benchmarks": [{rows}]}}"#)).unwrap();
+        let results = read(&json).unwrap().unwrap().cases.into_iter().map(|case| case.result);
         results
             .map(|result| (result.case.to_string(), result.status, result.timing.map(|t| t.median_us)))
             .collect()
@@ -129,7 +146,7 @@ mod tests {
                 "real_time": {time}, "time_unit": "us"}}"#
             )
         };
-        let rows = [row("mean", "5"), row("median", "4"), row("stddev", "1"), row("cv", "NaN")];
+        let rows = [row("mean", "5"), row("median", "4"), row("stddev", "1"), row("cv", "null")];
         assert_eq!(outcomes(&rows.join(",")), [("a".into(), Status::Pass, Some(4.0))]);
     }
 

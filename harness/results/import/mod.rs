@@ -1,15 +1,19 @@
 //! Other tools' results, turned into run records.
+//!
+//! A new importer is a file like `google.rs`, and a row in `IMPORTERS` in `recognise.rs`.
 
 mod blas;
 mod dates;
 mod filing;
 mod google;
+mod importer;
 mod nvbench;
 mod overlaps;
-mod reading;
+mod recognise;
 mod table;
 
 pub use dates::{DateOrder, parse_date};
-pub use filing::{Imported, Options, file_all, read};
+pub use filing::{file_all, read};
+pub use importer::Options;
 pub use overlaps::note_overlaps;
-pub use reading::timings_in;
+pub use recognise::timings_in;

@@ -1,10 +1,9 @@
 //! nvbench's JSON.
 
-use super::reading::{ImportedCase, ToolResults, unknown_device};
-use crate::model::record::UNKNOWN_TARGET;
-use crate::model::record::{DeviceRecord, Timing};
+use super::importer::{ImportedCase, Reading, ToolResults, unknown_device};
+use crate::model::record::{DeviceRecord, Timing, UNKNOWN_TARGET};
 use crate::model::status::Status;
-use crate::results::history::sample::is_time;
+use crate::results::history::is_time;
 use serde_json::Value;
 
 /// The method, tag prefix and clock of each measurement, best first. Every release of nvbench gives the mean.
@@ -17,31 +16,48 @@ const MEASUREMENTS: [(&str, &str, &str); 3] = [
 /// Standard errors on either side of a 95% interval.
 const Z_95: f64 = 1.96;
 
-pub fn read(json: &Value) -> Result<ToolResults, String> {
-    if let Some(major) = json["meta"]["version"]["json"]["major"].as_u64().filter(|major| *major != 1) {
-        return Err(format!("it is version {major} of nvbench's JSON, and only version 1 is known"));
+#[derive(Debug, thiserror::Error)]
+enum NvbenchError {
+    #[error("it is version {0} of nvbench's JSON, and only version 1 is known")]
+    Version(u64),
+    #[error("a benchmark has no `name`")]
+    NoName,
+    #[error("the benchmark `{0}` has no list of `states`; write it with a newer nvbench")]
+    NoStates(String),
+    #[error("`{0}` ran on device {1}, which is not among `devices`")]
+    UnlistedDevice(String, Value),
+    #[error("`{0}` has no usable mean time")]
+    NoTime(String),
+}
+
+pub fn read(json: &Value) -> Reading {
+    if !(json["benchmarks"].is_array() && json["devices"].is_array()) {
+        return Ok(None);
     }
-    let mut entries = Vec::new();
+    if let Some(major) = json["meta"]["version"]["json"]["major"].as_u64().filter(|major| *major != 1) {
+        return Err(NvbenchError::Version(major).into());
+    }
+    let mut cases = Vec::new();
     for benchmark in list(&json["benchmarks"]) {
-        let name = benchmark["name"].as_str().ok_or("a benchmark has no `name`")?;
+        let name = benchmark["name"].as_str().ok_or(NvbenchError::NoName)?;
         if !benchmark["states"].is_array() {
-            return Err(format!(
-                "the benchmark `{name}` has no list of `states`; write it with a newer nvbench"
-            ));
+            return Err(NvbenchError::NoStates(name.to_owned()).into());
         }
         for state in list(&benchmark["states"]) {
             let case = case(name, state);
-            let device = device(json, &state["device"]).map_err(|cause| format!("`{case}` {cause}"))?;
-            entries.push(if state["is_skipped"] == true {
+            let id = &state["device"];
+            let device =
+                device(json, id).ok_or_else(|| NvbenchError::UnlistedDevice(case.clone(), id.clone()))?;
+            cases.push(if state["is_skipped"] == true {
                 let reason = state["skip_reason"].as_str();
                 ImportedCase::new(&case, &device, status_of_skipped(reason.unwrap_or_default()), reason)
             } else {
-                let timing = timing(state).ok_or_else(|| format!("`{case}` has no usable mean time"))?;
+                let timing = timing(state).ok_or_else(|| NvbenchError::NoTime(case.clone()))?;
                 ImportedCase::timed(&case, &device, timing)
             });
         }
     }
-    Ok(ToolResults { tool: "nvbench", entries, ..Default::default() })
+    Ok(Some(ToolResults { tool: "nvbench", cases, ..Default::default() }))
 }
 
 /// nvbench files a benchmark that threw as skipped, and only the reason tells the two apart.
@@ -66,21 +82,20 @@ fn case(benchmark: &str, state: &Value) -> String {
     if axes.is_empty() { benchmark.to_owned() } else { format!("{benchmark}/{}", axes.join(",")) }
 }
 
-fn device(json: &Value, id: &Value) -> Result<DeviceRecord, String> {
+fn device(json: &Value, id: &Value) -> Option<DeviceRecord> {
     if id.is_null() {
-        return Ok(unknown_device());
+        return Some(unknown_device());
     }
-    let found = list(&json["devices"]).find(|device| device["id"] == *id);
-    let found = found.ok_or_else(|| format!("ran on device {id}, which is not among `devices`"))?;
+    let found = list(&json["devices"]).find(|device| device["id"] == *id)?;
     let name = found["name"].as_str().map(str::to_owned);
     let whole = |key: &str| text(&found[key]).parse::<f64>().ok().map(|number| number as u32);
-    Ok(DeviceRecord {
+    Some(DeviceRecord {
         id: format!("cuda:{}", text(id)),
         target: whole("sm_version").map_or(UNKNOWN_TARGET.into(), |sm| format!("sm_{}", sm / 10)),
         cus: whole("number_of_sms"),
         class: name.clone(),
         name,
-        ..Default::default()
+        ..unknown_device()
     })
 }
 
@@ -114,8 +129,11 @@ mod tests {
     fn a_benchmark_that_threw_fails() {
         let states = ["Unexpected error: an illegal address", "not for this type"]
             .map(|reason| serde_json::json!({"is_skipped": true, "skip_reason": reason}));
-        let reading = read(&serde_json::json!({"benchmarks": [{"name": "a", "states": states}]})).unwrap();
-        let statuses: Vec<Status> = reading.entries.iter().map(|entry| entry.result.status).collect();
+        let reading =
+            read(&serde_json::json!({"benchmarks": [{"name": "a", "states": states}], "devices": []}))
+                .unwrap()
+                .unwrap();
+        let statuses: Vec<Status> = reading.cases.iter().map(|case| case.result.status).collect();
         assert_eq!(statuses, [Status::Fail, Status::Skip]);
     }
 }

@@ -1,14 +1,40 @@
 //! A CSV with the columns `machine,label,date,case,time_us`, as people and spreadsheets save it.
 
-use super::Options;
-use super::dates::{DateOrder, parse_date};
-use super::reading::{ImportedCase, ToolResults, is_units_row, parse_time, summarise, unknown_device};
-use crate::support::spreadsheet::{Decimal, cells, key, possible_headers};
+use super::dates::{DateError, DateOrder, parse_date};
+use super::importer::{
+    ImportedCase, Options, Reading, TimeError, ToolResults, is_units_row, parse_time, summarise,
+    unknown_device,
+};
+use crate::support::spreadsheet::{Decimal, Header, key};
 use crate::support::wording;
 use jiff::Timestamp;
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-const COLUMNS: [&str; 5] = ["machine", "label", "date", "case", "time_us"];
+pub const COLUMNS: [&str; 5] = ["machine", "label", "date", "case", "time_us"];
+
+/// The first field of each variant is a line number.
+#[derive(Debug, thiserror::Error)]
+pub enum TableError {
+    #[error("the header on line {0} has no `{1}` column; the columns are {all}", all = COLUMNS.join(","))]
+    MissingColumn(usize, &'static str),
+    #[error("line {0} has two `{1}` columns; remove one")]
+    RepeatedColumn(usize, &'static str),
+    #[error(
+        "line {line} has {filled} cells under a header of {width}; \
+         a cell that holds `{separator}` needs quotes, and none may span lines"
+    )]
+    CellCount { line: usize, filled: usize, width: usize, separator: char },
+    #[error("line {0} has more cells than its header; a time that holds `,` needs quotes")]
+    UnquotedComma(usize),
+    #[error("line {0}: `{1}` is empty; fill it in, or remove the row")]
+    EmptyCell(usize, &'static str),
+    #[error("line {0}: `{1}` is empty; fill it in, or give --{1}")]
+    EmptyCellAndNoFlag(usize, &'static str),
+    #[error("line {0}: {1}")]
+    Date(usize, DateError),
+    #[error("line {0}: {1}")]
+    Time(usize, TimeError),
+}
 
 /// One line's cells in the order of `COLUMNS`, empty where the file has no such column.
 struct CsvLine {
@@ -21,18 +47,16 @@ struct CsvLine {
 }
 
 /// `None` if no line is a header with `case` and `time_us`.
-pub fn read(text: &str, options: &Options) -> Result<Option<ToolResults>, String> {
-    let is_header = |(_, _, names): &(usize, char, Vec<String>)| has(names, "case") && has(names, "time_us");
-    let Some((skipped, separator, names)) = possible_headers(text).find(is_header) else { return Ok(None) };
-    let mut notes = Vec::new();
-    for name in
-        names.iter().filter(|name| !name.is_empty() && !COLUMNS.iter().any(|known| key(known) == **name))
-    {
-        notes.push(format!("ignored an {}", wording::unknown("column", name, COLUMNS)));
-    }
-    let mut rows = rows(text, skipped, separator, &names, &mut notes)?;
-    unify(&mut rows, |row| &mut row.machine, &mut notes);
-    unify(&mut rows, |row| &mut row.label, &mut notes);
+pub fn read(text: &str, options: &Options) -> Reading {
+    let Some(header) = Header::find(text, |header| header.has("case") && header.has("time_us")) else {
+        return Ok(None);
+    };
+    let unknown = header.keys.iter().filter(|name| !name.is_empty() && !COLUMNS.map(key).contains(name));
+    let mut notes =
+        unknown.map(|name| format!("ignored an {}", wording::unknown("column", name, COLUMNS))).collect();
+    let mut rows = rows(text, &header, &mut notes)?;
+    unify_spellings(&mut rows, |row| &mut row.machine, &mut notes);
+    unify_spellings(&mut rows, |row| &mut row.label, &mut notes);
 
     let decimal = options.decimal.or_else(|| Decimal::proven_by(rows.iter().map(|row| row.time.as_str())));
     let spellings: HashSet<&str> =
@@ -42,17 +66,18 @@ pub fn read(text: &str, options: &Options) -> Result<Option<ToolResults>, String
 
     let mut repetitions: BTreeMap<_, (Option<Timestamp>, Vec<f64>)> = BTreeMap::new();
     for row in &rows {
-        let at = |cause: String| format!("line {}: {cause}", row.line);
-        let date = dates.get(row.date.as_str()).cloned().transpose().map_err(at)?;
-        let time = parse_time(&row.time, decimal, separator).map_err(at)?;
+        let date = dates.get(row.date.as_str()).cloned().transpose();
+        let date = date.map_err(|error| TableError::Date(row.line, error))?;
+        let time = parse_time(&row.time, decimal, header.separator);
+        let time = time.map_err(|error| TableError::Time(row.line, error))?;
         // A blank among filled cells may mean "as above", so only a flag can fill it.
         let blanks = [
             ("machine", row.machine.is_empty() && options.machine.is_none()),
             ("label", row.label.is_empty() && options.label.is_none()),
             ("date", row.date.is_empty() && options.date.is_none()),
         ];
-        if let Some((column, _)) = blanks.iter().find(|(column, blank)| *blank && has(&names, column)) {
-            return Err(at(format!("`{column}` is empty; fill it in, or give --{column}")));
+        if let Some((column, _)) = blanks.iter().find(|(column, blank)| *blank && header.has(column)) {
+            return Err(TableError::EmptyCellAndNoFlag(row.line, column).into());
         }
         let day = date.map(|date| date.strftime("%F").to_string());
         let found = repetitions.entry((&row.machine, &row.label, day, &row.case)).or_default();
@@ -66,90 +91,54 @@ pub fn read(text: &str, options: &Options) -> Result<Option<ToolResults>, String
     }
     let device = unknown_device();
     let given = |name: &String| (!name.is_empty()).then(|| name.clone());
-    let entries = repetitions.into_iter().map(|((machine, label, _, case), (date, times))| ImportedCase {
+    let cases = repetitions.into_iter().map(|((machine, label, _, case), (date, times))| ImportedCase {
         machine: given(machine),
         label: given(label),
         date,
         ..ImportedCase::timed(case, &device, summarise(times, "csv"))
     });
-    Ok(Some(ToolResults { tool: "CSV", date: None, entries: entries.collect(), notes }))
+    Ok(Some(ToolResults { tool: "CSV", date: None, cases: cases.collect(), notes }))
 }
 
-/// Why a text that no importer took is no such CSV either.
-pub fn why_not(text: &str) -> String {
-    let known = |names: &[String]| COLUMNS.iter().filter(|column| has(names, column)).count();
-    match possible_headers(text).find(|(_, _, names)| known(names) >= 2) {
-        Some((skipped, _, names)) => {
-            let missing = if has(&names, "case") { "time_us" } else { "case" };
-            format!(
-                "the header on line {} has no `{missing}` column; the columns are {}",
-                skipped + 1,
-                COLUMNS.join(",")
-            )
-        }
-        None => format!(
-            "it is neither JSON from Google Benchmark or nvbench, nor the output of rocblas-bench or \
-             hipblaslt-bench, nor a CSV with the header {}",
-            COLUMNS.join(",")
-        ),
+/// What is wrong with a text whose header has some of the columns, and not both `case` and `time_us`.
+pub fn missing_column(text: &str) -> Option<TableError> {
+    let header = Header::find(text, |header| COLUMNS.iter().filter(|name| header.has(name)).count() >= 2)?;
+    Some(TableError::MissingColumn(header.line, if header.has("case") { "time_us" } else { "case" }))
+}
+
+fn rows(text: &str, header: &Header, notes: &mut Vec<String>) -> Result<Vec<CsvLine>, TableError> {
+    if let Some(twice) = COLUMNS.iter().find(|name| header.columns(name).len() > 1) {
+        return Err(TableError::RepeatedColumn(header.line, twice));
     }
-}
-
-fn has(names: &[String], column: &str) -> bool {
-    names.contains(&key(column))
-}
-
-fn rows(
-    text: &str,
-    skipped: usize,
-    separator: char,
-    names: &[String],
-    notes: &mut Vec<String>,
-) -> Result<Vec<CsvLine>, String> {
-    let keys = COLUMNS.map(key);
-    if let Some(twice) = keys.iter().position(|key| names.iter().filter(|name| *name == key).count() > 1) {
-        return Err(format!("line {} has two `{}` columns; remove one", skipped + 1, COLUMNS[twice]));
-    }
-    let places = keys.map(|key| names.iter().position(|name| *name == key));
-    let width = names.iter().rposition(|name| !name.is_empty()).map_or(0, |last| last + 1);
+    let places = COLUMNS.map(|name| header.columns(name).pop());
+    let (width, separator) = (header.width(), header.separator);
     let mut rows = Vec::new();
-    for (text, line) in text.lines().zip(1..).skip(skipped + 1) {
-        let mut cells = cells(text, separator);
+    for (line, mut cells) in header.rows(text) {
         let filled = cells.iter().rposition(|cell| !cell.is_empty()).map_or(0, |last| last + 1);
         // `#123` names a pull request or a build.
         let is_comment = cells[0].strip_prefix('#').is_some_and(|rest| rest.parse::<u64>().is_err());
-        let is_header = filled == width && cells.iter().zip(names).all(|(cell, name)| key(cell) == *name);
-        if is_comment && !is_header && filled == width {
+        if is_comment && filled == width {
             notes.push(format!("passed over line {line}, which starts with `#`"));
         }
-        if filled == 0 || is_comment || is_header || is_units_row(text) {
+        if is_comment || is_units_row(&cells.concat()) {
             continue;
         }
         if filled > width || cells.len() < width {
-            return Err(format!(
-                "line {line} has {filled} cells under a header of {width}; \
-                 a cell that holds `{separator}` needs quotes, and none may span lines"
-            ));
+            return Err(TableError::CellCount { line, filled, width, separator });
         }
         // An unquoted `12,5` pushes its fraction into the next column, and that column's blank off the end.
         let is_whole = |place: usize| cells.get(place).is_some_and(|cell| cell.parse::<u64>().is_ok());
         let spills = |place: usize| is_whole(place) && is_whole(place + 1);
-        if separator == ',' && cells.len() > names.len() && places[4].is_some_and(spills) {
-            return Err(format!(
-                "line {line} has more cells than its header; a time that holds `,` needs quotes"
-            ));
+        if separator == ',' && cells.len() > header.names.len() && places[4].is_some_and(spills) {
+            return Err(TableError::UnquotedComma(line));
         }
         let [machine, mut label, date, case, time] =
             places.map(|place| place.map(|place| std::mem::take(&mut cells[place])).unwrap_or_default());
         if case.is_empty() || time.is_empty() {
-            let column = if case.is_empty() { "case" } else { "time_us" };
-            return Err(format!("line {line}: `{column}` is empty; fill it in, or remove the row"));
+            return Err(TableError::EmptyCell(line, if case.is_empty() { "case" } else { "time_us" }));
         }
         // A spreadsheet takes the release 6.4 for a number, and may save it as 6,4.
-        if label
-            .split_once(',')
-            .is_some_and(|parts| <[&str; 2]>::from(parts).iter().all(|part| part.parse::<u32>().is_ok()))
-        {
+        if label.split_once(',').is_some_and(|(a, b)| a.parse::<u32>().and(b.parse::<u32>()).is_ok()) {
             label = label.replace(',', ".");
         }
         let bare = ["us", "µs", "μs"].iter().find_map(|unit| time.strip_suffix(unit));
@@ -160,7 +149,7 @@ fn rows(
 }
 
 /// Gives names that differ only in letter case or spacing their commonest spelling, so that a series stays whole.
-fn unify(rows: &mut [CsvLine], field: fn(&mut CsvLine) -> &mut String, notes: &mut Vec<String>) {
+fn unify_spellings(rows: &mut [CsvLine], field: fn(&mut CsvLine) -> &mut String, notes: &mut Vec<String>) {
     let mut counts: BTreeMap<String, usize> = BTreeMap::new();
     for row in rows.iter_mut() {
         *counts.entry(field(row).clone()).or_default() += 1;

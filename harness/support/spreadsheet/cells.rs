@@ -1,4 +1,6 @@
-//! Finding the header of a table, and the cells of its lines.
+//! Finds the header of a table, and splits its lines into cells.
+
+use std::io::{Cursor, SeekFrom};
 
 pub const SEPARATORS: [char; 4] = [',', ';', '\t', '|'];
 /// How far down the header is looked for.
@@ -9,36 +11,85 @@ pub fn key(name: &str) -> String {
     name.to_lowercase().replace(['µ', 'μ'], "u").chars().filter(|c| c.is_alphanumeric()).collect()
 }
 
-/// Each early line split by each separator, with the number of lines before it.
-pub fn possible_headers(text: &str) -> impl Iterator<Item = (usize, char, Vec<String>)> {
-    text.lines().take(TITLE_LINES).enumerate().flat_map(|(skipped, line)| {
-        SEPARATORS.map(|separator| {
-            (skipped, separator, cells(line, separator).iter().map(|cell| key(cell)).collect())
-        })
-    })
+/// Splits lines into trimmed cells. It takes one line at a time, so a stray quote cannot swallow later rows.
+pub struct Splitter {
+    pub separator: char,
+    reader: csv::Reader<Cursor<String>>,
 }
 
-/// Splits a line. A quoted cell never spans lines, since no name may.
-pub fn cells(line: &str, separator: char) -> Vec<String> {
-    let invisible = |c: char| c.is_whitespace() || "\u{feff}\u{200b}\u{1a}".contains(c);
-    if !line.contains('"') {
-        return line.split(separator).map(|cell| cell.trim_matches(invisible).to_owned()).collect();
+impl Splitter {
+    pub fn new(separator: char) -> Self {
+        let mut builder = csv::ReaderBuilder::new();
+        builder.delimiter(separator as u8).terminator(csv::Terminator::Any(b'\n')).flexible(true);
+        Self { separator, reader: builder.has_headers(false).from_reader(Cursor::default()) }
     }
-    // The reader takes a quote for text unless it opens its cell, and people put spaces there.
-    let (mut quoted, mut opening) = (false, true);
-    let mut tight = line.to_owned();
-    tight.retain(|c| {
-        let padding = opening && c != separator && invisible(c);
-        quoted ^= c == '"';
-        opening = padding || (c == separator && !quoted);
-        !padding
-    });
-    let mut reader = csv::ReaderBuilder::new();
-    let reader = reader
-        .delimiter(separator as u8)
-        .has_headers(false)
-        .buffer_capacity(256)
-        .from_reader(tight.as_bytes());
-    let record = reader.into_records().flatten().next().unwrap_or_default();
-    record.iter().map(|cell| cell.trim_matches(invisible).to_owned()).collect()
+
+    pub fn cells(&mut self, line: &str) -> Vec<String> {
+        let invisible = |c: char| c.is_whitespace() || "\u{feff}\u{200b}\u{1a}".contains(c);
+        // People put spaces before an opening quote, and the reader would then take the quote for text.
+        let (mut quoted, mut opening) = (false, true);
+        let kept = line.chars().filter(|&c| {
+            let padding = opening && c != self.separator && invisible(c);
+            quoted ^= c == '"';
+            opening = padding || (c == self.separator && !quoted);
+            !padding
+        });
+        *self.reader.get_mut().get_mut() = kept.collect();
+        self.reader.seek_raw(SeekFrom::Start(0), csv::Position::new()).expect("a string can be rewound");
+        let record = self.reader.records().flatten().next().unwrap_or_default();
+        record.iter().map(|cell| cell.trim_matches(invisible).to_owned()).collect()
+    }
+}
+
+/// The line of a table that names its columns.
+pub struct Header {
+    /// Counted from 1.
+    pub line: usize,
+    pub separator: char,
+    pub names: Vec<String>,
+    /// The [`key`] of each name.
+    pub keys: Vec<String>,
+}
+
+impl Header {
+    /// The first line near the top that `accepts` takes, when it is split by one of the separators.
+    pub fn find(text: &str, accepts: impl Fn(&Self) -> bool) -> Option<Self> {
+        let mut splitters = SEPARATORS.map(Splitter::new);
+        text.lines().zip(1..=TITLE_LINES).find_map(|(text, line)| {
+            let mut headers = splitters.iter_mut().map(|splitter| {
+                let names = splitter.cells(text);
+                let keys = names.iter().map(|name| key(name)).collect();
+                Self { line, separator: splitter.separator, names, keys }
+            });
+            headers.find(&accepts)
+        })
+    }
+
+    /// The index of each column that is called `name`.
+    pub fn columns(&self, name: &str) -> Vec<usize> {
+        let wanted = key(name);
+        (0..self.keys.len()).filter(|index| self.keys[*index] == wanted).collect()
+    }
+
+    pub fn has(&self, name: &str) -> bool {
+        self.keys.contains(&key(name))
+    }
+
+    /// The number of columns, up to the last that has a name.
+    pub fn width(&self) -> usize {
+        self.keys.iter().rposition(|key| !key.is_empty()).map_or(0, |last| last + 1)
+    }
+
+    /// The line number and cells of each row below. Blank rows and repeats of the header are left out.
+    pub fn rows(&self, text: &str) -> impl Iterator<Item = (usize, Vec<String>)> {
+        let mut splitter = Splitter::new(self.separator);
+        let rows =
+            text.lines().zip(1..).skip(self.line).map(move |(text, line)| (line, splitter.cells(text)));
+        rows.filter(|(_, cells)| {
+            let keys = self.keys.iter().map(String::as_str).chain(std::iter::repeat(""));
+            let is_header =
+                cells.len() >= self.width() && cells.iter().zip(keys).all(|(cell, name)| key(cell) == name);
+            !is_header && cells.iter().any(|cell| !cell.is_empty())
+        })
+    }
 }

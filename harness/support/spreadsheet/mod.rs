@@ -3,5 +3,5 @@
 mod cells;
 mod numbers;
 
-pub use cells::{SEPARATORS, cells, key, possible_headers};
+pub use cells::{Header, SEPARATORS, Splitter, key};
 pub use numbers::{Decimal, NumberError, parse_number};

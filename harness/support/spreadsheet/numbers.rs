@@ -18,7 +18,7 @@ pub enum NumberError {
 }
 
 impl Decimal {
-    /// The mark that goes with a file's `separator`, where nothing else tells.
+    /// The mark that spreadsheets usually write in a file with this `separator`.
     pub fn usual_with(separator: char) -> Self {
         if separator == ';' { Self::Comma } else { Self::Point }
     }
@@ -50,8 +50,8 @@ impl Decimal {
     }
 }
 
-/// Reads a cell of a file with the `known` convention. Failing that, the mark that is `usual` with the
-/// file's separator is taken as decimal, and any other that could mean thousands is refused.
+/// Reads a number. `1,234` has two meanings, and the `known` convention decides between them.
+/// With none known, the `usual` mark is read as a decimal mark and the other is refused.
 pub fn parse_number(text: &str, known: Option<Decimal>, usual: Decimal) -> Result<f64, NumberError> {
     match (Decimal::Point.read(text), Decimal::Comma.read(text)) {
         (None, None) => Err(NumberError::Malformed(text.to_owned())),

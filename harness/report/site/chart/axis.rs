@@ -29,7 +29,7 @@ impl Axis {
         if quantity == Quantity::Time && high > low * LINEAR_SPAN {
             return Self::logarithmic(low, high);
         }
-        // An axis spans a few percent at least, or noise would look like news.
+        // An axis spans a few percent at least, or noise would look like a change.
         let (low, least) = match quantity {
             Quantity::Time => (low, high * 0.04),
             Quantity::Relative => (low, 4.0),

@@ -20,7 +20,7 @@ const COLOURS: [RGBColor; 6] = [
     RGBColor(0x94, 0x76, 0x00),
     RGBColor(0x6b, 0x5f, 0xd3),
 ];
-/// Five markers against six colours, so that thirty lines all differ.
+/// Five markers and six colours give thirty lines that all look different.
 const MARKERS: [&[Pixel]; 5] = [
     &[(-2, -4), (2, -4), (4, -2), (4, 2), (2, 4), (-2, 4), (-4, 2), (-4, -2)],
     &[(-4, -4), (4, -4), (4, 4), (-4, 4)],
@@ -84,7 +84,7 @@ enum Key<'a> {
     Step,
 }
 
-/// The legend's entries, flowed into rows from `top`.
+/// The legend's entries, wrapped into rows that start at `top`.
 fn legend(chart: &Chart, width: i32, top: i32) -> Vec<(Pixel, Key<'_>, String)> {
     const SWATCH: i32 = 36;
     let lines = chart.lines.iter().map(|line| (Key::Line(line), line.name.as_str()));
@@ -235,7 +235,7 @@ impl Canvas<'_> {
         self.root.draw(&Circle::new(at, 7, INK.stroke_width(2)))
     }
 
-    /// Rings every step, and gives the size of the largest where there is room.
+    /// Draws a ring around every step, and labels the largest steps where there is room.
     fn steps(&self, chart: &Chart) -> Drawn {
         let steps = chart
             .lines

@@ -38,15 +38,15 @@ pub fn write(writer: &Writer, case: &Case) -> Result<(), ExitError> {
     let page = json!({
         "name": case.name,
         "figures": figures,
-        "machines": case.tracks.iter().map(|track| standing(writer, case, track)).collect::<Vec<_>>(),
+        "machines": case.tracks.iter().map(|track| last_night_state(writer, case, track)).collect::<Vec<_>>(),
         "events": events(timeline, case),
         "nights": nights(timeline, case),
     });
     writer.page(&links::case(&case.name), "case.html", page)
 }
 
-/// How a track stood last night.
-fn standing(writer: &Writer, case: &Case, track: &Track) -> Value {
+/// A track's state, variant and message last night.
+fn last_night_state(writer: &Writer, case: &Case, track: &Track) -> Value {
     let machine = &writer.last_night.timeline.machines[track.machine];
     let found = writer.last_night.state(track);
     let outcome = found.filter(|(state, _)| *state != State::Missing).map(|(_, sample)| &sample.outcome);

@@ -45,7 +45,7 @@ pub fn write(writer: &Writer) -> Result<(), ExitError> {
     )
 }
 
-/// The last time that a track failed. A case that was once not reached is no failure to remember.
+/// The last time that a track failed. A case that a run did not reach does not count.
 pub fn latest_failure(track: &Track) -> Option<(State, &Sample)> {
     looking_back(track, usize::MAX).find(|(state, _)| state.is_problem() && *state != State::NotRun)
 }

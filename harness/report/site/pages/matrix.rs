@@ -19,7 +19,7 @@ pub struct MatrixRow<'a> {
     name: &'a str,
     href: String,
     is_problem: bool,
-    /// For each column, an entry for each state among the row's cases, worst first.
+    /// For each column, a count for each state among the row's cases, worst first.
     cells: Vec<Vec<StateCount>>,
 }
 
@@ -77,27 +77,27 @@ fn row<'a>(last_night: &LastNight, name: &'a str, href: String, cases: &[&Case])
 }
 
 fn cell(last_night: &LastNight, column: &Column, cases: &[&Case]) -> BTreeMap<State, StateCount> {
-    let mut entries = BTreeMap::new();
+    let mut counts = BTreeMap::new();
     for case in cases {
         let Some(track) = case.tracks.iter().find(|track| Some(track.machine) == column.machine) else {
             continue;
         };
         let Some((state, sample)) = last_night.state(track) else { continue };
         let href = || links::failure(&case.name, &last_night.timeline.machines[track.machine]);
-        let entry = entries.entry(state).or_insert_with(|| StateCount {
+        let tally = counts.entry(state).or_insert_with(|| StateCount {
             badge: state.badge(),
             count: 0,
             notes: Vec::new(),
             href: state.is_problem().then(href),
         });
-        entry.count += 1;
+        tally.count += 1;
         if let Some(note) =
-            note(state, sample).filter(|note| entry.notes.len() <= NOTES && !entry.notes.contains(note))
+            note(state, sample).filter(|note| tally.notes.len() <= NOTES && !tally.notes.contains(note))
         {
-            entry.notes.push(if entry.notes.len() < NOTES { note } else { "…".to_owned() });
+            tally.notes.push(if tally.notes.len() < NOTES { note } else { "…".to_owned() });
         }
     }
-    entries
+    counts
 }
 
 fn note(state: State, sample: &Sample) -> Option<String> {

@@ -1,5 +1,6 @@
 //! The pages of the site. Each file gathers what one kind of page shows, and `templates/` lays it out.
 
+mod build;
 mod case;
 mod compare;
 mod failure;
@@ -8,4 +9,4 @@ mod lists;
 mod matrix;
 mod writer;
 
-pub use writer::build;
+pub use build::build;

@@ -1,16 +1,13 @@
 //! Renders templates into the site's folder.
 
-use super::{case, compare, failure, front, lists, matrix};
 use crate::report::site::folder::Folder;
 use crate::report::site::last_night::LastNight;
-use crate::report::site::timings::Change;
 use crate::report::site::words;
 use crate::support::exit::ExitError;
 use include_dir::{Dir, include_dir};
 use minijinja::syntax::SyntaxConfig;
 use minijinja::value::Serde;
 use minijinja::{Environment, UndefinedBehavior, Value, context};
-use rayon::prelude::*;
 use serde::Serialize;
 use std::path::Path;
 
@@ -30,23 +27,6 @@ pub struct Writer<'a> {
     templates: Environment<'static>,
 }
 
-/// Writes the site into the folder `out`, in place of any that was there.
-pub fn build(last_night: &LastNight, changes: &[Change], out: &Path) -> Result<(), ExitError> {
-    let writer = Writer {
-        last_night,
-        folder: Folder::open(out)?,
-        templates: templates().map_err(ExitError::machine)?,
-    };
-    ASSETS.iter().try_for_each(|(name, text)| writer.folder.write(name, text))?;
-    last_night.timeline.cases.par_iter().try_for_each(|found| case::write(&writer, found))?;
-    failure::write(&writer)?;
-    compare::write(&writer)?;
-    lists::write(&writer, changes)?;
-    // The front page comes last, so that its links work from the moment it is there.
-    front::write(&writer, &matrix::write(&writer)?, changes)?;
-    writer.folder.finish()
-}
-
 fn templates() -> Result<Environment<'static>, minijinja::Error> {
     let mut templates = Environment::new();
     templates.set_syntax(SyntaxConfig::builder().trim_blocks(true).lstrip_blocks(true).build()?);
@@ -62,7 +42,14 @@ fn templates() -> Result<Environment<'static>, minijinja::Error> {
     Ok(templates)
 }
 
-impl Writer<'_> {
+impl<'a> Writer<'a> {
+    /// Opens the folder `out`, and puts the style sheet and the scripts in it.
+    pub fn open(last_night: &'a LastNight<'a>, out: &Path) -> Result<Self, ExitError> {
+        let folder = Folder::open(out)?;
+        ASSETS.iter().try_for_each(|(name, text)| folder.write(name, text))?;
+        Ok(Self { last_night, folder, templates: templates().map_err(ExitError::machine)? })
+    }
+
     /// Writes the page at `path`. Its template sees `content` as `page`, and `root` leads to the top of the site.
     pub fn page(&self, path: &str, template: &str, content: impl Serialize) -> Result<(), ExitError> {
         self.render(path, template, context! { page => Serde(content) })

@@ -1,0 +1,110 @@
+//! Picks the importer for a file by its content.
+
+use super::importer::{Options, Reading, ToolResults};
+use super::{blas, google, nvbench, table};
+use crate::model::record::CaseResult;
+use serde_json::Value;
+use std::error::Error;
+
+/// Every importer. The first that recognises a file reads it.
+const IMPORTERS: &[Importer] = &[
+    Importer::Json(nvbench::read),
+    Importer::Json(google::read),
+    Importer::Text(table::read),
+    Importer::Text(blas::read),
+];
+
+enum Importer {
+    /// Is offered the files that start with `{`.
+    Json(fn(&Value) -> Reading),
+    /// Is offered all other files.
+    Text(fn(&str, &Options) -> Reading),
+}
+
+/// Why a text gives no results.
+#[derive(Debug, thiserror::Error)]
+pub enum ContentError {
+    #[error("it is empty")]
+    Empty,
+    #[error("it is not valid JSON: {0}")]
+    InvalidJson(#[from] serde_json::Error),
+    #[error("it is a wavecheck record already; copy it into the history folder")]
+    OwnRecord,
+    #[error("it has no `benchmarks` list, as Google Benchmark and nvbench write")]
+    UnknownJson,
+    #[error(
+        "it is neither JSON from Google Benchmark or nvbench, nor the output of rocblas-bench or \
+         hipblaslt-bench, nor a CSV with the header {}", table::COLUMNS.join(",")
+    )]
+    UnknownText,
+    #[error("it holds no results")]
+    NoResults,
+    #[error(transparent)]
+    Importer(#[from] Box<dyn Error + Send + Sync>),
+}
+
+pub fn read_results(text: &str, options: &Options) -> Result<ToolResults, ContentError> {
+    let text = &unwrapped(text);
+    if text.trim().is_empty() {
+        return Err(ContentError::Empty);
+    }
+    let json = text.trim_start().starts_with('{').then(|| parse_json(text)).transpose()?;
+    let found = IMPORTERS.iter().find_map(|importer| match (importer, &json) {
+        (Importer::Json(read), Some(json)) => read(json).transpose(),
+        (Importer::Text(read), None) => read(text, options).transpose(),
+        _ => None,
+    });
+    Err(match (found.transpose()?, json) {
+        (Some(results), _) if !results.cases.is_empty() => return Ok(results),
+        (Some(_), _) => ContentError::NoResults,
+        (None, Some(json)) if json["results"].is_array() => ContentError::OwnRecord,
+        (None, Some(_)) => ContentError::UnknownJson,
+        (None, None) => table::missing_column(text)
+            .map_or(ContentError::UnknownText, |error| ContentError::Importer(error.into())),
+    })
+}
+
+/// `text` without the colours that it was captured with, or the Markdown fences that it was pasted between.
+/// Every line keeps its number.
+fn unwrapped(text: &str) -> String {
+    let is_fence = |line: &str| ["```", "~~~"].iter().any(|fence| line.trim_start().starts_with(fence));
+    let plain = console::strip_ansi_codes(text);
+    plain.lines().flat_map(|line| [if is_fence(line) { "" } else { line }, "\n"]).collect()
+}
+
+/// The results in a program's output, for a run that wraps it. The caller sets their device.
+pub fn timings_in(text: &str) -> Result<Vec<CaseResult>, ContentError> {
+    Ok(read_results(text, &Options::default())?.cases.into_iter().map(|case| case.result).collect())
+}
+
+fn parse_json(text: &str) -> serde_json::Result<Value> {
+    // Google Benchmark writes counters that are not finite as bare words, which JSON forbids.
+    let bare = regex::Regex::new(r#"(?i)("\s*:\s*)-?(nan|inf|infinity)(\s*[,}])"#).expect("a valid pattern");
+    serde_json::from_str(text).or_else(|_| serde_json::from_str(&bare.replace_all(text, "${1}null${3}")))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::results::history::is_time;
+
+    #[test]
+    fn a_counter_that_is_not_finite_spoils_no_time() {
+        let text = r#"{"benchmarks": [{"name": "a", "real_time": 4, "time_unit": "us", "rate": NaN}]}"#;
+        assert_eq!(timings_in(text).unwrap()[0].timing.as_ref().unwrap().median_us, 4.0);
+    }
+
+    proptest::proptest! {
+        #![proptest_config(crate::testing::seeded())]
+
+        #[test]
+        fn whatever_is_read_has_a_usable_time(
+            header in "(case,time_us|case;date;time_us|\\[0\\]m,rocblas-Gflops,us)",
+            rows in "((a|é|1|-|e9|0|nan|\"|\\(|\\.|,|;|/| ){1,9}\n){1,3}",
+        ) {
+            for case in read_results(&format!("{header}\n{rows}"), &Options::default()).into_iter().flat_map(|read| read.cases) {
+                assert!(is_time(case.result.timing.unwrap().median_us));
+            }
+        }
+    }
+}
