@@ -34,6 +34,10 @@ mod doctor;
 
 mod cli;
 
+// The unit tests build it too, so that a change to a parser cannot break it unseen.
+#[cfg(any(fuzzing, test))]
+pub mod fuzzing;
+
 #[cfg(test)]
 mod layout;
 #[cfg(test)]
