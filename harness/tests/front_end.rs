@@ -1,11 +1,16 @@
-//! The `cargo test` front end, tested by starting this program again as a user's test target.
+//! `Harness::test` and `Harness::bench`, tested by starting this program again as a user's target.
+
+mod support;
 
 use libtest_mimic::{Arguments, Trial};
-use std::path::Path;
-use std::process::{Command, ExitCode};
+use std::process::ExitCode;
+use support::double::{Card, MICROSECONDS, axpy_test};
+use support::{Ran, Sandbox};
 
 /// The factor that the reference multiplies by. The kernel's is 2.
 const FACTOR: &str = "FRONT_END_FACTOR";
+/// Set where this program is to be a bench target.
+const BENCH: &str = "FRONT_END_BENCH";
 
 fn main() -> ExitCode {
     if let Ok(factor) = std::env::var(FACTOR) {
@@ -15,11 +20,23 @@ fn main() -> ExitCode {
         });
         return harness.test();
     }
-    let skip = "sim:gfx1030::demo/twice/n=1";
+    if std::env::var_os(BENCH).is_some() {
+        return wavecheck::Harness::new("suites").bench(|name, stopwatch| {
+            for iterations in [1, 50] {
+                println!("{name} {iterations} {}", stopwatch.time(iterations).as_secs_f64() * 1e6);
+            }
+        });
+    }
+    let trials = test_trials().into_iter().chain(bench_trials()).collect();
+    libtest_mimic::run(&Arguments::from_args(), trials).exit_code()
+}
+
+fn test_trials() -> Vec<Trial> {
+    const SKIP: &str = "sim:gfx1030::demo/twice/n=1";
     let checks = [
         ("a_closure_is_the_reference", "sim:gfx90a", "2", &[][..], true, "2 passed; 0 failed; 0 ignored"),
         ("a_wrong_result_fails_with_its_seed", "sim:gfx90a", "3", &[], false, "WAVECHECK_SEED="),
-        ("a_skip_is_ignored_when_listed", "sim", "2", &["--list", "--ignored"], true, skip),
+        ("a_skip_is_ignored_when_listed", "sim", "2", &["--list", "--ignored"], true, SKIP),
         ("all_ignored_is_not_green", "sim:gfx1030", "2", &[], false, "0 passed; 1 failed; 2 ignored"),
         ("no_device_is_one_failure", "gpu", "2", &[], false, "0 passed; 1 failed; 0 ignored"),
         ("a_filter_does_not_hide_that_nothing_can_run", "gpu", "2", &["twice"], false, "no GPU"),
@@ -34,32 +51,79 @@ fn main() -> ExitCode {
         ),
     ];
     let trials = checks.map(|(name, device, factor, args, succeeds, says)| {
-        let args: Vec<String> = args.iter().map(ToString::to_string).collect();
+        let args = args.to_vec();
         Trial::test(name, move || {
-            let (succeeded, printed) = run_as_a_test_target(device, factor, &args);
-            assert!(succeeded == succeeds && printed.contains(says), "{printed}");
+            let ran = run_as_a_test_target(device, factor, &args).says(says);
+            assert_eq!(ran.code == Some(0), succeeds, "{ran:?}");
             Ok(())
         })
     });
-    libtest_mimic::run(&Arguments::from_args(), trials.into()).exit_code()
+    trials.into()
 }
 
-fn run_as_a_test_target(device: &str, factor: &str, args: &[String]) -> (bool, String) {
-    let folder = tempfile::tempdir().unwrap();
+fn run_as_a_test_target(device: &str, factor: &str, args: &[&str]) -> Ran {
     let suite = include_str!("commands/running/sample.toml")
         .replace("{ builtin = \"scale\", alpha = 2 }", "{ closure = \"times\" }\ntolerance = \"exact\"")
         .replace("fallback = true", "requires = [\"wmma\"]");
-    let demo = folder.path().join("suites/demo");
-    std::fs::create_dir_all(&demo).unwrap();
-    std::fs::write(demo.join("suite.toml"), suite).unwrap();
-    std::fs::write(demo.join("sample.hip"), include_str!("commands/running/sample.hip")).unwrap();
-    let output = Command::new(std::env::current_exe().unwrap())
-        .args(args)
-        .current_dir(folder.path())
-        .envs([(FACTOR, factor), ("WAVECHECK_DEVICE", device), ("NEXTEST", "1")])
-        .env("WAVECHECK_SYSROOT", folder.path())
-        .env("WAVECHECK_CACHE", Path::new(env!("CARGO_TARGET_TMPDIR")).join("cache"))
-        .output()
-        .unwrap();
-    (output.status.success(), String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned())
+    let sandbox = Sandbox::new();
+    sandbox
+        .write("suites/demo/suite.toml", suite)
+        .write("suites/demo/sample.hip", include_str!("commands/running/sample.hip"));
+    let mut command = sandbox.program(std::env::current_exe().unwrap(), args);
+    Ran::of(command.envs([(FACTOR, factor), ("WAVECHECK_DEVICE", device), ("NEXTEST", "1")]))
+}
+
+/// These run on the test double of HIP, whose clock is counted and not measured.
+fn bench_trials() -> Vec<Trial> {
+    let checks: [(&str, fn()); 4] = [
+        ("bench_gives_the_device_time_of_each_case", bench_gives_the_device_time_of_each_case),
+        ("bench_never_times_a_wrong_kernel", bench_never_times_a_wrong_kernel),
+        ("bench_with_every_case_skipped_is_not_green", bench_with_every_case_skipped_is_not_green),
+        ("bench_refuses_the_simulator", bench_refuses_the_simulator),
+    ];
+    let trial = |(name, check): (&str, fn())| {
+        let trial = Trial::test(name, move || {
+            check();
+            Ok(())
+        });
+        trial.with_ignored_flag(!cfg!(all(has_rocm, has_hip_headers)))
+    };
+    checks.map(trial).into()
+}
+
+fn run_as_a_bench_target(device: &str, suite: &str) -> Ran {
+    let card = Card::new().suite(suite);
+    let mut command = card.program(std::env::current_exe().unwrap(), &["--bench"]);
+    Ran::of(command.envs([(BENCH, "1"), ("WAVECHECK_DEVICE", device)]))
+}
+
+fn skipped_test() -> String {
+    axpy_test("skipped", "axpy").replace("source =", "requires = [\"wmma\"]\nsource =")
+}
+
+fn bench_gives_the_device_time_of_each_case() {
+    let suite = [axpy_test("a", "axpy"), skipped_test(), axpy_test("b", "axpy")].concat();
+    let ran = run_as_a_bench_target("gpu", &suite).exits(0);
+    let expected = [("a", 1), ("a", 50), ("b", 1), ("b", 50)];
+    assert_eq!(ran.stdout.lines().count(), expected.len(), "{ran:?}");
+    for (line, (test, iterations)) in ran.stdout.lines().zip(expected) {
+        let (start, time) = line.rsplit_once(' ').unwrap();
+        assert_eq!(start, format!("hip:0::card/{test}/alpha=2.5,n=4096 {iterations}"));
+        let error = time.parse::<f64>().unwrap() / (MICROSECONDS * f64::from(iterations)) - 1.0;
+        assert!(error.abs() < 1e-4, "{line}");
+    }
+}
+
+fn bench_never_times_a_wrong_kernel() {
+    let ran = run_as_a_bench_target("gpu", &axpy_test("a", "wrong")).exits(101).says("elements of `y`");
+    assert_eq!(ran.stdout, "");
+}
+
+fn bench_with_every_case_skipped_is_not_green() {
+    run_as_a_bench_target("gpu", &skipped_test()).exits(3).says("nothing ran on hip:0");
+}
+
+fn bench_refuses_the_simulator() {
+    let ran = run_as_a_bench_target("sim:gfx90a", &axpy_test("a", "axpy")).says("simulat");
+    assert!(ran.code != Some(0) && ran.stdout.is_empty(), "{ran:?}");
 }

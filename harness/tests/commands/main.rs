@@ -8,5 +8,6 @@ mod machine;
 mod newcomer;
 mod running;
 mod simulator;
+#[path = "../support/mod.rs"]
 mod support;
 mod toolchain;

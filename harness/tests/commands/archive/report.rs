@@ -1,7 +1,7 @@
 //! `wavecheck report`.
 
 use super::records::{files, first_file, history, record, report, result, timed, with};
-use crate::support::{Sandbox, repository};
+use crate::support::Sandbox;
 use serde_json::{Value, json};
 
 fn concerns(records: impl IntoIterator<Item = Value>) -> Value {
@@ -112,13 +112,6 @@ fn lost_coverage_keeps_a_night_from_being_green() {
     let sandbox = history([whole, skipping]);
     report(&sandbox, &[]);
     assert!(first_file(&sandbox, "failures/").contains("passed with mfma"));
-}
-
-#[test]
-fn the_projects_own_history_opens() {
-    let history = repository("reports/history");
-    let json = Sandbox::new().run_json(&["report", "--history", history.to_str().unwrap()]).exits(0).json();
-    assert_eq!(json["unreadable"], json!([]));
 }
 
 #[test]

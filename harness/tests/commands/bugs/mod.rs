@@ -3,4 +3,3 @@
 //! A case's `bug` parameter picks a mistake in one of the kernels under suites/, and `none` picks none.
 
 mod corpus;
-mod peers;

@@ -1,5 +1,5 @@
 //! The bundled suites.
 
 mod choices;
+mod compiled;
 mod simulated;
-mod spills;

@@ -1,7 +1,6 @@
 //! A real munged, slurmctld and three slurmd, on loopback and in a folder of their own.
 
-use super::project::eventually;
-use crate::support::{Ran, resource};
+use crate::support::{Ran, eventually, resource};
 use std::fs::{self, File};
 use std::net::{TcpListener, ToSocketAddrs};
 use std::path::PathBuf;

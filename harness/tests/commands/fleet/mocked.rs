@@ -1,7 +1,7 @@
 //! What `fleet` asks of Slurm, and how it takes each answer.
 
-use super::project::{Running, each, eventually, project};
-use crate::support::{Ran, Sandbox, repository};
+use super::project::{Running, each, project};
+use crate::support::{Ran, Sandbox, eventually, packaged};
 use serde_json::json;
 use std::process::Command;
 
@@ -12,7 +12,7 @@ fn fleet(sandbox: &Sandbox, args: &[&str]) -> Command {
     let mock = sandbox.path("mock");
     std::fs::create_dir(&mock).unwrap();
     for name in ["sbatch", "squeue", "scancel"] {
-        std::os::unix::fs::symlink(repository("harness/tests/commands/fleet/mock-slurm"), mock.join(name))
+        std::os::unix::fs::symlink(packaged("harness/tests/commands/fleet/mock-slurm"), mock.join(name))
             .unwrap();
     }
     let mut command = sandbox.command(&[&["fleet"], args].concat());

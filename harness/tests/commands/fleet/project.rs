@@ -1,9 +1,8 @@
 //! A project with one small suite and a fleet.
 
-use crate::support::Sandbox;
+use crate::support::{Sandbox, eventually};
 use serde_json::Value;
 use std::path::PathBuf;
-use std::time::{Duration, Instant};
 
 pub const SUITE: &str = include_str!("suite.toml");
 
@@ -31,19 +30,6 @@ pub fn each<'a>(list: &'a Value, field: &str) -> Vec<&'a Value> {
 pub fn last_night(sandbox: &Sandbox) -> Option<PathBuf> {
     let folders = std::fs::read_dir(sandbox.path("reports/history/.nights")).ok()?;
     folders.map(|entry| entry.unwrap().path()).filter(|path| path.is_dir()).max()
-}
-
-/// Waits for `look` to find something. The limit only keeps a broken test from hanging.
-#[track_caller]
-pub fn eventually<T>(what: &str, mut look: impl FnMut() -> Option<T>) -> T {
-    let start = Instant::now();
-    loop {
-        if let Some(found) = look() {
-            return found;
-        }
-        assert!(start.elapsed() < Duration::from_secs(300), "gave up waiting for {what}");
-        std::thread::sleep(Duration::from_millis(100));
-    }
 }
 
 /// Waits until shard 2 of the newest night's `machine` has one result on disk, and so is in its second case.

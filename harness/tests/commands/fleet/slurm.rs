@@ -1,8 +1,8 @@
 //! Nights on a real Slurm, with simulated devices.
 
 use super::cluster::Cluster;
-use super::project::{Running, await_half_a_shard, change_suite, each, eventually, last_night, project};
-use crate::support::Sandbox;
+use super::project::{Running, await_half_a_shard, change_suite, each, last_night, project};
+use crate::support::{Sandbox, eventually};
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
 use serde_json::json;

@@ -1,8 +1,8 @@
 //! A capture replays as the machine that it was taken on, and does not identify it.
 
 use super::doctor::{doctor, finds};
-use super::synthetic::{deny, machine, plug, run_with};
 use crate::support::Sandbox;
+use crate::support::synthetic::{deny, machine, plug, run_with};
 use serde_json::{Value, json};
 
 const CAPTURE: [&str; 2] = ["--capture", "report.json"];

@@ -1,8 +1,8 @@
 //! `doctor`'s trials of the offline compiler, with real compilers and with scripts that stand in for them.
 
 use super::doctor::{doctor, finds};
-use super::synthetic::machine;
-use crate::support::{Ran, Sandbox, repository, resource};
+use crate::support::synthetic::machine;
+use crate::support::{Ran, Sandbox, packaged, resource};
 use std::os::unix::fs::PermissionsExt;
 use std::process::Command;
 
@@ -80,7 +80,7 @@ fn the_openmp_region_runs_on_one_gpu_that_no_mask_hides_and_never_under_a_stale_
 #[cfg_attr(not(has_clang), ignore = "WAVECHECK_TEST_CLANG is unset")]
 fn the_openmp_region_has_its_instruction_on_each_gpu_and_not_on_the_host() {
     let assembly = |flags: &[&str]| {
-        let source = repository("harness/doctor/openmp.cpp");
+        let source = packaged("harness/doctor/openmp.cpp");
         let common = ["-O1", "-fopenmp", "-nogpulib", "-nogpuinc", "-S", "-o", "-"];
         Ran::of(Command::new(resource("CLANG")).args(common).args(flags).arg(source)).exits(0).stdout
     };

@@ -1,6 +1,6 @@
 //! `devices` with no working runtime: all that is said comes from the topology and the environment.
 
-use super::synthetic::{NODES, deny, machine, plug, run_with};
+use crate::support::synthetic::{NODES, deny, machine, plug, run_with};
 use crate::support::{self, Sandbox, resource};
 use serde_json::Value;
 

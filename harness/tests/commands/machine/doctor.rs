@@ -1,6 +1,6 @@
 //! What `doctor` makes of a machine's files and environment.
 
-use super::synthetic::{NODES, deny, machine, run_with};
+use crate::support::synthetic::{NODES, deny, machine, run_with};
 use crate::support::{Ran, Sandbox, resource};
 use std::os::unix::fs::MetadataExt;
 

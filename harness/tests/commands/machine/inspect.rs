@@ -1,6 +1,6 @@
 //! `inspect` on what clang writes, and on trees.
 
-use crate::support::{Ran, Sandbox, repository, resource};
+use crate::support::{Ran, Sandbox, packaged, resource};
 use serde_json::{Value, json};
 use std::os::unix::fs::symlink;
 use std::process::Command;
@@ -13,8 +13,7 @@ fn tool(sandbox: &Sandbox, program: impl AsRef<std::ffi::OsStr>, arguments: &str
 /// Builds the kernel for `targets` as `output`.
 fn build(sandbox: &Sandbox, output: &str, targets: &str, flags: &str) {
     sandbox.write(output, "");
-    std::fs::copy(repository("harness/tests/commands/machine/kernel.hip"), sandbox.path("kernel.hip"))
-        .unwrap();
+    std::fs::copy(packaged("harness/tests/commands/machine/kernel.hip"), sandbox.path("kernel.hip")).unwrap();
     let kernel: String = output.chars().filter(char::is_ascii_alphanumeric).collect();
     let common = "-x hip -nogpuinc -nogpulib -fPIC -c kernel.hip";
     let arguments = format!("{common} -DKERNEL={kernel} --offload-arch={targets} {flags} -o {output}");

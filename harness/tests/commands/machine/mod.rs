@@ -7,4 +7,3 @@ mod doctor;
 mod inspect;
 mod libraries;
 mod selection;
-pub mod synthetic;

@@ -1,9 +1,9 @@
 //! `--device`, on machines with no GPU, with unusable ones, and with a test double of HIP that lists several.
 
 use super::doctor::{doctor, finds};
-use super::synthetic::{deny, machine, plug, run_with};
-use crate::support::{Ran, Sandbox, repository};
-use crate::toolchain::double::Card;
+use crate::support::double::Card;
+use crate::support::synthetic::{deny, machine, plug, run_with};
+use crate::support::{Ran, Sandbox, packaged};
 use std::path::Path;
 use std::process::Command;
 
@@ -81,7 +81,7 @@ fn several(chips: &[&str]) -> Sandbox {
     compiler
         .args(["-shared", "-fPIC", "-Wl,--no-as-needed", "-o"])
         .arg(sandbox.write(library, "").path(library));
-    compiler.arg(repository("harness/tests/commands/machine/several.cpp"));
+    compiler.arg(packaged("harness/tests/commands/machine/several.cpp"));
     Ran::of(compiler.arg(Path::new(double).join("lib/libamdhip64.so.6"))).exits(0);
     sandbox
 }

@@ -1,9 +1,9 @@
 //! Files of format 1, which every later release must open. The fixtures are never edited.
 
-use crate::support::{Sandbox, column, repository};
+use crate::support::{Sandbox, column, packaged};
 
 fn fixture(name: &str) -> String {
-    repository("harness/tests/format-1").join(name).into_os_string().into_string().unwrap()
+    packaged("harness/tests/format-1").join(name).into_os_string().into_string().unwrap()
 }
 
 #[test]

@@ -2,5 +2,4 @@
 
 mod first_steps;
 mod formats;
-mod manual;
 mod rough_use;

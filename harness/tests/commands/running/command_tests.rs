@@ -1,8 +1,8 @@
 //! Existing programs as tests.
 
 use super::sample::{FILE, ON_GFX90A, statuses};
+use crate::support::double::Card;
 use crate::support::{Ran, Sandbox, column};
-use crate::toolchain::double::Card;
 
 fn suite(body: &str) -> String {
     format!("[[test]]\nname = 'old'\non_simulator = true\n{body}")
@@ -104,7 +104,7 @@ fn a_real_gtest_binary_needs_no_flags() {
 )]
 fn the_record_of_a_bench_tells_what_it_required_and_how_to_repeat_a_slowdown() {
     let card = Card::new().suite(&suite("command = ['sh', 'bench.sh', '{timings}']\nbench = [{}]"));
-    card.sandbox.write("suites/card/bench.sh", include_str!("../toolchain/double/bench.sh"));
+    card.sandbox.write("suites/card/bench.sh", include_str!("../../support/double/bench.sh"));
     card.run(&["bench", "--save"], &[("SAXPY_US", "10")]).exits(0);
     let json = card.run(&["bench", "--require-baseline"], &[("SAXPY_US", "20")]).exits(1).json();
     assert_eq!(json["baseline_required"], true);

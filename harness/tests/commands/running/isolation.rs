@@ -1,21 +1,18 @@
 //! A crash, a hang or a dead compiler costs one case, and no process outlives a run.
 
 use super::sample::{FILE, ON_GFX90A, edited, project, statuses};
-use crate::support::{Ran, Sandbox, column};
+use crate::support::{Ran, Sandbox, column, eventually};
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
 use std::os::unix::fs::PermissionsExt;
-use std::process::{Child, Command, Stdio};
+use std::process::{Child, Stdio};
 use std::time::{Duration, Instant};
 
 const MOODY: (&str, &str) = ("kernel = \"twice\"", "kernel = \"moody\"");
 
+#[track_caller]
 fn wait_until(what: &str, holds: impl Fn() -> bool) {
-    let start = Instant::now();
-    while !holds() {
-        assert!(start.elapsed() < Duration::from_secs(300), "gave up waiting until {what}");
-        std::thread::sleep(Duration::from_millis(20));
-    }
+    eventually(what, || holds().then_some(()));
 }
 
 /// The live processes whose current folder is the sandbox.
@@ -45,7 +42,7 @@ fn hanging_run(sandbox: &Sandbox) -> Child {
 #[test]
 fn the_run_goes_on_after_a_hang_and_a_crash() {
     let sandbox =
-        project(&edited(&[MOODY, ("cases = [{ n = [1, 100]", "timeout = 10\ncases = [{ n = [1, 2, 3, 4]")]));
+        project(&edited(&[MOODY, ("cases = [{ n = [1, 100]", "timeout = 3\ncases = [{ n = [1, 2, 3, 4]")]));
     assert_eq!(statuses(&sandbox.run_json(&ON_GFX90A).exits(1)), ["pass", "timeout", "crash", "pass"]);
     assert_eq!(processes_in(&sandbox), []);
 }
@@ -118,10 +115,7 @@ fn a_hangup_does_not_end_a_run_under_nohup() {
         "suites/demo/hangup.sh",
         "read -r _ _ _ supervisor _ </proc/$PPID/stat; kill -HUP $supervisor",
     );
-    let plain = sandbox.command(&ON_GFX90A);
-    let mut nohup = Command::new("nohup");
-    nohup.arg(plain.get_program()).args(plain.get_args()).current_dir(sandbox.path(""));
-    Ran::of(nohup.envs(plain.get_envs().filter_map(|(name, value)| Some((name, value?))))).exits(0);
+    Ran::of(sandbox.program("nohup", &[env!("CARGO_BIN_EXE_wavecheck")]).args(ON_GFX90A)).exits(0);
 }
 
 #[test]
@@ -132,7 +126,7 @@ fn after_kill_9_the_worker_goes_too_and_the_run_resumes() {
     child.wait().unwrap();
     wait_until("the worker has gone", || processes_in(&sandbox).is_empty());
     let resume = || {
-        sandbox.run_json(&[&ON_GFX90A[..], &["--history", "history", "--resume", "--timeout", "10"]].concat())
+        sandbox.run_json(&[&ON_GFX90A[..], &["--history", "history", "--resume", "--timeout", "3"]].concat())
     };
     // A pass that the old source earned says nothing of a new one.
     let source = sandbox.read("suites/demo/sample.hip");

@@ -5,7 +5,7 @@ mod memory;
 mod refusals;
 mod right_kernels;
 
-use crate::support::{Ran, Sandbox, repository};
+use crate::support::{Ran, Sandbox, packaged};
 use serde_json::Value;
 
 const GCC: &str = "g++";
@@ -16,12 +16,12 @@ fn clang() -> String {
 
 /// The text of a file beside this one.
 fn fixture(name: &str) -> String {
-    std::fs::read_to_string(repository("harness/tests/commands/simulator").join(name)).unwrap()
+    std::fs::read_to_string(packaged("harness/tests/commands/simulator").join(name)).unwrap()
 }
 
 /// Runs one suite, and returns its results. `fixtures` is a folder that it may take sources from.
 fn simulate(sandbox: &Sandbox, suite: &str, compiler: &str, arguments: &[&str]) -> Vec<Value> {
-    let fixtures = repository("harness/tests/commands/simulator");
+    let fixtures = packaged("harness/tests/commands/simulator");
     sandbox.write("suites/s/suite.toml", suite.replace("{fixtures}", fixtures.to_str().unwrap()));
     let ran = Ran::of(sandbox.command(&["run", "--json", "-"]).args(arguments).env("CXX", compiler));
     let results = ran.json()["results"].as_array().unwrap().clone();

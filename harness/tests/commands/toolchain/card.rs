@@ -1,6 +1,6 @@
 //! `run` on the HIP path, through the test double of libamdhip64.
 
-use super::double::{Card, axpy_test};
+use crate::support::double::{Card, axpy_test};
 use crate::support::{Ran, resource};
 
 const TOTAL: &str = r#"

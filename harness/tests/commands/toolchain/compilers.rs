@@ -1,4 +1,4 @@
-//! The bundled suites, and a kernel of ordinary HIP, under every real compiler.
+//! A kernel of ordinary HIP under every real compiler.
 
 use super::{build, column, copy_test};
 use crate::support::{Sandbox, resource};
@@ -71,45 +71,32 @@ fn nvrtc_takes_the_same_headers() {
     builds_with_further_headers("CUDA", "sm_90", "");
 }
 
-/// Every eligible variant builds, takes what its suite passes, and has the instructions that it demands.
-fn builds_the_bundled_suites(toolkit: &str, target: &str, compiler: &str, matrix_instruction: Option<&str>) {
-    let ran =
-        build(&Sandbox::new(), toolkit, &["--bundled", "--arch", target, "--compiler", compiler]).exits(0);
-    assert!(!column(&ran, "status").contains("xfail"));
-    let builds = ran.json()["builds"].as_array().unwrap().clone();
-    let gemm = builds.iter().find(|build| build["name"].as_str().unwrap().starts_with("gemm/f16/")).unwrap();
-    let found = gemm["kernels"][0]["matrix_instructions"].as_object().unwrap().keys().next();
-    assert_eq!(found.map(String::as_str), matrix_instruction);
+#[test]
+#[cfg_attr(not(has_rocm), ignore = "WAVECHECK_TEST_ROCM is unset")]
+fn hiprtc_6_builds_ordinary_hip() {
+    builds_ordinary_hip("ROCM", "gfx1101", "rtc");
 }
 
-macro_rules! under {
-    ($name:ident, $has:ident, $toolkit:literal, $compiler:literal, $first:ident, $($target:ident: $instruction:expr),+) => {
-        mod $name {
-            #[test]
-            #[cfg_attr(not($has), ignore = "its WAVECHECK_TEST_ variable is unset")]
-            fn ordinary_hip() {
-                super::builds_ordinary_hip($toolkit, stringify!($first), $compiler);
-            }
-
-            $(
-                #[test]
-                #[cfg_attr(not($has), ignore = "its WAVECHECK_TEST_ variable is unset")]
-                fn $target() {
-                    super::builds_the_bundled_suites($toolkit, stringify!($target), $compiler, $instruction);
-                }
-            )*
-        }
-    };
+#[test]
+#[cfg_attr(not(has_debian_rocm), ignore = "WAVECHECK_TEST_DEBIAN_ROCM is unset")]
+fn hiprtc_5_builds_ordinary_hip() {
+    builds_ordinary_hip("DEBIAN_ROCM", "gfx1030", "rtc");
 }
 
-under!(hiprtc_6, has_rocm, "ROCM", "rtc", gfx1101,
-    gfx90a: Some("v_mfma_f32_16x16x16f16"),
-    gfx942: Some("v_mfma_f32_16x16x16_f16"),
-    gfx1030: None,
-    gfx1101: Some("v_wmma_f32_16x16x16_f16"),
-    gfx1201: Some("v_wmma_f32_16x16x16_f16")
-);
-under!(hiprtc_5, has_debian_rocm, "DEBIAN_ROCM", "rtc", gfx1030, gfx90a: Some("v_mfma_f32_16x16x16f16"));
-under!(hipcc, has_debian_rocm, "DEBIAN_ROCM", "offline", gfx90a, gfx90a: Some("v_mfma_f32_16x16x16f16"), gfx1030: None);
-under!(nvrtc, has_cuda, "CUDA", "rtc", sm_90, sm_90: Some("mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32"));
-under!(nvcc, has_cuda, "CUDA", "offline", sm_90, sm_90: Some("mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32"));
+#[test]
+#[cfg_attr(not(has_debian_rocm), ignore = "WAVECHECK_TEST_DEBIAN_ROCM is unset")]
+fn hipcc_builds_ordinary_hip() {
+    builds_ordinary_hip("DEBIAN_ROCM", "gfx90a", "offline");
+}
+
+#[test]
+#[cfg_attr(not(has_cuda), ignore = "WAVECHECK_TEST_CUDA is unset")]
+fn nvrtc_builds_ordinary_hip() {
+    builds_ordinary_hip("CUDA", "sm_90", "rtc");
+}
+
+#[test]
+#[cfg_attr(not(has_cuda), ignore = "WAVECHECK_TEST_CUDA is unset")]
+fn nvcc_builds_ordinary_hip() {
+    builds_ordinary_hip("CUDA", "sm_90", "offline");
+}

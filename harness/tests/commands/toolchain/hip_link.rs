@@ -1,8 +1,8 @@
 //! The build that is linked to Debian's HIP.
 
 use super::{build, copy_test};
-use crate::machine::synthetic;
 use crate::support::Sandbox;
+use crate::support::synthetic;
 
 fn suite() -> Sandbox {
     let sandbox = Sandbox::new();

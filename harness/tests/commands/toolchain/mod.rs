@@ -1,18 +1,27 @@
 //! Real compilers, and the HIP path through a test double.
 
+/// Makes a test of each function, which is ignored where `Card::new` cannot work.
+macro_rules! on_the_double {
+    ($($test:item)+) => {$(
+        #[test]
+        #[cfg_attr(not(all(has_rocm, has_hip_headers)), ignore = "WAVECHECK_TEST_ROCM or WAVECHECK_TEST_HIP_HEADERS is unset")]
+        $test
+    )+};
+}
+
 mod build;
 mod card;
 mod compilers;
-pub mod double;
 #[cfg(feature = "hip-link")]
 mod hip_link;
+mod lock;
 mod prebuilt;
 mod timed;
 
 use crate::support::{self, Ran, Sandbox, resource};
 
 /// Runs `build --json - --out out` with the toolkit in `WAVECHECK_TEST_<toolkit>`.
-fn build(sandbox: &Sandbox, toolkit: &str, args: &[&str]) -> Ran {
+pub fn build(sandbox: &Sandbox, toolkit: &str, args: &[&str]) -> Ran {
     let mut command = sandbox.command(&["build", "--out", "out", "--json", "-"]);
     let variable = if toolkit == "CUDA" { "CUDA_PATH" } else { "ROCM_PATH" };
     Ran::of(command.args(args).env(variable, resource(toolkit)))

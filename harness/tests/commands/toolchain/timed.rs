@@ -1,19 +1,8 @@
 //! `bench` on the HIP path, through the test double. Its clock is counted, not measured, so these are no timed tests.
 
-use super::double::{Card, axpy_test};
+use crate::support::double::{Card, MICROSECONDS, axpy_test};
 use crate::support::{Ran, resource};
 use serde_json::Value;
-
-/// What the double charges for the bench case of `axpy_test`.
-const MICROSECONDS: f64 = 60.96;
-
-macro_rules! on_the_double {
-    ($($test:item)+) => {$(
-        #[test]
-        #[cfg_attr(not(all(has_rocm, has_hip_headers)), ignore = "WAVECHECK_TEST_ROCM or WAVECHECK_TEST_HIP_HEADERS is unset")]
-        $test
-    )+};
-}
 
 fn timing(ran: &Ran, index: usize) -> Value {
     ran.json()["results"][index]["timing"].clone()
@@ -107,7 +96,7 @@ on_the_double! {
 
     fn a_commands_times_are_baselined_and_it_sees_only_its_card() {
         let card = Card::new().suite("[[test]]\nname = \"a\"\ncommand = [\"sh\", \"bench.sh\", \"{timings}\"]\nbench = [{}]\nmust_print = [\"^mask 0$\"]");
-        card.sandbox.write("suites/card/bench.sh", include_str!("double/bench.sh"));
+        card.sandbox.write("suites/card/bench.sh", include_str!("../../support/double/bench.sh"));
         card.run(&["bench", "--save"], &[("SAXPY_US", "60.96")]).exits(0);
         assert_timed(&card.run(&["bench"], &[("SAXPY_US", "60.96")]).exits(0), 0, 1.0, "same");
         assert_timed(&card.run(&["bench"], &[("SAXPY_US", "121.92")]).exits(1), 0, 2.0, "slower");
@@ -137,7 +126,7 @@ fn against_takes_the_older_header_from_its_ref() {
         |percent: u32| card.sandbox.write("include/cost.h", format!("__device__ int percent_{percent};"));
     cost(100).write(
         "suites/card/kernels.hip",
-        format!("#include <cost.h>\n{}", include_str!("double/kernels.hip")),
+        format!("#include <cost.h>\n{}", include_str!("../../support/double/kernels.hip")),
     );
     card.sandbox.commit();
     assert_timed(&card.run(&["bench", "--against", "HEAD"], &[]).exits(0), 0, 1.0, "same");

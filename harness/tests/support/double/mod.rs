@@ -2,11 +2,16 @@
 //!
 //! What passes here shows that wavecheck uses HIP's API as its header says. It shows nothing about a card.
 
-use crate::machine::synthetic;
-use crate::support::{Ran, Sandbox, repository, resource};
+use crate::support::synthetic;
+use crate::support::{Ran, Sandbox, packaged, resource};
+use std::ffi::OsStr;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::atomic::{AtomicU32, Ordering};
+
+/// What the double charges for the bench case of `axpy_test`.
+pub const MICROSECONDS: f64 = 60.96;
 
 /// A sandbox with one card, and `kernels.hip` in the suite `card`.
 pub struct Card {
@@ -14,6 +19,9 @@ pub struct Card {
     rocm: PathBuf,
     target: String,
     machine: u8,
+    /// A card is locked by its PCI address, so each has a domain of its own. No test then waits for
+    /// another, or keeps a real run off a real card.
+    domain: u32,
 }
 
 impl Card {
@@ -29,9 +37,13 @@ impl Card {
         let (_, machine) =
             numbers.into_iter().find(|(name, _)| *name == chip).expect("a chip that the double knows");
         let sandbox = Sandbox::new();
+        static MADE: AtomicU32 = AtomicU32::new(0);
+        let domain = std::process::id() << 10 | MADE.fetch_add(1, Ordering::Relaxed);
         synthetic::install(&sandbox, &[chip]);
+        let node = format!("{}/1/properties", synthetic::NODES);
+        sandbox.write(&node, sandbox.read(&node).replace("domain 0", &format!("domain {domain}")));
         sandbox.write("suites/card/kernels.hip", include_str!("kernels.hip"));
-        Self { sandbox, rocm: install(include), target: target.to_owned(), machine }
+        Self { sandbox, rocm: install(include), target: target.to_owned(), machine, domain }
     }
 
     /// Writes `suites/card/suite.toml`.
@@ -42,7 +54,12 @@ impl Card {
 
     /// The binary, with the double as its ROCm. `runtime.cpp` lists the variables that make it misbehave.
     pub fn command(&self, args: &[&str]) -> Command {
-        let mut command = self.sandbox.command(args);
+        self.program(env!("CARGO_BIN_EXE_wavecheck"), args)
+    }
+
+    /// Another program, with the same folder and variables as the binary gets.
+    pub fn program(&self, program: impl AsRef<OsStr>, args: &[&str]) -> Command {
+        let mut command = self.sandbox.program(program, args);
         for name in [
             "CUDA_VISIBLE_DEVICES",
             "HIP_VISIBLE_DEVICES",
@@ -53,12 +70,19 @@ impl Card {
         }
         command.env("ROCM_PATH", &self.rocm).env("DOUBLE_FOLDER", self.sandbox.path(""));
         command.env("DOUBLE_TARGET", &self.target).env("DOUBLE_MACHINE", self.machine.to_string());
+        command.env("DOUBLE_DOMAIN", format!("{:04x}", self.domain));
         command
     }
 
     /// Runs with `--json -` and `variables`.
     pub fn run(&self, args: &[&str], variables: &[(&str, &str)]) -> Ran {
         Ran::of(self.command(args).args(["--json", "-"]).envs(variables.iter().copied()))
+    }
+}
+
+impl Drop for Card {
+    fn drop(&mut self) {
+        let _ = fs::remove_file(format!("/tmp/wavecheck-gpu-{:04x}-03-00.0.lock", self.domain));
     }
 }
 
@@ -85,8 +109,7 @@ pub fn axpy_test(name: &str, kernel: &str) -> String {
 
 /// A ROCm folder with the double in it, built once for each source and set of headers.
 fn install(include: &Path) -> PathBuf {
-    let (source, real) =
-        (repository("harness/tests/commands/toolchain/double/runtime.cpp"), resource("ROCM").join("lib"));
+    let (source, real) = (packaged("harness/tests/support/double/runtime.cpp"), resource("ROCM").join("lib"));
     let identity =
         blake3::hash(format!("{include:?} {real:?} {}", fs::read_to_string(&source).unwrap()).as_bytes());
     let root = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("double-{}", &identity.to_hex()[..12]));

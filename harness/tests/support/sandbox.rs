@@ -1,18 +1,9 @@
 //! A scratch project in which to run the binary.
 
-use serde_json::Value;
+use super::Ran;
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-
-/// The path in `WAVECHECK_TEST_<name>`. Guard the test with `cfg(has_<name>)`.
-pub fn resource(name: &str) -> PathBuf {
-    std::env::var_os(format!("WAVECHECK_TEST_{name}")).expect("the variable was set at build time").into()
-}
-
-/// A path in this repository.
-pub fn repository(path: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
-}
 
 /// An empty folder on a machine with no GPU, whatever the real one has.
 pub struct Sandbox {
@@ -52,11 +43,18 @@ impl Sandbox {
 
     /// The binary, set to run here with a compile cache that all tests share.
     pub fn command(&self, args: &[&str]) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_wavecheck"));
+        self.program(env!("CARGO_BIN_EXE_wavecheck"), args)
+    }
+
+    /// Another program, with the same folder and variables as the binary gets.
+    pub fn program(&self, program: impl AsRef<OsStr>, args: &[&str]) -> Command {
+        let mut command = Command::new(program);
         command
             .args(args)
             .current_dir(self.folder.path())
             .env("WAVECHECK_CACHE", Path::new(env!("CARGO_TARGET_TMPDIR")).join("cache"))
+            // g++ starts sooner than clang, and every process of a run starts it. Other tests choose clang.
+            .env("CXX", "g++")
             .env("WAVECHECK_SYSROOT", self.path("sysroot"))
             .env("CUDA_VISIBLE_DEVICES", "")
             .env("WAVECHECK_SEED", "1")
@@ -72,50 +70,4 @@ impl Sandbox {
     pub fn run_json(&self, args: &[&str]) -> Ran {
         Ran::of(self.command(args).args(["--json", "-"]))
     }
-}
-
-/// A finished command.
-#[derive(Debug)]
-pub struct Ran {
-    pub code: Option<i32>,
-    pub stdout: String,
-    pub stderr: String,
-}
-
-impl Ran {
-    pub fn of(command: &mut Command) -> Self {
-        let output = command.output().unwrap();
-        let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
-        Self { code: output.status.code(), stdout: text(&output.stdout), stderr: text(&output.stderr) }
-    }
-
-    #[track_caller]
-    pub fn exits(self, code: i32) -> Self {
-        assert_eq!(self.code, Some(code), "\n{}\n{}", self.stderr, self.stdout);
-        self
-    }
-
-    /// Asserts that either stream holds `text`.
-    #[track_caller]
-    pub fn says(self, text: &str) -> Self {
-        let found = self.stdout.contains(text) || self.stderr.contains(text);
-        assert!(found, "`{text}` is missing from\n{}\n{}", self.stderr, self.stdout);
-        self
-    }
-
-    #[track_caller]
-    pub fn json(&self) -> Value {
-        serde_json::from_str(&self.stdout)
-            .unwrap_or_else(|error| panic!("{error}\n{}\n{}", self.stderr, self.stdout))
-    }
-}
-
-/// One field of every entry of a list, with `null` as `-`.
-pub fn column(list: &Value, field: &str) -> Vec<String> {
-    let text = |entry: &Value| match &entry[field] {
-        Value::Null => "-".to_owned(),
-        Value::String(text) => text.clone(),
-        other => other.to_string(),
-    };
-    list.as_array().unwrap().iter().map(text).collect()
 }

@@ -1,12 +1,46 @@
-//! The constant tolerances of other harnesses, applied to a dump.
+//! The manual's table of the planted bugs that other harnesses' constant tolerances would pass.
 
+use crate::support::Sandbox;
+use crate::support::corpus::{Bug, bugs, planted, results};
+use std::fmt::Write;
 use std::path::Path;
+
+#[test]
+fn the_manual_says_which_bugs_the_peers_would_pass() {
+    let sandbox = Sandbox::new();
+    let (bugs, results) = (bugs(), results(&sandbox, &["--dump", "dump"]));
+    let (mut table, mut missed) = (String::new(), [0; 2]);
+    for Bug { bug, output, mistake, .. } in &bugs {
+        let result = results.iter().find(|result| planted(result) == bug).unwrap();
+        // The peers see the first run, on the test's own fill. A kernel that the simulator stopped has no output.
+        let folder =
+            result["message"].as_str().unwrap().lines().find_map(|line| line.strip_prefix("dumped to "));
+        let dumped =
+            folder.map(|folder| Dumped::read(&sandbox.path(folder.trim_end_matches("/run-2")), output));
+        let verdicts = [pytorch, composable_kernel]
+            .map(|limits| dumped.as_ref().map(|dumped| dumped.is_within(limits(output))));
+        let word = |verdict| match verdict {
+            Some(true) => "**passes**",
+            Some(false) => "fails",
+            None => "no output",
+        };
+        writeln!(table, "| {mistake} | {output} | {} | {} |", word(verdicts[0]), word(verdicts[1])).unwrap();
+        missed
+            .iter_mut()
+            .zip(verdicts)
+            .for_each(|(count, verdict)| *count += usize::from(verdict == Some(true)));
+    }
+    writeln!(table, "| **Bugs that pass, of {}** | | **{}** | **{}** |", bugs.len(), missed[0], missed[1])
+        .unwrap();
+    let is_shown = crate::pages().iter().any(|(_, text)| text.contains(&table));
+    assert!(is_shown, "a page of the manual should hold these rows:\n{table}");
+}
 
 /// `rtol` and `atol`: both peers accept an error of `atol + rtol * |expected|`.
 type Limits = (f64, f64);
 
 /// The defaults of `torch.testing.assert_close`: `_DTYPE_PRECISIONS` in torch/testing/_comparison.py.
-pub fn pytorch(dtype: &str) -> Limits {
+fn pytorch(dtype: &str) -> Limits {
     match dtype {
         "f16" => (1e-3, 1e-5),
         "bf16" => (1.6e-2, 1e-5),
@@ -17,7 +51,7 @@ pub fn pytorch(dtype: &str) -> Limits {
 }
 
 /// The defaults of `ck::utils::check_err` in include/ck/library/utility/check_err.hpp.
-pub fn composable_kernel(dtype: &str) -> Limits {
+fn composable_kernel(dtype: &str) -> Limits {
     match dtype {
         "f16" => (1e-3, 1e-3),
         "bf16" => (1e-1, 1e-3),
@@ -27,13 +61,13 @@ pub fn composable_kernel(dtype: &str) -> Limits {
 }
 
 /// An output, and its reference in the output's type, as both peers take it.
-pub struct Dumped {
+struct Dumped {
     output: Vec<f64>,
     reference: Vec<f64>,
 }
 
 impl Dumped {
-    pub fn read(folder: &Path, dtype: &str) -> Self {
+    fn read(folder: &Path, dtype: &str) -> Self {
         let data = |ending: &str| {
             let mut paths = std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
             let file =
@@ -60,7 +94,7 @@ impl Dumped {
         Self { output, reference }
     }
 
-    pub fn is_within(&self, (rtol, atol): Limits) -> bool {
+    fn is_within(&self, (rtol, atol): Limits) -> bool {
         self.output
             .iter()
             .zip(&self.reference)

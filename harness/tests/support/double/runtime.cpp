@@ -3,6 +3,7 @@
 //
 // DOUBLE_TARGET    the card's target id
 // DOUBLE_MACHINE   the number by which ELF headers name that chip; code for another is refused
+// DOUBLE_DOMAIN    the first part of the card's PCI address
 // DOUBLE_FOLDER    gets `calls`, a log, and `wedged` once the card has stopped for good
 // DOUBLE_SLOWDOWN  a factor on every kernel's time
 // DOUBLE_MODE      hang-in-discovery, abort-in-discovery, negative-times, some-negative-times or no-graphs
@@ -109,7 +110,9 @@ hipError_t hipGetDeviceCount(int* count) { return *count = 1, hipSuccess; }
 hipError_t hipDeviceGet(hipDevice_t* device, int ordinal) { return *device = 0, ordinal ? hipErrorInvalidDevice : hipSuccess; }
 hipError_t hipSetDevice(int) { return hipSuccess; }
 hipError_t hipDeviceGetName(char* name, int size, hipDevice_t) { return std::snprintf(name, size, "Test double"), hipSuccess; }
-hipError_t hipDeviceGetPCIBusId(char* id, int size, int) { return std::snprintf(id, size, "0000:03:00.0"), hipSuccess; }
+hipError_t hipDeviceGetPCIBusId(char* id, int size, int) {
+    return std::snprintf(id, size, "%s:03:00.0", setting("DOUBLE_DOMAIN", "0000").c_str()), hipSuccess;
+}
 hipError_t hipDeviceTotalMem(size_t* bytes, hipDevice_t) { return *bytes = memory_bytes, hipSuccess; }
 hipError_t hipMemGetInfo(size_t* free, size_t* total) { return *free = *total = memory_bytes, hipSuccess; }
 
