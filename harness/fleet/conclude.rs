@@ -1,4 +1,4 @@
-//! The end of a night: its verdict and its site.
+//! The end of a night: judges it and builds the site.
 
 use crate::fleet::slurm::Queue;
 use crate::fleet::{Fleet, Night, NightResult};

@@ -19,7 +19,7 @@ const LONGEST_DEADLINE: Duration = Duration::from_hours(7 * 24);
 /// The highest array index that Slurm takes by default.
 const MOST_SHARDS: u32 = 1000;
 
-/// The keys that `[fleet]` sets for every machine, and a machine for itself.
+/// The keys that can be set in `[fleet]` for all machines, or in one machine's table.
 const SHARED: [&str; 13] = [
     "shards",
     "constraint",
@@ -41,11 +41,11 @@ const SHARED: [&str; 13] = [
 pub struct Fleet {
     /// Never empty.
     pub machines: Vec<Machine>,
-    /// How long after its start a night is judged on whatever it has.
+    /// How long after its start a night is judged, even if some shards have not finished.
     pub deadline: Duration,
     /// Where the nodes find wavecheck, for the jobs that belong to no machine.
     pub program: Option<PathBuf>,
-    /// The sbatch options of those jobs.
+    /// The sbatch options of the jobs that belong to no machine.
     pub sbatch: Vec<String>,
 }
 
@@ -59,7 +59,7 @@ pub struct Machine {
     pub shards: u32,
     pub bench: bool,
     pub require_baseline: bool,
-    /// Flags that only `run` gets.
+    /// The flags that are passed to `run` but not to `bench`.
     pub breadth: Vec<String>,
     pub rocm: Option<PathBuf>,
     pub program: Option<PathBuf>,
@@ -85,7 +85,7 @@ impl Fleet {
         })?;
         let mut machines: Vec<(&Node, Machine)> = Vec::new();
         for (node, target) in fleet.each("targets", |node| Ok((node, target(node)?)))? {
-            // The simulator never covers a target that is listed: that one still needs its card.
+            // A target listed in `targets` needs a real card. A simulated machine does not cover it.
             let covers = |(_, machine): &(&Node, Machine)| {
                 machine.backend().is_hardware() && target.fit(&machine.target, None).is_some()
             };
@@ -122,7 +122,8 @@ impl Fleet {
         targets.filter(|target| seen.insert(target.clone())).collect()
     }
 
-    /// The names under which the fleet's own cards were filed when run by hand, as for `bench --save`. They owe no night.
+    /// The names that the history gave the fleet's cards in manual runs, such as `bench --save`.
+    /// Nothing is expected under these names each night.
     pub fn run_by_hand(&self, timeline: &Timeline) -> Vec<String> {
         let is_in_fleet =
             |seen: &history::Machine| self.machines.iter().any(|machine| machine.name == seen.name);

@@ -12,9 +12,9 @@ use std::path::{Path, PathBuf};
 const LOG_TAIL: u64 = 256 << 10;
 const QUOTED_LINES: usize = 4;
 
-/// One shard's part of one stage.
+/// What one shard produced in one stage.
 pub struct Delivery {
-    /// As far as it got.
+    /// Its record, which may be incomplete.
     pub record: Option<Record>,
     /// Why it did not finish.
     pub cause: Option<String>,
@@ -39,7 +39,7 @@ fn is_finished(path: &Path) -> bool {
     path.extension().is_some_and(|extension| extension == "json")
 }
 
-/// Where a shard was run again by hand, the first that finished counts, so that a retry hides no failure.
+/// If a shard was run again by hand, the first record that finished counts, so that a retry hides no failure.
 fn record_in(folder: &Path) -> Option<PathBuf> {
     let files = fs::read_dir(folder).ok()?.flatten();
     let files = files.filter(|file| !file.file_name().as_encoded_bytes().starts_with(b"."));
@@ -51,7 +51,7 @@ fn cause(night: &Night, machine: &Machine, shard: u32, stage: Stage, queue: &Que
         return cause;
     }
     let job = queue.of(night, Role::Shards(machine)).find(|job| job.shard == Some(shard));
-    // FAILED is only the exit code, which the log explains better.
+    // The state FAILED only means a nonzero exit code, which the log explains better.
     let state = job.filter(|job| job.state != "FAILED").map(|job| format!("its job is {}", job.describe()));
     let logged = match tail(&night.log(machine, shard)) {
         Ok(log) => last_words(&log, stage),

@@ -27,9 +27,9 @@ pub struct NightResult {
     pub machines: Vec<MachineResult>,
     /// `None` until it has been built.
     pub site: Option<PathBuf>,
-    /// What went wrong that is no machine's doing.
+    /// Errors that are not specific to one machine.
     pub problems: Vec<String>,
-    /// What was passed over, and fails nothing.
+    /// Warnings that do not fail the night, such as a damaged older record.
     pub notes: Vec<String>,
 }
 
@@ -40,7 +40,7 @@ pub struct MachineResult {
     pub target: String,
     pub simulated: bool,
     pub exit: u8,
-    /// No shard got as far as the right device.
+    /// No shard produced a record from the expected device.
     pub absent: bool,
     pub shards: u32,
     pub lost_shards: Vec<LostShard>,
@@ -51,7 +51,7 @@ pub struct MachineResult {
     /// Lost coverage.
     pub lost: Vec<Finding>,
     pub slower: Vec<Finding>,
-    /// Why it is not green, where no shard or case shows it.
+    /// Reasons that it failed which no shard or case shows.
     pub problems: Vec<String>,
     pub records: Vec<PathBuf>,
 }
@@ -65,7 +65,7 @@ pub struct LostShard {
     pub log: Option<PathBuf>,
 }
 
-/// What there is to say of one case.
+/// A message about one case.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Finding {
     pub case: CaseId,
@@ -92,7 +92,7 @@ impl NightResult {
                     LostShard { shard, command: stage, cause, log }
                 }));
                 outcome.compare(stage, &before.unwrap_or_default(), &mut record);
-                // A stage that the suites no longer have is recorded once, with all that it lost.
+                // If the suites no longer have cases for a stage, it is recorded once more, to list the lost coverage.
                 if is_owed || !record.lost.is_empty() {
                     outcome.judge(stage, &record, machine.require_baseline);
                     let path = previous::path(night, machine, stage);
@@ -115,7 +115,7 @@ impl NightResult {
         })
     }
 
-    /// Keeps the night from being green, for a reason that is no machine's doing.
+    /// Fails the night, for a reason that is not specific to one machine.
     pub fn add_problem(&mut self, problem: String) {
         self.exit = worst([self.exit, Exit::Machine as u8]);
         self.problems.push(problem);
@@ -128,7 +128,7 @@ impl NightResult {
             .unwrap_or(Exit::Machine)
     }
 
-    /// Leaves this for whoever waits on the night.
+    /// Saves this result for `fleet --wait` to read.
     pub fn save(&self, night: &Night) -> Result<(), ExitError> {
         night.save(FILE, self).map(|()| night.prune(FILE))
     }
@@ -138,7 +138,7 @@ impl NightResult {
     }
 }
 
-/// A failure outweighs a machine that could not do its job.
+/// The combined exit code. A failed test takes precedence over a machine error.
 fn worst(exits: impl IntoIterator<Item = u8>) -> u8 {
     exits.into_iter().filter(|exit| *exit != 0).min().unwrap_or(0)
 }
@@ -155,9 +155,10 @@ impl MachineResult {
         }
     }
 
-    /// Sorts the failures, and adds to `record` the coverage that it lost since `before`.
+    /// Sorts cases into new failures, known failures and fixed, and adds to `record` the coverage lost since `before`.
     fn compare(&mut self, stage: Stage, before: &Record, record: &mut Record) {
-        // Its verdicts on times go unused: only the shard could measure again before calling one slower.
+        // The timing verdicts of this comparison are ignored,
+        // since only a shard can measure again to confirm a slowdown.
         let difference = Difference::between(before, record, STORED_THRESHOLD);
         for (findings, changes) in [
             (&mut self.new_failures, difference.new_failures),
@@ -173,7 +174,7 @@ impl MachineResult {
                 Finding::of(stage, &result, message)
             }));
         }
-        // The parts of a wrapped test that was not run are missing only because it was not.
+        // If a command was not run or is already listed as lost, do not also list each of its tests as lost.
         let unrun = record.results.iter().filter(|result| result.status == Status::NotRun);
         let told: HashSet<&str> =
             unrun.map(|result| &*result.case).chain(record.lost.iter().map(|lost| &*lost.case)).collect();
@@ -182,7 +183,7 @@ impl MachineResult {
         record.lost.append(&mut lost);
     }
 
-    /// A shard's own exit code says little: one whose cases all skip has shown nothing, and harms nothing.
+    /// Judges the merged record, and not the shards' exit codes: a shard whose cases all skip is not a failure.
     fn judge(&mut self, stage: Stage, record: &Record, require_baseline: bool) {
         for result in &record.results {
             *self.counts.entry(result.status).or_default() += 1;

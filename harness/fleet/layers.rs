@@ -3,7 +3,7 @@
 use crate::support::document::{Fields, FileError, Node};
 use std::path::{Path, PathBuf};
 
-/// A machine's own table, if it has one, over the fleet's.
+/// A machine's own table, if it has one, and the fleet's table that it overrides.
 #[derive(Clone, Copy)]
 pub(super) struct Layers<'a> {
     pub own: Option<Fields<'a>>,
@@ -33,7 +33,7 @@ impl<'a> Layers<'a> {
     }
 }
 
-/// A string that can stand in a command line and in a report.
+/// A string that is safe to put in a command line and in a report.
 pub(super) fn line(node: &Node) -> Result<&str, FileError> {
     Some(node.text()?)
         .filter(|text| !text.contains(char::is_control))

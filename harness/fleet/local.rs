@@ -1,4 +1,4 @@
-//! A night's shards on this box, one after another, so that no two time on one card.
+//! Runs a night's shards on this machine, one after another, so that two never time on one card at once.
 
 use super::{Machine, Night};
 use crate::support::exit::ExitError;
@@ -31,7 +31,7 @@ pub fn run(night: &Night, note: impl Fn(String)) -> Result<(), ExitError> {
     Ok(())
 }
 
-/// Says why the shard was cut short, if it was.
+/// Runs one shard. Returns the reason if it was cut short.
 fn run_shard(night: &Night, machine: &Machine, shard: u32, deadline: Instant) -> io::Result<Option<String>> {
     let log = File::create(night.log(machine, shard))?;
     let mut command = Command::new("bash");

@@ -1,4 +1,4 @@
-//! Joins a machine's shards into one record, in which whatever is owed and missing is `not-run`.
+//! Joins a machine's shards into one record. A planned case that no shard reported is `not-run`.
 
 use super::gather::Delivery;
 use super::{Machine, Plan, Stage};
@@ -11,9 +11,9 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 pub struct Merged {
     pub record: Record,
-    /// The shards that did not deliver all that they owed, and why.
+    /// The shards that did not report all of their cases, and why.
     pub lost: BTreeMap<u32, String>,
-    /// Some shard got as far as the right device.
+    /// At least one shard produced a record from the expected device.
     pub reported: bool,
 }
 
@@ -86,7 +86,7 @@ fn foreign(plan: &Plan, machine: &Machine, stage: Stage, shard: u32, record: &Re
     })
 }
 
-/// Why two shards cannot stand in one record, which states each of these once.
+/// Why two shards cannot be merged: they differ in a field that the merged record holds only once.
 fn unlike(first: &Record, record: &Record) -> Option<String> {
     let facts = |record: &Record| {
         let DeviceRecord { class, toolchain, .. } = record.devices[0].clone();
@@ -131,7 +131,7 @@ mod tests {
     use super::*;
     use crate::fleet::night::tests::night;
 
-    /// Merges two good shards, once `change` has had its way with the second.
+    /// Merges two good shards, after applying `change` to the second.
     fn merged(change: fn(&mut Record)) -> Merged {
         let plan = night("targets = 'gfx90a:xnack-'\nshards = 2", "history".as_ref()).plan;
         let machine = &plan.fleet.machines[0];

@@ -1,4 +1,4 @@
-//! A night across machines: its shards, on Slurm or on this box, and the verdict on what they left.
+//! Runs a night across machines: starts its shards, on Slurm or locally, then merges and judges their records.
 
 mod conclude;
 mod config;

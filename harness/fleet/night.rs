@@ -1,6 +1,6 @@
-//! One night's folder: what it owes, and where its shards leave their records and logs.
+//! One night's folder, which holds its plan and its shards' records and logs.
 //!
-//! Every night has a new folder, so nothing from another night can pass for part of this one.
+//! Every night has a new folder, so that another night's files are never mistaken for this one's.
 
 use super::{Fleet, Machine};
 use crate::model::id::CaseId;
@@ -36,13 +36,13 @@ impl Stage {
         }
     }
 
-    /// Those that `machine` takes part in.
+    /// The stages that `machine` runs.
     pub fn of(machine: &Machine) -> &'static [Self] {
         if machine.bench { &[Self::Run, Self::Bench] } else { &[Self::Run] }
     }
 }
 
-/// What a night is to do, fixed when it starts so that a later edit cannot excuse a machine.
+/// What a night must run. It is fixed at the start, so that a later edit cannot hide a machine's missing results.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Plan {
     pub date: Timestamp,
@@ -50,14 +50,14 @@ pub struct Plan {
     pub seed: u64,
     /// Only the machines that take part.
     pub fleet: Fleet,
-    /// The folder that it was started in, from which its other paths lead.
+    /// The folder that the night was started in. The other paths are relative to it.
     pub project: PathBuf,
-    /// The wavecheck that started it.
+    /// The wavecheck executable that started the night.
     pub program: PathBuf,
     /// The flags that name the suites.
     pub sources: Vec<String>,
     pub site: PathBuf,
-    /// The ids of the cases that each machine owes.
+    /// The ids of the cases that each machine must report.
     pub run: Vec<CaseId>,
     pub bench: Vec<CaseId>,
 }
@@ -109,7 +109,7 @@ impl Night {
         Ok(Self { id: folder.file_name().unwrap_or_default().display().to_string(), history, plan })
     }
 
-    /// Tells its jobs from those of other nights.
+    /// The end of the id, which tells this night's jobs from those of other nights.
     pub fn tag(&self) -> &str {
         self.id.rsplit('-').next().unwrap_or_default()
     }
@@ -118,7 +118,7 @@ impl Night {
         self.history.join(NIGHTS).join(&self.id)
     }
 
-    /// A machine's own folder, from [`Night::folder`].
+    /// A machine's own folder, relative to [`Night::folder`].
     pub fn place(machine: &Machine) -> PathBuf {
         Path::new("machines").join(machine.slug())
     }
@@ -136,7 +136,7 @@ impl Night {
         self.file(machine, format!("{shard}.log"))
     }
 
-    /// Keeps, for the merge, why a shard will not finish.
+    /// Records why a shard will not finish, for the merge to report.
     pub fn record_loss(&self, machine: &Machine, shard: u32, why: &str) -> Result<(), ExitError> {
         self.write(&self.file(machine, format!("{shard}.why")), why)
     }
@@ -160,13 +160,13 @@ impl Night {
         serde_json::from_str(&files::read_text(&self.folder().join(name), LARGEST_FILE).ok()?).ok()
     }
 
-    /// Keeps the boxes of a fleet from building one site at once, where the file system has locks.
+    /// Keeps two machines from building the site at once, where the file system has locks.
     pub fn lock(&self) -> Option<fs::File> {
         let path = self.history.join(NIGHTS).join("lock");
         fs::File::options().create(true).append(true).open(path).ok().filter(|file| file.lock().is_ok())
     }
 
-    /// Removes the folders of old nights that hold `proof` of having been merged.
+    /// Removes the folders of old nights that were merged, which is shown by a file named `proof`.
     pub fn prune(&self, proof: &str) {
         let folders = fs::read_dir(self.history.join(NIGHTS)).into_iter().flatten().flatten();
         let mut merged: Vec<PathBuf> =
@@ -188,7 +188,7 @@ impl Night {
 pub(super) mod tests {
     use super::*;
 
-    /// A night of the fleet in `config`, whose machines owe `s/t/n=1` to `s/t/n=4` in each stage.
+    /// A night of the fleet in `config`, whose machines must report `s/t/n=1` to `s/t/n=4` in each stage.
     pub fn night(config: &str, history: &Path) -> Night {
         let cases: Vec<CaseId> = (1..=4).map(|n| format!("s/t/n={n}").into()).collect();
         let plan = Plan {

@@ -3,7 +3,7 @@
 use super::layers::{Layers, line};
 use crate::support::document::{FileError, Node};
 
-/// Options that would undo how a night's jobs are found, ordered or logged.
+/// Options that users may not set, since they would change how a night's jobs are found, ordered or logged.
 const RESERVED: [&str; 14] = [
     "array",
     "chdir",
@@ -30,7 +30,7 @@ pub fn anywhere(layers: Layers<'_>) -> Result<Vec<String>, FileError> {
 
 /// For the shards of a machine. The user's own options come last, so that they win.
 pub fn of_machine(layers: Layers<'_>, processor: &str, needs_card: bool) -> Result<Vec<String>, FileError> {
-    // A machine that needs no card takes none of the fleet's ways to find one.
+    // A machine that needs no card does not inherit the fleet's settings for choosing a node with one.
     let setting = |key| {
         let node = if needs_card { layers.get(key) } else { layers.own(key) };
         node.map(|node| Ok::<_, FileError>(line(node)?.trim().replace("{target}", processor))).transpose()
@@ -43,7 +43,7 @@ pub fn of_machine(layers: Layers<'_>, processor: &str, needs_card: bool) -> Resu
     if !gres.is_empty() {
         options.push(format!("--gres={gres}"));
     } else if needs_card {
-        // Slurm hands out no card here, so only a whole node keeps other jobs off the one being timed.
+        // Slurm allocates no card here, so the job takes the whole node to keep other jobs off the card being timed.
         options.push("--exclusive".to_owned());
     }
     Ok([options, anywhere(layers)?].concat())

@@ -1,4 +1,4 @@
-//! The night before, as a machine's merged records tell it.
+//! Reads a machine's earlier results from its merged records.
 
 use super::{Machine, Night, Stage};
 use crate::model::record::{CaseResult, Record};
@@ -7,7 +7,7 @@ use crate::results::history::read_record;
 use std::collections::HashSet;
 use std::path::PathBuf;
 
-/// How far back a case that keeps not being run is looked for.
+/// How many nights back to look for a result of a case that was `not-run`.
 const NIGHTS_BACK: usize = 60;
 
 /// Where the history keeps a machine's merged record of one stage of `night`.
@@ -15,7 +15,7 @@ pub fn path(night: &Night, machine: &Machine, stage: Stage) -> PathBuf {
     night.records_folder(machine).join(format!("{}-{}.json", night.id, stage.name()))
 }
 
-/// What the machine last showed of each case. A damaged record is named in `notes` and passed over.
+/// The machine's latest result for each case. A damaged record is named in `notes` and skipped.
 pub fn read(night: &Night, machine: &Machine, stage: Stage, notes: &mut Vec<String>) -> Option<Record> {
     let (tonight, ending) = (path(night, machine, stage), format!("-{}.json", stage.name()));
     let paths = std::fs::read_dir(night.records_folder(machine)).ok()?.flatten().map(|entry| entry.path());
@@ -26,8 +26,8 @@ pub fn read(night: &Night, machine: &Machine, stage: Stage, notes: &mut Vec<Stri
     patched(records.filter_map(|record| record.inspect_err(|damage| notes.push(damage.to_string())).ok()))
 }
 
-/// The first of `records`, with what it did not run taken from the later ones, which are older.
-/// Otherwise one lost shard would make old failures new, and hide coverage lost across it.
+/// The newest of `records`, which comes first, with its `not-run` results filled in from the older ones.
+/// Otherwise, after one lost shard, old failures would look new and lost coverage would go unnoticed.
 fn patched(mut records: impl Iterator<Item = Record>) -> Option<Record> {
     let mut before = records.next()?;
     let device = before.devices.first()?.id.clone();
@@ -44,7 +44,7 @@ fn patched(mut records: impl Iterator<Item = Record>) -> Option<Record> {
         older.results.retain(|result| result.case.lineage().any(|id| open.contains(id)));
         let ran;
         (open, ran) = sort_out(older.results);
-        // In front, since of two results for one variant the comparison takes the later.
+        // The older results go in front, since the comparison takes the later of two results for one variant.
         before
             .results
             .splice(..0, ran.into_iter().map(|result| CaseResult { device: device.clone(), ..result }));

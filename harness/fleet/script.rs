@@ -1,4 +1,4 @@
-//! The scripts of a night. Every name enters them as one quoted word, and none enters an `#SBATCH` line.
+//! The scripts of a night. Every name in them is quoted as one word, and none is put in an `#SBATCH` line.
 
 use super::{Machine, Night, Stage};
 use crate::support::exit::ExitError;
@@ -40,7 +40,7 @@ pub fn shard(night: &Night, machine: &Machine) -> String {
         format!("run=({})", stage(Stage::Run, machine.breadth.clone())),
         format!("bench=({})", stage(Stage::Bench, baseline)),
     ];
-    // A setup that happens to use one of these names must fail, not change what is run.
+    // The variables are read-only, so that a `setup` that assigns to one fails instead of changing what is run.
     SHARD.replacen(SETTINGS, &settings.map(|setting| format!("readonly {setting}")).join("\n"), 1)
 }
 

@@ -23,7 +23,7 @@ const ENDED: [&str; 9] = [
 pub enum Role<'a> {
     /// The array of a machine's shards.
     Shards(&'a Machine),
-    /// Ends the shards when the night's time is up, since those of a box that is down would pend for ever.
+    /// Cancels the shards at the deadline, since those of a node that is down would stay pending for ever.
     Deadline,
     /// Waits for the arrays, however they end.
     Merge,
@@ -57,7 +57,8 @@ impl Job {
                 script::shard(night, machine),
             ),
             Role::Deadline => {
-                // This job is cancelled on every good night, which is worth no mail.
+                // The deadline job is cancelled whenever a night finishes in time,
+                // so Slurm should send no mail about it.
                 let mut options: Vec<String> =
                     fleet.sbatch.iter().filter(|option| !option.starts_with("--mail-")).cloned().collect();
                 options.extend(["--time=5".to_owned(), format!("--begin=now+{}", fleet.deadline.as_secs())]);
@@ -74,7 +75,7 @@ impl Job {
             format!("--chdir={}", night.folder().display()),
             format!("--output={}/{log}", night.folder().to_string_lossy().replace('%', "%%")),
             "--nodes=1".to_owned(),
-            // A kernel that takes its node down must not get a second try that hides the first.
+            // If a kernel takes its node down, a second try must not hide that.
             "--no-requeue".to_owned(),
             "--parsable".to_owned(),
         ]);
@@ -188,7 +189,7 @@ impl Queue {
     }
 }
 
-/// Every job of a night. The merge is first, so that cancelling in this order never releases it.
+/// Every job of a night. The merge is first, since cancelling the shards before it would let it start.
 fn roles(night: &Night) -> impl Iterator<Item = Role<'_>> {
     [Role::Merge, Role::Deadline].into_iter().chain(night.plan.fleet.machines.iter().map(Role::Shards))
 }
@@ -201,7 +202,7 @@ pub fn abandon(night: &Night) -> String {
     }
 }
 
-/// Notes the state of each shard that has not ended and cancels it, which releases the merge.
+/// Records the state of each shard that has not ended and cancels it, which lets the merge start.
 pub fn expire(night: &Night) -> Result<usize, ExitError> {
     let (queue, machines) = (Queue::read(night)?, &night.plan.fleet.machines);
     let mut count = 0;
@@ -210,7 +211,7 @@ pub fn expire(night: &Night) -> Result<usize, ExitError> {
             let Some(shard) = job.shard.filter(|shard| night.cause_of_loss(machine, *shard).is_none()) else {
                 continue;
             };
-            // A full disk must not keep the merge waiting: the shard is found lost without its cause too.
+            // A write error is ignored, so that a full disk cannot block the merge. The shard still counts as lost.
             let _ = night.record_loss(
                 machine,
                 shard,
@@ -225,7 +226,7 @@ pub fn expire(night: &Night) -> Result<usize, ExitError> {
 
 fn call(program: &'static str, options: &[String], input: &str) -> Result<String, Refusal> {
     let mut command = Command::new(program);
-    // These stand for options that would hide a job, or make sbatch wait or start an array.
+    // Remove the variables that would hide a job, or make sbatch wait or start an array.
     // `SLURM_CLUSTERS` stays, since all three commands follow it.
     for (name, _) in std::env::vars_os() {
         let text = name.to_string_lossy();
@@ -238,7 +239,7 @@ fn call(program: &'static str, options: &[String], input: &str) -> Result<String
     }
     command.args(options).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
     let mut child = command.spawn().map_err(|error| Refusal::Missing(program, error))?;
-    // One that refuses its options reads no input, and says why below.
+    // A command that rejects its options reads no input, so a write error is ignored. Its own error is reported below.
     let _ = child.stdin.take().map(|mut stdin| stdin.write_all(input.as_bytes()));
     let output = child.wait_with_output().map_err(|error| Refusal::Missing(program, error))?;
     match String::from_utf8_lossy(&output.stderr).trim() {

@@ -90,7 +90,7 @@ pub fn submit(night: &Night, say: &dyn Fn(String), note: &dyn Fn(String)) -> Res
                     options => format!("Slurm refused `{options}`: {refusal}"),
                 };
                 note(format!("error: {}: {why}", machine.title()));
-                // The merge finds the machine absent with or without this.
+                // A write error is ignored, since the merge reports the machine as absent anyway.
                 let _ = (1..=machine.shards).try_for_each(|shard| night.record_loss(machine, shard, &why));
                 listed.refusal = Some(refusal.to_string());
             }
@@ -101,7 +101,7 @@ pub fn submit(night: &Night, say: &dyn Fn(String), note: &dyn Fn(String)) -> Res
         let answer = job.submit();
         let listed = submitted.add(role, job);
         let id = answer.map_err(|refusal| {
-            // Shards that nothing will judge would only keep the cards busy.
+            // With no merge job to judge them, the shards would only keep the cards busy.
             let rest = slurm::abandon(night);
             ExitError::machine(format!(
                 "Slurm refused the {} job: {refusal}\n{rest}; \

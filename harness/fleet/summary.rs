@@ -1,4 +1,4 @@
-//! A verdict as a person reads it: what is wrong, then the machines, then one line.
+//! A night's result as text: what is wrong, then the machines, then a one-line summary.
 
 use super::judge::{Finding, LostShard, MachineResult, NightResult};
 use crate::report::table::Grid;
@@ -52,7 +52,7 @@ impl MachineResult {
         }
         let mut told: Vec<&LostShard> = Vec::new();
         for lost in &self.lost_shards {
-            // One shard often loses both commands for one cause, and an absent machine every shard.
+            // Print a cause once for each shard, even if it hit both commands, and only once for an absent machine.
             if told.iter().any(|told| told.cause == lost.cause && (self.absent || told.shard == lost.shard)) {
                 continue;
             }
@@ -109,7 +109,7 @@ fn alarm(word: &str) -> String {
     style(word).red().bold().to_string()
 }
 
-/// The first line, with nothing that could steer a terminal.
+/// The first line, without terminal control characters.
 fn plain(text: &str) -> String {
     text.lines().next().unwrap_or_default().replace(char::is_control, " ")
 }

@@ -1,4 +1,4 @@
-//! Sees a night on Slurm through to its verdict, even if its last jobs never get a node.
+//! Waits for a night on Slurm and returns its result, even if its last jobs never get a node.
 
 use super::conclude::conclude;
 use crate::fleet::slurm::{self, Queue, Role};
@@ -7,7 +7,7 @@ use crate::support::exit::{Exit, ExitError};
 use crate::support::process::interrupted;
 use std::time::{Duration, Instant};
 
-/// Each look is a call to the controller, so they grow further apart.
+/// Each poll is a call to Slurm's controller, so the pauses between polls grow.
 const FIRST_PAUSE: Duration = Duration::from_millis(200);
 const LONGEST_PAUSE: Duration = Duration::from_secs(30);
 /// How long past the deadline a merge job may still wait for a node, and how long it may take.
@@ -28,12 +28,13 @@ pub fn wait(
         }
         let overdue = start.elapsed().checked_sub(deadline);
         expired |= overdue.is_some() && !expired && slurm::expire(night).is_ok();
-        // A controller that does not answer may be restarting, and the jobs outlive that.
+        // A controller that does not answer may be restarting. The jobs survive that, so keep waiting.
         let queue = Queue::read(night).inspect_err(|refusal| note(format!("warning: {refusal}"))).ok();
         let job = queue.as_ref().map(|queue| queue.of(night, Role::Merge).find(|job| !job.has_ended()));
         let patience =
             if job.flatten().is_some_and(|job| job.state == "RUNNING") { grace + MERGING } else { grace };
-        // Slurm's own word for it comes first: a shared file system may remember that a file was missing.
+        // Read the result only once Slurm says that the merge has ended:
+        // a shared file system may cache a file's absence.
         let has_ended = job.is_some_and(|job| job.is_none());
         if (has_ended || queue.is_none())
             && let Some(verdict) = NightResult::load(night)
@@ -58,14 +59,14 @@ pub fn abandon(night: &Night) -> ExitError {
     ExitError { exit: Exit::Interrupted, message: format!("interrupted; {}", slurm::abandon(night)) }
 }
 
-/// The work of the merge job. It also serves by hand, and where there is no Slurm.
+/// The work of the merge job. It can also be run by hand, and without Slurm.
 pub fn merge_now(
     night: &Night,
     configured: Option<&Fleet>,
     note: &dyn Fn(String),
 ) -> Result<NightResult, ExitError> {
     let queue = Queue::read(night).unwrap_or_default();
-    // A look at a night that is still going must leave its deadline in force.
+    // Merging a night that is still running must not cancel its deadline job.
     if !queue.is_busy(night)
         && let Err(refusal) = queue.cancel(night, [Role::Deadline])
     {

@@ -1,11 +1,11 @@
-//! From outcomes to statuses, and from statuses to the exit code.
+//! Turns outcomes into statuses, and the statuses into the exit code.
 
 use crate::model::record::{Record, Verdict};
 use crate::model::status::{Fault, Status};
 use crate::suite::Expectation;
 use crate::support::exit::{Exit, ExitError};
 
-/// The status and message of a case, once its `xfail` rules have had their say.
+/// The status and message of a case, after its `xfail` rules are applied.
 pub fn status_for(outcome: Result<(), Fault>, expected: &[Expectation]) -> (Status, Option<String>) {
     let Err(fault) = outcome else {
         return match expected.first() {
@@ -35,7 +35,7 @@ pub fn status_for(outcome: Result<(), Fault>, expected: &[Expectation]) -> (Stat
     }
 }
 
-/// The exit code that a record earns, with the reason where no result shows it.
+/// The exit code for a record, with the reason if no result shows it.
 pub fn exit_for(record: &Record) -> (Exit, Option<String>) {
     let results = &record.results;
     let not_run = results.iter().filter(|result| result.status == Status::NotRun).count();

@@ -22,7 +22,7 @@ pub fn describe(device: &Device) -> DeviceRecord {
     }
 }
 
-/// Tells apart whatever changes a card's speed for good: the chip, the product, how it is
+/// The machine class. It covers whatever changes a card's speed permanently: the chip, the product, how it is
 /// partitioned, XNACK, and an override. It names the baseline's file, so it must never change.
 fn class(device: &Device) -> String {
     let target = &device.platform.target.id;

@@ -13,10 +13,10 @@ use crate::support::privacy::anonymise;
 use crate::support::process::{interrupted, watch_for_interrupts};
 use std::io;
 
-/// Whoever shows a run to the user.
+/// Shows a run's progress to the user.
 pub trait Observer {
     fn note(&self, text: String);
-    /// The header is final: a resumed run has the interrupted one's.
+    /// Called once the header is final. A resumed run takes the header of the interrupted run.
     fn announce(&self, header: &Record);
     /// The cards are locked and the code is built, and this many planned cases are left to run.
     fn start(&mut self, cases: usize);
@@ -29,7 +29,7 @@ pub trait Observer {
 /// A run whose cases are over.
 pub struct Finished {
     pub record: Record,
-    /// What keeps the run from being green even if every result is.
+    /// An error that fails the run even if every result passes.
     pub objection: Option<ExitError>,
     journal: Option<Journal>,
     /// Why the history lacks some of the results.
@@ -45,7 +45,7 @@ pub struct Conclusion {
 }
 
 impl Run {
-    /// Has `perform` turn each planned case into its results.
+    /// Runs the planned cases, calling `perform` on each to get its results.
     pub fn execute(
         &mut self,
         observer: &mut dyn Observer,
@@ -105,7 +105,7 @@ impl Run {
     fn lock_cards(&self, note: &dyn Fn(String)) -> Vec<GpuLock> {
         let mut cards: Vec<_> =
             self.devices.iter().filter(|device| backend::of(device.backend).occupies_a_card()).collect();
-        // Every process locks in this one order, so that two never wait for each other.
+        // Every process locks the cards in the same order, to avoid deadlock.
         cards.sort_by_key(|device| (&device.pci_address, &device.id));
         cards.dedup_by(|a, b| a.pci_address.is_some() && a.pci_address == b.pci_address);
         cards.iter().map(|card| GpuLock::take(card, self.request.purpose == Purpose::Bench, note)).collect()

@@ -17,10 +17,10 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-/// Covers opening the device too. It is only there to end a compiler that hangs.
+/// The limit on opening the device and building. It is only there to end a compiler that hangs.
 const BUILD_LIMIT: Duration = Duration::from_secs(600);
 
-/// A measurement takes at least some twenty samples, each of which may take as long as the case did.
+/// Timing may take this many times a case's timeout, since a measurement has about twenty samples or more.
 const TIMING_OVER_TIMEOUT: u32 = 20;
 
 /// What is the same for every case of a run.
@@ -30,7 +30,7 @@ pub struct Settings {
     pub repeat: u32,
     /// Each result gets a folder of its own in here.
     pub dump: Option<PathBuf>,
-    /// For a test that sets none.
+    /// The timeout for a test that sets none.
     pub timeout: Duration,
     /// How many simulated cases run at once.
     pub jobs: usize,
@@ -204,7 +204,7 @@ impl<'a> Executor<'a> {
         }
     }
 
-    /// Ends the worker, adds its last words to the fault, and finds out whether the GPU survived.
+    /// Ends the worker, adds its last output to the fault, and checks whether the GPU still responds.
     fn recover(&mut self, index: usize, mut fault: Fault) -> Fault {
         let output = self.worker.take().map(Worker::finish).unwrap_or_default();
         if !output.is_empty() && fault.status != Status::NotRun {
@@ -276,7 +276,7 @@ fn seconds_since(start: Instant) -> f64 {
     start.elapsed().as_micros() as f64 / 1e6
 }
 
-/// Names a case that cannot fit before anything is allocated for it.
+/// Refuses a case that cannot fit in memory, before anything is allocated for it.
 fn check_memory(device: &Device, work: &Work) -> Result<(), Fault> {
     let needed: u64 = work.choice.job.problem.buffers().map(|buffer| buffer.span_bytes() as u64).sum();
     let gib = |bytes: u64| bytes as f64 / f64::from(1 << 30);
@@ -294,7 +294,7 @@ fn check_memory(device: &Device, work: &Work) -> Result<(), Fault> {
     Ok(())
 }
 
-/// A file name that differs for every result of a run, however alike two ids look once made safe.
+/// A file name that is unique in the run, even if two ids are equal once unsafe characters are replaced.
 fn dump_name(result: &CaseResult) -> String {
     let id: Vec<&str> = result.key().parts().collect();
     format!("{}-{}", history::slug(&id[..3].join(" ")), &blake3::hash(id.join("\n").as_bytes()).to_hex()[..6])

@@ -1,4 +1,4 @@
-//! What a test is made of, so that a change to any of it shows.
+//! Digests of tests, which change when a test's declaration or any of its files does.
 
 use crate::model::problem::Fill;
 use crate::suite::{Body, ReferenceDecl, Test};
@@ -7,7 +7,7 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 /// A digest of a test's declaration and of every file that it reads, each by its path under `root`.
-/// Nobody knows what a command reads, so there it is the declaration alone.
+/// The files that a command reads are unknown, so its digest covers only the declaration.
 pub fn of_test(test: &Test, root: &Path) -> blake3::Hash {
     let Body::Kernel(kernel) = &test.body else { return test.declaration };
     let mut files = Vec::new();
@@ -15,7 +15,7 @@ pub fn of_test(test: &Test, root: &Path) -> blake3::Hash {
         files.extend(match variant.prebuilt {
             true => vec![variant.file.clone()],
             false => {
-                // A define can name a header as well as a flag can.
+                // A header can be named in a define as well as in a flag.
                 let defines = variant.defines.iter().flat_map(|(_, define)| &define.text.pieces);
                 let named = variant.flags.iter().chain(defines.map(|(text, _)| text));
                 source_files(&variant.file, &test.include, &named.cloned().collect::<Vec<_>>())

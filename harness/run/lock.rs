@@ -7,15 +7,15 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::PathBuf;
 use std::time::Duration;
 
-/// Held for a whole run: shared by `run`, and alone by `bench`.
+/// Held for a whole run: shared for `run`, exclusive for `bench`.
 pub struct GpuLock {
     _file: Option<File>,
 }
 
 impl GpuLock {
-    /// Waits for the GPU, telling `note` if it must, or if the lock cannot be had at all.
+    /// Waits for the GPU's lock, exclusive if `alone`. Calls `note` if it has to wait, or cannot lock at all.
     pub fn take(device: &Device, alone: bool, note: &dyn Fn(String)) -> Self {
-        // Not `TMPDIR`, which differs between the users and jobs that must meet here.
+        // The lock is not in `TMPDIR`, which differs between the users and jobs that must share the lock.
         let card = device.pci_address.as_deref().unwrap_or(&device.id);
         let path = PathBuf::from(format!("/tmp/wavecheck-gpu-{}.lock", crate::results::history::slug(card)));
         if let Ok(created) = File::create_new(&path) {

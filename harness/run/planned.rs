@@ -1,4 +1,4 @@
-//! Every result that a run owes, before any of it has run.
+//! Lists every result that a run must produce, before any case has run.
 
 use crate::backend;
 use crate::model::record::CaseResult;
@@ -10,7 +10,7 @@ use crate::toolchain::compile;
 use crate::toolchain::device::Device;
 use std::time::Duration;
 
-/// What each case is run on, and how widely.
+/// The devices, variants and builds that each case is run with.
 pub struct Extent<'a> {
     pub devices: &'a [Device],
     /// Never empty.
@@ -18,7 +18,7 @@ pub struct Extent<'a> {
     pub breadth: &'a Breadth,
 }
 
-/// One result that a run owes.
+/// One result that a run must produce.
 #[derive(Clone, Debug)]
 pub struct PlannedCase {
     /// The result as it stands before the run: a skip, or `not-run`.
@@ -49,7 +49,7 @@ pub struct Work {
     pub build: compile::Options,
 }
 
-/// Lists what each of `cases` owes on each device, as a skip or as `not-run`.
+/// Lists the results that each of `cases` must produce on each device. Each starts as a skip or as `not-run`.
 pub fn plan_cases(cases: &[(&Test, &Case)], extent: &Extent<'_>) -> Result<Vec<PlannedCase>, FileError> {
     let mut all = Vec::new();
     for (test, case) in cases {

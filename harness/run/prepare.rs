@@ -24,7 +24,7 @@ pub struct Run {
     pub suites: Suites,
     /// The suites as they were at `Request::against`.
     pub against: Option<Revision>,
-    /// With the toolchain versions that rules are to see.
+    /// These carry the toolchain versions that rules are evaluated with, which may be assumed ones.
     pub devices: Vec<Device>,
     pub planned: Vec<PlannedCase>,
     /// The record, with no results yet.
@@ -32,7 +32,7 @@ pub struct Run {
 }
 
 impl Run {
-    /// `note` is told what the user should know of the devices.
+    /// Warnings about the devices go to `note`.
     pub fn prepare(
         request: Request,
         suites: Suites,

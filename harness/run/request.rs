@@ -11,7 +11,7 @@ use std::path::PathBuf;
 pub struct Request {
     pub purpose: Purpose,
     pub filter: Filter,
-    /// As `--device` takes them.
+    /// In the syntax of `--device`.
     pub devices: String,
     pub breadth: Breadth,
     /// Only the tests that differ from a git ref: the one given, else `against`, else `HEAD`.
@@ -47,7 +47,7 @@ impl AssumedVersions {
     }
 }
 
-/// Short enough to type, and to survive a reader that takes JSON numbers for floats.
+/// A seed that is short enough to type, and stays exact in a JSON reader that parses numbers as floats.
 pub fn new_seed() -> u64 {
     RandomState::new().hash_one(()) % 1_000_000_000
 }

@@ -31,7 +31,7 @@ impl Run {
 }
 
 /// Puts each finished result in the place of the planned one.
-/// A journal has the tests that a command reported just before the command's own result, and they go with it.
+/// In a journal, the tests that a command reported come just before its own result. They are restored with it.
 fn restore(planned: &[CaseResult], finished: Vec<CaseResult>, results: &mut [Vec<CaseResult>]) {
     let places: HashMap<_, usize> = planned.iter().map(CaseResult::key).zip(0..).collect();
     let mut together = Vec::new();

@@ -68,7 +68,7 @@ impl Revision {
         self.tests.values()
     }
 
-    /// Whether a test is new, or its declaration or any file that it reads differs. A command always may.
+    /// Whether a test is new, or its declaration or any file that it reads differs. Always true for a command.
     pub fn differs(&self, test: &Test) -> bool {
         let changed =
             |old| fingerprint::of_test(old, &self.old_root) != fingerprint::of_test(test, &self.root);

@@ -8,7 +8,7 @@ use crate::toolchain::device::Device;
 use std::collections::HashMap;
 use std::sync::{Mutex, mpsc};
 
-/// The most cases of one program that go to a executor at once, so that a long test still uses every core.
+/// The most cases of one program that go to an executor at once, so that a long test still uses every core.
 const BATCH: usize = 64;
 
 /// Runs `perform` on each of `cases`, and hands its results to `finished` on the calling thread.

@@ -71,7 +71,7 @@ impl Suites {
             return Err(ExitError::machine(format!("nothing ran: no test in these suites has `{list}`")));
         }
         let ids: Vec<&str> = cases.iter().map(|(_, case)| case.id.as_str()).collect();
-        // One misspelt filter among several must not pass for a test that ran.
+        // A filter that matches nothing is an error even if others match, or a typo would silently leave a test out.
         if let Some(pattern) = filter.idle_pattern(&ids) {
             let tests =
                 self.tests().filter(|test| purposes.iter().any(|purpose| !test.cases(*purpose).is_empty()));

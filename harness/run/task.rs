@@ -27,7 +27,7 @@ pub enum Reply {
     Built {
         code_target: Option<String>,
     },
-    /// Sent around each run of the kernel where the reference is the user's code, which may die as well.
+    /// Sent around each run of the kernel if the reference is the user's code, to tell which of the two crashed.
     Launching,
     Judging,
     Verified(Accuracy),

@@ -1,4 +1,4 @@
-//! Compiles on every core before a GPU, which takes one case at a time, starts.
+//! Compiles on every core in advance, since a GPU then takes only one case at a time.
 
 use super::PlannedCase;
 use crate::backend;

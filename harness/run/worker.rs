@@ -13,7 +13,7 @@ use crate::verify::{Closures, Verifier};
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 
-/// Serves tasks until the supervisor goes, if `role` is one of this module's.
+/// Serves tasks until the supervisor exits, if `role` is one of this module's.
 pub fn serve(role: &str, channel: &Channel, closures: Closures) {
     match role {
         ROLE => serve_cases(channel, closures),
@@ -86,7 +86,7 @@ impl Checker<'_> {
     }
 }
 
-/// Tells the supervisor when the kernel runs, so that it can say whose code died.
+/// Tells the supervisor when the kernel runs, so that it can tell a crash in the kernel from one in the reference.
 struct Announced<'a> {
     subject: &'a mut dyn Subject,
     channel: &'a Channel,

@@ -11,7 +11,7 @@ use crate::run::{Executor, PlannedCase};
 use crate::suite::Purpose;
 use crate::support::exit::ExitError;
 
-/// Why a case is not timed against its older version. Each holds the git ref.
+/// Why a case is not timed against its older version. Each variant holds the git ref.
 #[derive(Debug, thiserror::Error)]
 pub enum NoRival {
     #[error("{0} does not run this case")]
@@ -22,7 +22,7 @@ pub enum NoRival {
     Failed { reference: String, status: Status, cause: String },
 }
 
-/// What the older version would run.
+/// The jobs that the older version of the suites would run.
 pub struct Rivals {
     reference: String,
     cases: Vec<PlannedCase>,
@@ -40,7 +40,7 @@ impl Rivals {
         Ok(Self { reference: revision.reference.clone(), cases })
     }
 
-    /// The older job that `planned` is timed against, once it too has passed; or why there is none.
+    /// Verifies the older version of `planned`, and returns its job to time against, or why there is none.
     pub fn verified(&self, executor: &mut Executor<'_>, planned: &PlannedCase) -> Result<Job, NoRival> {
         let (reference, ours) = (&self.reference, &planned.result);
         let stands_for = |old: &&PlannedCase| {

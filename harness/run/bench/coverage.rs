@@ -17,10 +17,11 @@ pub fn lost(run: &Run, record: &Record, covered: impl Fn(usize) -> Vec<Covered>)
     let declared: HashSet<&str> =
         run.suites.tests().flat_map(|test| &test.bench).map(|case| case.id.as_str()).collect();
     let ran: HashSet<&str> = record.results.iter().map(|result| result.case.as_str()).collect();
-    // A case that `--changed` or `--shard` left out is not missing, and one shard is enough to report one that is.
+    // A case that `--changed` or `--shard` left out is not missing.
+    // Only shard 1 reports cases that are no longer declared.
     let reports_missing = run.request.shard.is_none_or(|(part, _)| part == 1);
     let owed = |id: &CaseId| {
-        // What a command reports is owed whenever the command's own case is.
+        // The tests that a command reports are expected whenever the command's own case ran.
         let case = id.lineage().find(|case| declared.contains(case));
         case.map_or(reports_missing && filter.chooses(id), |case| ran.contains(case))
     };

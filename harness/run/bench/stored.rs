@@ -28,7 +28,7 @@ impl Stored {
         }
     }
 
-    /// Rows from suites that this run was never pointed at are not its concern.
+    /// The cases in a device's baseline, leaving out those from suites that this run was not given.
     pub fn covered(&self, device: usize, run: &Run) -> Vec<Covered> {
         let in_scope = |row: &SavedTime| {
             run.suites.source_of(&row.case).is_some() || run.suites.sources().contains(&row.folder)
@@ -36,7 +36,7 @@ impl Stored {
         self.devices[device].1.covered(in_scope)
     }
 
-    /// Saves every time that is not in doubt. The error says what was not saved.
+    /// Saves every time that has no `doubts`. The error says what was not saved.
     pub fn save(&self, record: &mut Record, run: &Run, note: &dyn Fn(String)) -> Result<(), ExitError> {
         let (exit, _) = exit_for(&Record { saved: true, ..record.clone() });
         if exit != Exit::Success {

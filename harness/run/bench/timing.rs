@@ -12,10 +12,10 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 use std::time::Duration;
 
-/// The chance that any interval of a whole run misses its median. Each case gets an equal part.
+/// The chance that any confidence interval in a run misses the true median. It is split evenly among the cases.
 const RISK: f64 = 0.05;
 
-/// The waits before a time in doubt is taken again. A card reports the last case's throttling for a moment after it.
+/// The waits before a doubtful time is measured again. A card still reports throttling for a moment after a case ends.
 const COOLING: [Duration; 2] = [Duration::from_millis(300), Duration::from_millis(1500)];
 
 pub struct BenchOptions {
@@ -23,7 +23,7 @@ pub struct BenchOptions {
     pub baselines: PathBuf,
     pub save: bool,
     pub require_baseline: bool,
-    /// The change in time that counts, in percent, for tests that set none.
+    /// The smallest change in time that counts, in percent, for tests that set none.
     pub threshold: Option<f64>,
     /// Leave the inputs in the caches.
     pub hot: bool,
@@ -107,7 +107,7 @@ impl Bench {
         };
         let suspects: HashMap<_, Timing> = results.iter().filter_map(slower).collect();
         if !suspects.is_empty() && !self.options.save {
-            // A new process has new allocations and a new context, so whatever was peculiar to the old is gone.
+            // A new process has new allocations and a new context, which rules those out as the cause.
             executor.renew();
             results = self.measure(executor, planned, &request);
             for result in &mut results {

@@ -1,4 +1,4 @@
-//! From what the compilers did to statuses, and from statuses to the exit code.
+//! Turns the compilers' outcomes into statuses, and the statuses into the exit code.
 
 use super::files::file_name;
 use super::programs::SharedProgram;
@@ -45,7 +45,7 @@ pub fn unbuilt(name: &str, target: &Target, cases: Vec<CaseId>) -> Build {
     }
 }
 
-/// Checks each case's launches against what was built, and lets a rule excuse a failure.
+/// Checks each case's launches against what was built, and applies the `xfail` rules.
 pub fn judge(task: &Task, shared: &SharedProgram, outcome: Result<Product, Fault>) -> Build {
     let (first, from_source) = (&shared.choices[0], matches!(task.program.code, Code::Source(_)));
     let build = Build {

@@ -19,7 +19,7 @@ use std::path::Path;
 
 pub struct BuildRequest<'a> {
     pub targets: Vec<Target>,
-    /// The cases of one test stand together.
+    /// The cases of one test are adjacent.
     pub cases: Vec<(&'a Test, &'a Case)>,
     pub options: Options,
     pub assumed: AssumedVersions,
@@ -96,7 +96,7 @@ impl BuildPlan<'_> {
         for ((task, program), outcome) in self.tasks.iter().zip(&self.programs).zip(outcomes) {
             let build = builds.push_mut(judge(task, program, outcome));
             if build.file.is_none() && build.status != Status::NotRun {
-                // What an earlier build left there must not pass for this one's.
+                // Remove an earlier build's file, so that it is not mistaken for this build's output.
                 let _ = task.file.as_ref().map(std::fs::remove_file);
             }
         }

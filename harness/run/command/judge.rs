@@ -1,4 +1,4 @@
-//! From what a command did to what it earned. Its exit code alone never earns a pass over its own words.
+//! Decides the results of a `command` test. Exit code 0 is not a pass if the output shows a failure.
 
 use crate::model::id::CaseId;
 use crate::model::record::CaseResult;
@@ -16,7 +16,7 @@ pub struct Report {
     pub fail_on_line: Option<String>,
     /// How many lines matched each `must_print` pattern.
     pub printed: Vec<u64>,
-    /// The results that it reported, by its own names for them; `None` if it reports none.
+    /// The results that it reported, under the names that it gave them; `None` if it reports none.
     pub parts: Result<Option<Vec<CaseResult>>, Fault>,
     pub tail: String,
 }
@@ -75,7 +75,7 @@ pub fn results(
         Err(fault) => (Ending::Fault(fault), Vec::new()),
     };
     if matches!(ending, Ending::Fault(_)) {
-        // If the work ran on the CPU, say, then its passes were not earned.
+        // After a fault its passes cannot be trusted: the work may have run on the CPU, for example.
         parts.retain(|part| part.status != Status::Pass);
     }
     let mut seen: HashMap<CaseId, usize> = HashMap::new();

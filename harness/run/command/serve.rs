@@ -17,7 +17,7 @@ use std::sync::{Arc, Mutex, mpsc};
 use std::time::Duration;
 
 pub const ROLE: &str = "command";
-/// Patterns see all of the output. Times are looked for in this much of it, or of a file.
+/// Times are looked for in this many bytes of the output or of a file. Patterns are matched against all of the output.
 const LARGEST_TEXT: u64 = 64 << 20;
 const LONGEST_LINE: u64 = 1 << 20;
 const TAIL_LINES: usize = 20;
@@ -37,7 +37,8 @@ pub fn serve(channel: &Channel) {
     while let Some(task) = channel.receive::<Task>() {
         channel.send(&run(&task));
     }
-    // The supervisor has gone, and this thread may end the process before the lifeline has done its work.
+    // The supervisor has gone.
+    // Kill the child processes here, since this thread may exit before the lifeline kills them.
     family::kill_own();
 }
 
@@ -53,7 +54,8 @@ struct Seen {
 
 fn run(task: &Task) -> Result<Report, Fault> {
     let (call, gtest) = (&task.call, task.folder.join("gtest/"));
-    // gtest keeps this file while it runs. Under a runner such as ctest, its binaries would remove each other's.
+    // gtest removes this file on a normal exit.
+    // It is not used under a runner such as ctest, whose binaries would share it.
     let unfinished = (!call.mentions(Call::RESULTS)).then(|| task.folder.join("unfinished"));
     let (results, timings) = (task.folder.join("results.xml"), task.folder.join("timings"));
     let placed = |text: &str| {
@@ -123,10 +125,10 @@ fn watch(
 ) -> io::Result<()> {
     let (mut pipe, mut line) = (BufReader::new(pipe), Vec::new());
     while pipe.by_ref().take(LONGEST_LINE).read_until(b'\n', &mut line)? > 0 {
-        // The supervisor keeps the end of this, to show if the command has to be killed.
+        // The supervisor keeps the end of stderr, to show if the command has to be killed.
         let _ = io::stderr().write_all(&line);
         let mut seen = seen.lock().expect("only this thread writes");
-        // What follows a progress meter's carriage return starts a line on a terminal, and so it does here.
+        // Text after a carriage return, as from a progress meter, counts as a new line.
         for text in String::from_utf8_lossy(&line).trim_end().split('\r') {
             let plain = console::strip_ansi_codes(text.trim_end());
             let short: String = plain.chars().take(400).collect();

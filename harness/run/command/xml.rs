@@ -14,7 +14,7 @@ pub enum XmlError {
     OtherRoot(String),
 }
 
-/// One result for each `<testcase>`, with its name as the case, and for each failure that belongs to none.
+/// One result for each `<testcase>`, with its name as the case, and one for each failure outside any test case.
 pub fn read(text: &str) -> Result<Vec<CaseResult>, XmlError> {
     let document = Document::parse(text.trim_start())?;
     let root = document.root_element();
@@ -63,7 +63,7 @@ fn result(case: Node<'_, '_>) -> CaseResult {
             && case.attribute("classname") == case.attribute("name")
             && skipped.attribute("message").is_some_and(|reason| !reason.starts_with("SKIP_"))
     });
-    // A test that passed only when it was tried again has shown a race, not its absence.
+    // A test that passed only on a retry counts as failed, since that is a sign of a race.
     let (status, detail) = if let Some(failure) = child(&["failure", "flakyFailure", "flakyError"]) {
         (Status::Fail, Some(failure))
     } else if let Some(error) = child(&["error"]).or(unstarted) {
