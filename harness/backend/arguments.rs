@@ -11,7 +11,7 @@ struct Block([u8; Layout::PADDING]);
 /// The value of each argument, aligned for any type and padded with zeros.
 pub struct Arguments {
     blocks: Vec<Block>,
-    /// The first block of each argument.
+    /// The index in `blocks` at which each argument starts.
     starts: Vec<usize>,
 }
 

@@ -9,12 +9,13 @@ use crate::toolchain::device::Device;
 use std::any::Any;
 use std::path::Path;
 
-/// A way to execute kernels. The rest of wavecheck asks these questions, and never which back end it has.
+/// A way to execute kernels. Other code calls these methods, and never checks which back end it has.
 pub trait Backend {
     /// As a message names it, such as `the simulator`.
     fn name(&self) -> &'static str;
 
-    /// Whether it occupies a card. A card is locked, takes one case at a time, and is tried again after a hang.
+    /// Whether it occupies a card.
+    /// A card is locked, takes one case at a time, and is checked for a response after a hang.
     fn occupies_a_card(&self) -> bool;
 
     /// Whether the time that a kernel takes on it means anything.

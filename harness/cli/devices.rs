@@ -18,7 +18,7 @@ pub struct Args {
 }
 
 impl Args {
-    /// Listing is the whole job, so a machine with no usable GPU still gives exit 0.
+    /// This only lists, so a machine with no usable GPU still gives exit 0.
     pub fn run(self, project: &Project) -> Result<Exit, ExitError> {
         let gpus = Survey::take(self.rocm.as_deref().or(project.rocm.as_deref()))?.gpus(&project.table);
         if gpus.is_empty() {

@@ -55,9 +55,9 @@ pub fn main() -> ExitCode {
 
 fn dispatch(matches: &ArgMatches) -> Result<Exit, ExitError> {
     let cli = Cli::from_arg_matches(matches).unwrap_or_else(|error| error.exit());
-    // Before anything can stop the command, a mistake in wavecheck.toml included.
+    // This comes before anything that can fail, including reading wavecheck.toml.
     matches.subcommand().map_or(Ok(()), |(name, flags)| prepare_files(name, flags))?;
-    // Only the commands that use wavecheck.toml can be stopped by a mistake in it.
+    // Read lazily, so that an error in wavecheck.toml stops only the commands that use it.
     let project = Project::find;
     match cli.command {
         Command::Run(args) => run::run(&args, &project()?),
@@ -75,7 +75,7 @@ fn dispatch(matches: &ArgMatches) -> Result<Exit, ExitError> {
     }
 }
 
-/// Sees that a command which stops early, or is killed, leaves no older result where its own belongs.
+/// Ensures that a command which stops early, or is killed, leaves no older result in its output files.
 fn prepare_files(command: &str, flags: &ArgMatches) -> Result<(), ExitError> {
     let named = |flag| Some((flag, flags.try_get_one::<PathBuf>(flag).ok()??.as_path()));
     let files: Vec<_> = ["json", "junit", "markdown", "bencher"].into_iter().filter_map(named).collect();

@@ -85,7 +85,7 @@ fn describe(report: &FileReport) -> String {
     format!("{}: {headline}{}", report.path.display(), details(&report.targets, &report.verdicts, place))
 }
 
-/// The members of a pool share their verdicts.
+/// Describes a folder's loose code objects. They are checked together, so all have the same verdicts.
 fn describe_pool(folder: &Path, members: &[&FileReport]) -> String {
     let mut targets = BTreeMap::new();
     for name in members.iter().flat_map(|member| member.targets.keys()) {
@@ -119,7 +119,7 @@ fn details(
     targets.chain(verdicts).collect()
 }
 
-/// The exit code and the last line. A requirement is met only when something was checked and nothing was not.
+/// The exit code and the last line. A requirement is met only if something was checked and nothing was left unchecked.
 fn conclude(reports: &[FileReport], required: &[Target]) -> (Exit, String) {
     let of = |kind| reports.iter().filter(|report| report.kind == kind).count();
     let kinds = [

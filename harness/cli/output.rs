@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-/// Standard output carries one of the command's files, so text for people goes to standard error.
+/// Set when an output file is written to standard output. Text for people then goes to standard error.
 static IS_TAKEN: AtomicBool = AtomicBool::new(false);
 
 /// The `--json` flag that every command takes.
@@ -38,7 +38,7 @@ impl Output {
     }
 }
 
-/// Takes note of the files that a command is to write, each with its flag, and refuses two in one place.
+/// Registers a command's output files, each with its flag, and refuses two with the same destination.
 pub fn reserve(files: &[(&str, &Path)]) -> Result<(), ExitError> {
     for (index, (flag, path)) in files.iter().enumerate() {
         let is_piped = is_standard_output(path);
@@ -54,7 +54,7 @@ pub fn reserve(files: &[(&str, &Path)]) -> Result<(), ExitError> {
     Ok(())
 }
 
-/// Moves aside what an earlier command left at `path`, so that it neither passes for this one's nor is lost.
+/// Moves an earlier command's file at `path` aside, so that it is kept but not mistaken for this command's output.
 pub fn withdraw(path: &Path) {
     // A file that cannot be changed now cannot be written later either, and that is reported.
     if is_replaceable(path) && path.metadata().is_ok_and(|found| found.len() > 0) {
@@ -81,7 +81,7 @@ pub fn finish(outcome: Result<Exit, ExitError>) -> ExitCode {
 
 /// Prints a line to standard error.
 pub fn note(text: impl Display) {
-    // Text is painted as standard output allows, which may be a terminal where this is a log.
+    // Colours are chosen for standard output, which may be a terminal while standard error is a log.
     let text = text.to_string();
     let text = if console::colors_enabled_stderr() {
         text.as_str().into()
@@ -108,7 +108,7 @@ pub fn write(path: &Path, text: &str) -> Result<(), ExitError> {
     }
 }
 
-/// Whether a second write to `path` replaces the first, as it does not in a pipe or on a terminal.
+/// Whether a second write to `path` replaces the first. It does not for a pipe or a terminal.
 pub fn is_replaceable(path: &Path) -> bool {
     !is_standard_output(path)
         && !is_descriptor(path)

@@ -56,7 +56,7 @@ pub fn run(args: &Args, project: &Project) -> Result<Exit, ExitError> {
         .into_iter()
         .map(|target| args.installation.assumed().apply(Platform::typical(target)))
         .collect();
-    // Mistakes in the list that is not shown would otherwise wait for a machine with a GPU.
+    // Plan the list that is not shown too, or its errors would appear only on a machine with a GPU.
     for test in suites.tests() {
         for case in test.cases(other) {
             platforms.iter().try_for_each(|platform| decide(test, case, platform, &breadth).map(drop))?;

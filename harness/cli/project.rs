@@ -37,7 +37,7 @@ impl Project {
             .map_err(|error| ExitError::usage(format!("the current folder is gone: {error}")))?;
         let mut relative = PathBuf::new();
         for folder in here.ancestors() {
-            // A broken link is a mistake to report: without its project, a run would take the bundled suites.
+            // A broken symlink must be reported. If it were ignored, the run would fall back to the bundled suites.
             if folder.join(FILE).symlink_metadata().is_ok() {
                 return Ok(Self::read(&relative)?);
             }

@@ -49,7 +49,7 @@ impl Sources {
         } else if project.root.is_none() || project.bundled {
             Ok((Vec::new(), true))
         } else {
-            // A project's nightly must not turn green on wavecheck's own kernels.
+            // Falling back to the bundled suites would let a project's nightly pass without testing its own kernels.
             Err(ExitError::usage(format!(
                 "this project has no {} folder; name its suites with `suites` in wavecheck.toml or with --suites, \
                  or ask for the bundled ones with --bundled",

@@ -13,7 +13,7 @@ use serde_json::{Value, json};
 use std::path::Path;
 
 const LARGEST_RECORD: u64 = 64 << 20;
-/// Fields that hold wavecheck's own words. They stay, even on a host that is named after its GPU.
+/// Fields whose text comes from wavecheck. They are not redacted, even if the host is named after its GPU.
 const FIXED: &[&str] =
     &["check", "status", "vendor", "driver", "target", "physical_target", "id", "device", "case", "variant"];
 
@@ -26,7 +26,7 @@ pub fn recorded_trials(path: &Path) -> Result<Vec<Finding>, ExitError> {
     capture::read(path).map(|Saved { trials }| trials)
 }
 
-/// A run record, whole, once it is known to be one.
+/// Reads a file to attach, unchanged, after checking that it is a run record.
 pub fn attachment(path: &Path) -> Result<Value, ExitError> {
     let bad = |cause: &dyn std::fmt::Display| {
         ExitError::usage(format!(
@@ -59,7 +59,7 @@ pub fn text(survey: Survey, trials: &[Finding], records: &[Value], table: &Table
     format!("{capture:#}\n")
 }
 
-/// Matches each of `names` as a whole word, and a GPU's UUID unless it is a stand-in.
+/// Matches each of `names` as a whole word, and any GPU UUID that is not already a placeholder.
 fn private_words(names: impl Iterator<Item = String>) -> Regex {
     let words = names.filter(|name| !name.is_empty()).map(|name| regex::escape(&name));
     let words: Vec<String> = words.chain([r"GPU-[0-9a-fA-F][0-9a-fA-F-]{7,}".to_owned()]).collect();
@@ -74,7 +74,7 @@ fn scrub(value: &mut Value, private: &Regex) {
     match value {
         Value::String(text) => {
             *text = anonymise(text);
-            // Twice, since neighbouring words share the character between them.
+            // Two passes, since adjacent matches share the separator between them and one pass would miss the second.
             for _ in 0..2 {
                 let hide = |found: &regex::Captures| match &found["word"] {
                     word if word.starts_with("GPU-aaaa0000") => found[0].to_owned(),

@@ -15,7 +15,7 @@ const ANY_TARGET: &str = "--offload-arch=gfx900";
 /// An empty device compilation, which needs no headers.
 const EMPTY_UNIT: [&str; 6] = ["-x", "hip", "--cuda-device-only", "-nogpuinc", "-c", "/dev/null"];
 
-/// Why a trial of a compiler got no further.
+/// Why a trial of a compiler failed.
 #[derive(Debug, thiserror::Error)]
 pub enum TrialError {
     #[error("cannot start {}: {cause}", .program.display())]
@@ -103,12 +103,12 @@ pub fn linker_wrapper(check: &str, compiler: &OfflineCompiler) -> Finding {
     }
 }
 
-/// What `--offload-arch=native` is held against.
+/// The chips that the result of `--offload-arch=native` is compared with.
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Chips {
     /// Each visible GPU's real chip, and the one that the runtime takes it for.
     visible: BTreeSet<(String, String)>,
-    /// Newer compilers read the topology themselves, and so name masked GPUs too.
+    /// All chips, masked ones included. Newer compilers read the topology themselves, and so name those too.
     present: BTreeSet<String>,
 }
 

@@ -23,7 +23,7 @@ pub fn labels<'a>(gpus: impl IntoIterator<Item = &'a Gpu>) -> String {
     gpus.into_iter().map(Gpu::label).collect::<Vec<_>>().join(", ")
 }
 
-/// Which GPUs are usable, and each problem of the others once.
+/// Lists the usable GPUs, and each distinct problem of the unusable ones.
 fn presence(gpus: &[Gpu]) -> Vec<Finding> {
     if gpus.is_empty() {
         let cure = "use `--device sim`; if there is a card, give the container `--device /dev/kfd --device /dev/dri` (AMD) or `--gpus all` (NVIDIA)";
@@ -136,7 +136,7 @@ fn unsupported(survey: &Survey, gpus: &[Gpu], table: &Table) -> Vec<Finding> {
     gpus.iter().filter(|gpu| !started && gpu.kfd_node.is_some()).filter_map(finding).collect()
 }
 
-/// ROCr sets up a masked GPU too, so a mask is not always enough.
+/// ROCr initialises a masked GPU too, so a mask is not always enough.
 const REMOVE_CARD: &str = "leave it out of ROCR_VISIBLE_DEVICES; if that does not help, leave its /dev/dri file out of the container, unbind it from amdgpu, or use a ROCm release that supports it";
 
 /// Which libraries were loaded from where.
@@ -154,7 +154,7 @@ fn runtime(check: &str, reply: &Reply, needed: bool) -> Vec<Finding> {
     };
     let files: String = libraries.iter().map(|file| format!("\n{}", file.display())).collect();
     let mut findings = vec![Finding::ok(check, format!("version {version}, loaded from{files}"))];
-    // NVIDIA's driver and toolkit are installed apart by design.
+    // Only HIP is checked for mixed folders, since NVIDIA's driver and toolkit are always installed apart.
     let folders: BTreeSet<String> =
         libraries.iter().filter_map(|file| Some(file.parent()?.display().to_string())).collect();
     if check == "hip" && folders.len() > 1 {

@@ -9,11 +9,11 @@ use std::fmt::{self, Display};
 #[serde(rename_all = "lowercase")]
 pub enum Level {
     Ok,
-    /// It could not be tried, which is no pass.
+    /// The check could not be made. This does not count as a pass.
     Skipped,
-    /// Something is missing or odd, and says so when it matters.
+    /// Something is missing or odd, but it causes a visible error if it matters.
     Warning,
-    /// No GPU can be used, or something gives a wrong answer in silence.
+    /// No GPU can be used, or something silently gives a wrong answer.
     Error,
 }
 

@@ -34,7 +34,7 @@ pub fn trial(
     let Some(gpu) = gpu else {
         return Finding::skipped(check, "no AMD GPU that could run it is visible");
     };
-    // Odd and small, so that it never equals its own bits reversed.
+    // The number to send to the GPU. It is odd and small, so that it never equals its own bits reversed.
     let question = std::process::id() << 1 | 1;
     match clang(compiler, rocm).and_then(|clang| build_and_run(clang, gpu, question)) {
         Ok((succeeded, output)) => judge(check, question, succeeded, &output),

@@ -14,7 +14,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 const ROLE: &str = "doctor";
-/// Linking an OpenMP program optimises its whole device runtime.
+/// The limit is long because linking an OpenMP program optimises its whole device runtime.
 const LIMIT: Duration = Duration::from_secs(120);
 
 /// What a worker is asked to try.
@@ -42,7 +42,7 @@ impl Trial {
         }
     }
 
-    /// hipRTC ends its process on a target that it does not know, so a dead worker is an answer too.
+    /// hipRTC ends its process on a target that it does not know, so a worker's death is reported as a finding.
     fn failed(&self, cause: &ProbeError) -> String {
         match self {
             Self::Rtc(_, target) => format!("cannot build for {target}: {cause}"),
@@ -143,7 +143,7 @@ fn targets(gpus: &[Gpu], vendor: Vendor) -> Vec<String> {
     targets
 }
 
-/// When HIP fails with several GPUs in view, tries each chip alone, to name the one that stops it.
+/// When HIP fails with several GPUs visible, tries each chip alone, to find the one that causes the failure.
 fn isolate(survey: &Survey, gpus: &[Gpu], search: &Search) -> Option<Finding> {
     if survey.hip.as_ref().is_none_or(|reply| listed(reply).is_ok()) {
         return None;

@@ -100,7 +100,7 @@ impl Subject for Loaded {
             size += image.bytes.len().next_multiple_of(ALIGNMENT);
         }
         let Shared { context, stream, memory: kept } = &*self.shared;
-        // One that is too small is freed before a larger one is made.
+        // A kept allocation that is too small is freed before a larger one is made.
         let roomy = kept.take().filter(|memory| memory.size() >= size);
         let memory = roomy.map_or_else(|| Memory::new(*context, size.next_multiple_of(4 << 20)), Ok)?;
 
@@ -110,7 +110,7 @@ impl Subject for Loaded {
             .try_for_each(|(image, offset)| stream.upload(&memory, *offset, &image.bytes))?;
         let enqueued =
             self.prepare(stream, &memory, &places).and_then(|()| self.iterate(stream, &memory, &places));
-        // An earlier launch may be running although a later one was refused, and a fault in it matters more.
+        // Wait even if a launch was refused: an earlier one may still be running, and its fault is reported first.
         stream.wait().and(enqueued)?;
         images
             .iter_mut()

@@ -14,7 +14,7 @@ use std::collections::HashMap;
 use std::path::Path;
 use std::rc::Rc;
 
-/// How many programs stay on the device before they are all let go.
+/// How many programs stay on the device before they are all unloaded.
 const PROGRAMS_KEPT: usize = 256;
 
 /// One GPU. A process opens one, on one thread.

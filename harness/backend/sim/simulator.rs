@@ -26,8 +26,8 @@ struct Loaded {
     signatures: Vec<Signature>,
     quick: Module,
     lockstep: OnceCell<Module>,
-    /// A run has left a `__device__` variable changed. Each build has its own copy of those, so that run
-    /// and all later ones are the lockstep build's.
+    /// Set once a run has changed a `__device__` variable. Each build has its own copy of those variables, so that
+    /// run and all later ones use the lockstep build.
     keeps_state: Cell<bool>,
 }
 
@@ -71,7 +71,8 @@ impl Loaded {
             lockstep: OnceCell::new(),
             keeps_state: Cell::new(false),
         };
-        // Where the second build is sure to be needed, its time should not count against the case.
+        // If the lockstep build is sure to be needed, build it now,
+        // so that it does not count against the case's timeout.
         let needs_lockstep = |name: &String| name == "wavecheck_ballot" || name.contains("_volatile_");
         if symbols::imports(&entry.bytes)?.iter().any(needs_lockstep) {
             loaded.lockstep(toolchain, program)?;
@@ -97,7 +98,7 @@ struct Simulated {
 
 /// A launch that did not run to its end.
 struct Stopped {
-    /// Counts through `prepare` and then `launches`.
+    /// The launch's index, counting `prepare` first and then `launches`.
     step: usize,
     kernel: usize,
     report: Report,
@@ -123,7 +124,8 @@ impl Subject for Simulated {
 }
 
 impl Simulated {
-    /// Runs every launch with one build. The block that raised a `doubt` goes first, so that a bug shows soon.
+    /// Runs every launch with one build.
+    /// The block that stopped an earlier run, `doubt`, goes first to show a bug sooner.
     fn run(
         &self,
         module: &Module,
@@ -162,7 +164,8 @@ impl Simulated {
         if !given_up {
             eprint!("{output}");
         }
-        // As on a GPU, `__device__` variables last from run to run, but only from one that counts.
+        // As on a GPU, `__device__` variables persist between runs.
+        // Those of a stopped or discarded run are rolled back.
         if given_up || stopped.is_some() {
             module.restore(&saved, &exclusive);
         }

@@ -1,4 +1,4 @@
-//! What a crate says about its suites.
+//! `Harness`, with which a crate runs its suites under `cargo test` and `cargo bench`.
 
 use super::{Stopwatch, trials};
 use crate::cli::project::Project;

@@ -23,7 +23,8 @@ pub fn run(prepared: Result<Run, ExitError>) -> ExitCode {
         Ok(run) => (trials(Box::leak(Box::new(run))), "the device has changed".to_owned()),
         Err(error) => (vec![failing("wavecheck::can_run", error.message.clone())], error.message),
     };
-    // nextest lists in one process and runs in another, and takes a name that matches nothing for a pass.
+    // nextest lists tests in one process and runs each in another.
+    // If the name no longer matches, it would report a pass.
     if let Some(wanted) =
         arguments.filter.as_ref().filter(|_| arguments.exact && std::env::var_os("NEXTEST").is_some())
         && !arguments.list
@@ -31,7 +32,7 @@ pub fn run(prepared: Result<Run, ExitError>) -> ExitCode {
     {
         trials = vec![failing(wanted, format!("this test was listed, but cannot run now: {cause}"))];
     }
-    // The cases that a filter was meant for are not known, so it must not hide why.
+    // If the run could not be prepared, drop the filter, so that it cannot hide the failing test that says why.
     arguments.filter.take_if(|_| is_stopped);
     libtest_mimic::run(&arguments, trials).exit_code()
 }

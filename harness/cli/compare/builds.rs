@@ -1,4 +1,4 @@
-//! `compare` on two build records: what a patch does to cards that are not here.
+//! `compare` on two build records, which shows what a patch does to the compiled kernels with no card present.
 
 use super::Args;
 use crate::model::record::BuildRecord;

@@ -64,7 +64,8 @@ impl Observer for Console<'_> {
     }
 }
 
-/// Writes a failing JUnit report for the run's own to replace. A run that stops early then leaves no older, green one.
+/// Writes a failing JUnit report, which the real one replaces.
+/// A run that stops early then leaves no old passing report.
 pub fn mark_unfinished(path: &Path) -> Result<(), ExitError> {
     if !output::is_replaceable(path) {
         return Ok(());

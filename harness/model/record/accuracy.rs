@@ -8,6 +8,6 @@ pub struct Accuracy {
     /// Output elements compared in one pass.
     pub elements: u64,
     pub max_error: f64,
-    /// The largest share of its bound that any element used.
+    /// The largest ratio of an element's error to its error bound.
     pub bound_used: f64,
 }

@@ -51,7 +51,7 @@ pub struct Build {
     pub kernels: Vec<KernelRecord>,
 }
 
-/// What one kernel takes of the chip.
+/// One kernel of a build, and the resources that it uses.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct KernelRecord {
     /// As the suite names it.
@@ -64,7 +64,7 @@ pub struct KernelRecord {
     pub matrix_instructions: Option<BTreeMap<String, u32>>,
 }
 
-/// What a kernel takes of the chip. A count is `None` where the vendor's metadata has none.
+/// The registers and memory that a kernel uses. A count is `None` where the vendor's metadata has none.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Resources {
     /// Registers for each lane, accumulators included.

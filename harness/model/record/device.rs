@@ -32,10 +32,10 @@ pub struct DeviceRecord {
     pub id: String,
     /// The target id that code was built for.
     pub target: String,
-    /// Older records have none.
+    /// `None` in records from older releases.
     #[serde(default)]
     pub backend: Option<BackendKind>,
-    /// It is no physical card, so its results are no evidence for one.
+    /// It is not a physical card, so its results say nothing certain about one.
     pub simulated: bool,
     /// The chip itself, which an override can make differ from `target`.
     #[serde(default)]

@@ -50,7 +50,7 @@ pub struct Record {
     pub results: Vec<CaseResult>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub lost: Vec<LostCase>,
-    /// This run became the baseline, which accepts its slowdowns and what it lost.
+    /// This run was saved as the baseline, so its slowdowns and lost coverage count as accepted.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub saved: bool,
     /// It ran under `--require-baseline`.

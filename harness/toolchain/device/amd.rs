@@ -1,4 +1,4 @@
-//! The AMD GPUs of a snapshot: what the runtime should see, set against what it says.
+//! The AMD GPUs of a snapshot: what the runtime should see, compared with what it reports.
 
 use super::Obstacle;
 use super::found::{Gpu, processor};
@@ -10,8 +10,8 @@ use super::topology::{Node, chip_of_device};
 use crate::model::chip::{Table, Vendor};
 use crate::toolchain::driver::{Properties, Runtime};
 
-/// Every AMD GPU. Unless `trust_runtime`, the runtime saw another machine than the snapshot
-/// shows, so its listing a GPU does not clear the snapshot's objections.
+/// Every AMD GPU. `trust_runtime` is false if the snapshot is of a different machine than the runtime saw.
+/// A GPU then keeps the problems that the snapshot shows, even if the runtime lists it.
 pub fn gpus(snapshot: &Snapshot, reply: Option<&Reply>, trust_runtime: bool, table: &Table) -> Vec<Gpu> {
     let mut gpus = expect(snapshot);
     let mut confirmed = Vec::new();
@@ -42,7 +42,7 @@ pub fn gpus(snapshot: &Snapshot, reply: Option<&Reply>, trust_runtime: bool, tab
         if gpu.problems.is_empty() {
             gpu.problems.push(unlisted(gpu, reply));
         }
-        // The runtime gave the number that this GPU should have had to the next one.
+        // The runtime skipped this GPU and gave its ordinal to the next one, so it is named by its KFD node.
         if let Some(node) = gpu.kfd_node.filter(|_| taken.contains(&gpu.id)) {
             (gpu.ordinal, gpu.id) = (None, format!("kfd:{node}"));
         }
@@ -52,7 +52,7 @@ pub fn gpus(snapshot: &Snapshot, reply: Option<&Reply>, trust_runtime: bool, tab
     for card in snapshot.pci.iter().filter(|card| card.vendor == Vendor::Amd) {
         let known =
             gpus.iter().filter_map(|gpu| gpu.pci_address.as_ref()).any(|at| same_card(at, &card.address));
-        // A refused node gives no address, and is listed already.
+        // An unreadable node has no PCI address to match with this card, but is already in the list.
         if !(known || has_refused_node && card.driver.as_deref() == Some("amdgpu")) {
             gpus.push(without_node(card));
         }
@@ -71,8 +71,8 @@ pub fn gpus(snapshot: &Snapshot, reply: Option<&Reply>, trust_runtime: bool, tab
 /// The topology's GPUs as the runtime should see them, from the snapshot alone.
 pub fn expect(snapshot: &Snapshot) -> Vec<Gpu> {
     let nodes: Vec<&Node> = snapshot.nodes.iter().filter(|node| node.is_gpu()).collect();
-    // The runtime passes over a node that is out of reach, and numbers the rest without it.
-    // When all are, they are numbered as they will be once that is mended.
+    // The runtime skips a node that it cannot access, and numbers the rest without it.
+    // If it can access none, they get the numbers that they will have once access is fixed.
     let none_in_reach = nodes.iter().all(|node| out_of_reach(snapshot, node).is_some());
     let counts =
         |node: &Node| node.is_readable() && (none_in_reach || out_of_reach(snapshot, node).is_none());
@@ -108,7 +108,7 @@ pub fn expect(snapshot: &Snapshot) -> Vec<Gpu> {
         gpus.push(gpu);
     }
 
-    // One render file that exists but is denied ends the runtime's walk over all nodes.
+    // If one render file exists but is denied, the runtime stops enumerating and finds no GPU.
     let denied = nodes.iter().filter_map(|node| node.render_file()).find_map(|path| {
         let access =
             snapshot.device_files.get(&path).filter(|access| matches!(access, Access::Denied { .. }))?;
@@ -132,7 +132,7 @@ fn pair(expected: &[Gpu], listed: &[Properties]) -> Vec<Option<usize>> {
         .iter()
         .map(|listed| free.iter().position(|index| at(*index, listed)).map(|place| free.remove(place)))
         .collect();
-    // Where addresses do not tell, as in some virtual machines, the order and the chip must agree.
+    // Where PCI addresses give no match, as in some virtual machines, match by order and chip.
     for (pair, listed) in pairs.iter_mut().zip(listed).filter(|(pair, _)| pair.is_none()) {
         let fits = |index: &usize| {
             let gpu = &expected[*index];
@@ -182,7 +182,7 @@ fn hidden(snapshot: &Snapshot, mask: &str) -> Obstacle {
     Obstacle::new(format!("{mask}=\"{value}\" hides it"), cure)
 }
 
-/// Why a GPU to which the snapshot has no objection is still not there for the runtime.
+/// Why the runtime does not list a GPU for which the snapshot shows no problem.
 fn unlisted(gpu: &Gpu, reply: Option<&Reply>) -> Obstacle {
     match reply.map(listed) {
         Some(Err(failure)) => Obstacle::new(

@@ -9,12 +9,12 @@ use crate::toolchain::driver::{Properties, Runtime};
 /// One GPU, or one partition of one.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Gpu {
-    /// Its selector. One that no runtime would number goes by `kfd:NODE`, `pci:ADDRESS`, `amd` or `nvidia`.
+    /// Its selector. A GPU with no ordinal is named `kfd:NODE`, `pci:ADDRESS`, `amd` or `nvidia`.
     pub id: String,
     pub vendor: Vendor,
     /// The number that its runtime gives it, or would if it worked.
     pub ordinal: Option<u32>,
-    /// What the runtime takes it for, or would.
+    /// The target that the runtime reports for it, or would if it worked.
     pub target: Option<String>,
     pub physical_target: Option<String>,
     pub overridden: Option<Override>,
@@ -28,7 +28,7 @@ pub struct Gpu {
     pub memory_bytes: Option<u64>,
     /// The visibility mask that leaves it out.
     pub hidden_by: Option<&'static str>,
-    /// Empty exactly when `device` is there.
+    /// Empty exactly when `device` is `Some`.
     pub problems: Vec<Obstacle>,
     pub device: Option<Device>,
     /// `--device gpu` picks it.
@@ -63,14 +63,14 @@ impl Gpu {
         (self.ordinal, self.id) = (Some(ordinal), id(self.vendor, ordinal));
     }
 
-    /// Takes in what the runtime says of it. It is usable from then on, unless it has a problem.
+    /// Adds the properties that the runtime reports. The GPU is then usable, unless it has a problem.
     pub(super) fn confirm(&mut self, ordinal: u32, listed: &Properties, runtime: &Runtime, table: &Table) {
         self.number(ordinal);
         self.target = Some(listed.target.clone());
         self.name = Some(listed.name.clone()).filter(|name| !name.is_empty());
         self.pci_address = self.pci_address.take().or_else(|| listed.pci_address.clone());
         self.integrated |= listed.integrated;
-        // On RDNA, HIP counts pairs of compute units, whereas `cus` means the same on a card as in a plan.
+        // On RDNA, HIP counts pairs of compute units. `cus` counts single ones, as it does in a plan.
         let cus = self.cus.filter(|cus| *cus == listed.cus.saturating_mul(2)).unwrap_or(listed.cus);
         self.cus = Some(cus);
         self.memory_bytes = Some(listed.memory_bytes);
@@ -108,12 +108,12 @@ impl Gpu {
         self.overridden.as_ref()?.problem(self.physical_target.as_deref())
     }
 
-    /// Whether the runtime takes it for another chip.
+    /// Whether an override makes the runtime report it as another chip.
     pub fn is_disguised(&self) -> bool {
         self.physical_target.is_some() && self.processor() != self.physical_target.as_deref()
     }
 
-    /// Every problem with its cure, on one line.
+    /// Every problem with its fix, on one line.
     pub fn problem(&self) -> Option<String> {
         let problems: Vec<String> = self.problems.iter().map(Obstacle::to_string).collect();
         (!problems.is_empty()).then(|| problems.join(". Also, "))

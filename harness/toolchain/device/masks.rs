@@ -20,7 +20,7 @@ pub fn second_mask(snapshot: &Snapshot) -> &'static str {
     if snapshot.variable(HIP).is_some() { HIP } else { CUDA }
 }
 
-/// The masks that leave only the GPU with `index` in ROCr's. OpenMP and other plain HSA programs obey no other.
+/// The masks that show only the GPU at `index` in ROCr's order. OpenMP and other HSA programs obey only ROCr's mask.
 pub fn only(index: usize) -> Vec<(&'static str, String)> {
     vec![(ROCR, index.to_string()), (HIP, "0".to_owned()), (CUDA, "0".to_owned())]
 }

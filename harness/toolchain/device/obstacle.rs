@@ -15,7 +15,7 @@ impl Obstacle {
         Self { cause: cause.to_string(), cure: cure.to_string() }
     }
 
-    /// What stands between this process and a device file that exists.
+    /// Why this process cannot use a device file that exists, if it cannot.
     pub(super) fn of_file(path: &str, access: &Access) -> Option<Self> {
         Some(match access {
             Access::Granted => return None,

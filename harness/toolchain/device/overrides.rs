@@ -26,7 +26,7 @@ impl Override {
     }
 
     /// The override under which the runtime lists `chip` as `listed`. It need not be the `expected` one,
-    /// since ROCm 6.2 and older ignore a node's own.
+    /// since ROCm 6.2 and older ignore per-node overrides.
     pub fn in_effect(
         snapshot: &Snapshot,
         expected: Option<Self>,

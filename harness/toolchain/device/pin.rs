@@ -32,7 +32,7 @@ fn narrow(
     if vendor == Vendor::Nvidia {
         return vec![(CUDA, entry(CUDA))];
     }
-    // The address tells the card even when the runtime dropped another, and the ordinal its partition.
+    // The PCI address identifies the card even if the runtime skipped another. The ordinal picks the partition.
     let is_card =
         |gpu: &&Gpu| gpu.pci_address.as_deref().zip(address).is_some_and(|(ours, its)| same_card(ours, its));
     let gpus = amd::expect(snapshot);

@@ -1,4 +1,4 @@
-//! Asks a vendor's runtime about its GPUs, in a worker: a broken driver can hang or abort the asker.
+//! Asks a vendor's runtime about its GPUs. A worker does this, since a broken driver can hang or abort the process.
 
 use super::Device;
 use crate::model::chip::Vendor;
@@ -32,7 +32,7 @@ pub enum ProbeError {
 struct Request {
     vendor: Vendor,
     rocm: Option<PathBuf>,
-    /// Make this GPU work, instead of listing all.
+    /// The ordinal of a GPU to try a small operation on, instead of listing all GPUs.
     exercise: Option<u32>,
 }
 
@@ -47,7 +47,7 @@ pub fn listed(reply: &Reply) -> Result<&[Properties], &str> {
     reply.as_ref().and_then(|runtime| runtime.gpus.as_deref()).map_err(String::as_str)
 }
 
-/// Has the card fill a little memory for a fresh worker, in time. Nothing is ever reset.
+/// Checks that the card can fill a little memory within the time limit, in a new worker. It never resets the card.
 pub fn exercise(device: &Device, rocm: Option<&Path>) -> Result<(), ProbeError> {
     let Some((vendor, ordinal)) = device.card() else { return Ok(()) };
     let request = Request { vendor, rocm: rocm.map(Path::to_owned), exercise: Some(ordinal) };

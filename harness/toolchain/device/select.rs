@@ -10,7 +10,7 @@ use crate::support::exit::ExitError;
 
 const SIMULATE: &str = "to check the kernels' logic on the CPU instead, pass --device sim";
 
-/// The devices that `selectors` name, in that order and each once. No runtime is asked for simulators alone.
+/// The devices that `selectors` name, in that order and each once. If all are simulators, no runtime is loaded.
 pub fn select(selectors: &str, search: &Search, note: &dyn Fn(String)) -> Result<Vec<Device>, ExitError> {
     let selectors = selector::parse_list(selectors, search.table).map_err(ExitError::usage)?;
     let mut gpus = Vec::new();
@@ -100,7 +100,7 @@ fn resolve(selector: &Selector, gpus: &[Gpu], search: &Search) -> Result<Vec<Dev
     Ok(usable.into_iter().filter_map(|gpu| gpu.device.clone()).collect())
 }
 
-/// A chip that only claims to be `wanted` is not it: its pass would be credited to hardware that never ran.
+/// Compares the physical chip and ignores an override, or a pass would be credited to hardware that never ran.
 fn is_chip(gpu: &Gpu, wanted: &Target) -> bool {
     let features_agree = |device: &Device| {
         let actual = device.platform.target.id.features();

@@ -17,7 +17,7 @@ pub enum Selector {
     Chip(Target),
     /// One target, on a back end that needs no card.
     Modelled(BackendKind, Target),
-    /// Each target of the fleet, on such a back end.
+    /// Each target of the fleet, on a back end that needs no card.
     Fleet(BackendKind),
 }
 

@@ -31,7 +31,7 @@ impl Survey {
     }
 }
 
-/// A mask's entry, with a UUID exchanged for that of the GPU which it picks.
+/// A mask's entry, with a UUID replaced by the placeholder UUID of the GPU that it selects.
 fn stand_in(entry: &str, is_rocr: bool, pairs: &[(String, String)]) -> String {
     let upper = entry.trim().to_uppercase();
     if !upper.starts_with("GPU-") && !upper.starts_with("MIG-") {

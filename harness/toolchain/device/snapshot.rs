@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 
 pub const KFD: &str = "/dev/kfd";
-/// Under WSL this one file stands for every GPU, and only a runtime can say which there are.
+/// Under WSL all GPUs are reached through this one file, and only a runtime can list them.
 pub const WSL: &str = "/dev/dxg";
 
 /// A machine as seen without any GPU runtime.
@@ -37,11 +37,11 @@ pub struct PciGpu {
 #[serde(rename_all = "kebab-case")]
 pub enum Access {
     Granted,
-    /// By its permissions. `group` is the one that may use it, by name or else by number.
+    /// Denied by the file's permissions. `group` is the one that may use it, by name or else by number.
     Denied {
         group: Option<String>,
     },
-    /// By the device rules of a container or a batch job.
+    /// Denied by the device rules of a container or a batch job.
     Withheld,
 }
 
@@ -58,7 +58,8 @@ impl Snapshot {
     pub fn shows(&self, vendor: Vendor) -> bool {
         self.pci.iter().any(|gpu| gpu.vendor == vendor)
             || match vendor {
-                // Without a topology, which lists at least a CPU, nothing says that the driver has no GPU.
+                // A readable topology lists at least a CPU.
+                // With none, an AMD GPU is possible whenever `/dev/kfd` exists.
                 Vendor::Amd if self.nodes.is_empty() => self.device_files.contains_key(KFD),
                 Vendor::Amd => self.nodes.iter().any(Node::is_gpu),
                 Vendor::Nvidia => self.nvidia_files().next().is_some(),

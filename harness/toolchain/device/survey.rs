@@ -1,4 +1,4 @@
-//! Looks at the machine once: the snapshot first, then each runtime that has something to say.
+//! Looks at the machine once: takes the snapshot, then asks each runtime that may have a GPU.
 
 use super::probe::{self, Reply};
 use super::snapshot::{KFD, Snapshot, WSL};
@@ -12,7 +12,7 @@ use std::path::{Path, PathBuf};
 #[derive(Clone, Copy)]
 pub struct Search<'a> {
     pub table: &'a Table,
-    /// The targets that `sim` stands for.
+    /// The targets that `--device sim` selects.
     pub fleet: &'a [String],
     pub rocm: Option<&'a Path>,
 }

@@ -13,7 +13,7 @@ use std::path::{Path, PathBuf};
 /// The kernel's files are at most a page long.
 const LARGEST_FILE: u64 = 1 << 20;
 
-/// The folder or capture that stands for this machine, if there is one.
+/// The folder or capture that `WAVECHECK_SYSROOT` names, to be read instead of this machine.
 pub fn named() -> Option<PathBuf> {
     std::env::var_os("WAVECHECK_SYSROOT").filter(|root| !root.is_empty()).map(PathBuf::from)
 }
@@ -91,10 +91,10 @@ fn pci_gpu(folder: &Path, address: String) -> Option<PciGpu> {
     Some(PciGpu { address, vendor, device_id: number("device").unwrap_or(0), driver })
 }
 
-/// Asks without opening: opening wakes the card, and can block on a wedged one.
+/// Checks access without opening the file: opening wakes the card, and can block on a hung one.
 fn device_file(root: &Path, path: &Path) -> Option<Access> {
     let found = fs::metadata(path).ok().filter(|found| !found.is_dir())?;
-    // A copy with no permissions stands for a denied file, also when root reads it.
+    // In a copy of `/dev`, a plain file with no permissions means "denied", even when root reads it.
     let closed_copy = found.is_file() && found.mode() & 0o666 == 0;
     Some(match access(path, AccessFlags::R_OK | AccessFlags::W_OK) {
         Ok(()) | Err(Errno::EROFS) if !closed_copy => Access::Granted,

@@ -59,7 +59,7 @@ impl Node {
         Self { id, properties: text.lines().filter_map(property).collect() }
     }
 
-    /// A property that the kernel gives and that is not 0, which it writes for "none".
+    /// A property's value, unless it is missing or 0. The kernel writes 0 for "none".
     fn get(&self, name: &str) -> Option<u64> {
         self.properties.get(name).copied().filter(|value| *value != 0)
     }
@@ -68,7 +68,7 @@ impl Node {
         !self.properties.is_empty()
     }
 
-    /// A CPU's node is never refused, so an unreadable one is a GPU's.
+    /// A CPU's node is always readable, so an unreadable node is a GPU's.
     pub fn is_gpu(&self) -> bool {
         !self.is_readable() || self.get("simd_count").or(self.get("gfx_target_version")).is_some()
     }
