@@ -31,5 +31,5 @@ seed target_id gfx90a:sramecc+:xnack- gfx10-3-generic sm_90
 for target in $(cargo fuzz list); do
   echo "fuzz: $target" >&2
   cargo fuzz run --sanitizer none --features engine "$@" "$target" -- \
-    -max_total_time="$seconds" -timeout=10 -verbosity=0 -print_final_stats=1
+    -max_total_time="$seconds" -timeout=10 -verbosity=0 -print_funcs=0 -print_final_stats=1
 done
