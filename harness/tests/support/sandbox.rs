@@ -62,6 +62,14 @@ impl Sandbox {
         command
     }
 
+    /// The binary with a cache of its own, the folder `cache`. It must then build the simulator's
+    /// runtime again, which clang does sooner than g++, so it chooses the compiler itself.
+    pub fn command_with_cache(&self, cache: &str, args: &[&str]) -> Command {
+        let mut command = self.command(args);
+        command.env("WAVECHECK_CACHE", self.path(cache)).env_remove("CXX");
+        command
+    }
+
     pub fn run(&self, args: &[&str]) -> Ran {
         Ran::of(&mut self.command(args))
     }

@@ -62,7 +62,7 @@ fn a_kill_at_any_moment_leaves_every_file_readable() {
 #[test]
 fn a_damaged_cache_is_built_again() {
     let sandbox = project(SUITE);
-    let run = || Ran::of(sandbox.command(&ON_GFX90A).env("WAVECHECK_CACHE", sandbox.path("cache"))).exits(0);
+    let run = || Ran::of(&mut sandbox.command_with_cache("cache", &ON_GFX90A)).exits(0);
     run();
     let files = walkdir::WalkDir::new(sandbox.path("cache"))
         .into_iter()

@@ -152,9 +152,8 @@ fn json_sent_to_an_open_log_does_not_replace_it() {
 fn the_digest_of_the_bundled_suites_is_the_same_in_every_cache() {
     let sandbox = Sandbox::new();
     let digests = ["one", "other"].map(|cache| {
-        let mut command =
-            sandbox.command(&["run", "--bundled", "--device", "sim:gfx90a", "probe/", "--json", "-"]);
-        Ran::of(command.env("WAVECHECK_CACHE", sandbox.path(cache))).exits(0).json()["sources"].clone()
+        let args = ["run", "--bundled", "--device", "sim:gfx90a", "probe/", "--json", "-"];
+        Ran::of(&mut sandbox.command_with_cache(cache, &args)).exits(0).json()["sources"].clone()
     });
     assert!(digests[0].is_string() && digests[0] == digests[1], "{digests:?}");
 }
