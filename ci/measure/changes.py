@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Compares wavecheck's change points with Apache Otava's, and prints the tables of docs/history.md.
+"""Compares wavecheck's change points with Apache Otava's, and prints the tables of docs/figures.md.
 
 Usage: ci/measure/changes.py target/release/wavecheck [--data DIR]
 

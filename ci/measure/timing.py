@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Measures wavecheck's timer beside its peers on one NVIDIA GPU, and prints the tables of docs/timing.md.
+"""Measures wavecheck's timer beside its peers on one NVIDIA GPU, and prints the tables of docs/figures.md.
 
 PEERS is a folder with kernels.cu (axpy and horner) and time_peers.py, which times them with
 nvbench, Triton's do_bench or CUPTI and prints a JSON line for each case. Needs git and PyTorch.

@@ -70,7 +70,9 @@ fn table(gpus: &[Gpu]) -> String {
             state += ", integrated";
         }
         let target = match (&gpu.target, &gpu.physical_target) {
-            (Some(claim), Some(chip)) if gpu.is_disguised() => Some(format!("{claim} (really {chip})")),
+            (Some(claim), Some(chip)) if gpu.is_passed_off_as_another() => {
+                Some(format!("{claim} (really {chip})"))
+            }
             (target, _) => target.clone(),
         };
         let memory = gpu.memory_bytes.map(|bytes| format!("{:.0} GiB", bytes as f64 / f64::from(1 << 30)));

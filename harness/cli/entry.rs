@@ -83,6 +83,6 @@ fn prepare_files(command: &str, flags: &ArgMatches) -> Result<(), ExitError> {
     if !["run", "bench", "build", "fleet"].contains(&command) {
         return Ok(());
     }
-    files.iter().filter(|(flag, _)| *flag != "junit").for_each(|(_, path)| output::withdraw(path));
+    files.iter().filter(|(flag, _)| *flag != "junit").for_each(|(_, path)| output::move_aside(path));
     named("junit").map_or(Ok(()), |(_, path)| run::mark_unfinished(path))
 }

@@ -70,7 +70,7 @@ pub fn run(args: &Args, project: &Project) -> Result<Exit, ExitError> {
         slurm::check_folder(&night)?;
     }
     if args.dry_run {
-        return output.json(&fleet::rehearse(&night, args.local, &say)).map(|()| Exit::Success);
+        return output.json(&fleet::dry_run_jobs(&night, args.local, &say)).map(|()| Exit::Success);
     }
     fleet::create_folder(&night)?;
     watch_for_interrupts();

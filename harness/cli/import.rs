@@ -61,7 +61,7 @@ pub fn run(args: Args, project: &Project) -> Result<Exit, ExitError> {
         return Err(ExitError::usage(errors.join("\n") + "\nnothing was imported"));
     }
     import::note_overlaps(&history, &mut files);
-    let added = import::file_all(&history, &files)
+    let added = import::add_to_history(&history, &files)
         .map_err(|cause| ExitError::machine(format!("{cause}\nnothing was imported")))?;
 
     let mut summaries = Vec::new();

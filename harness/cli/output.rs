@@ -10,7 +10,7 @@ use std::process::ExitCode;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 /// Set when an output file is written to standard output. Text for people then goes to standard error.
-static IS_TAKEN: AtomicBool = AtomicBool::new(false);
+static STDOUT_HOLDS_FILE: AtomicBool = AtomicBool::new(false);
 
 /// The `--json` flag that every command takes.
 #[derive(clap::Args, Clone, Debug, Default)]
@@ -23,7 +23,7 @@ pub struct Output {
 impl Output {
     /// Prints a line for people: to standard output, unless a file goes there.
     pub fn say(&self, text: impl Display) {
-        if IS_TAKEN.load(Ordering::Relaxed) {
+        if STDOUT_HOLDS_FILE.load(Ordering::Relaxed) {
             note(text);
         } else {
             let _ = writeln!(io::stdout(), "{text}");
@@ -49,13 +49,13 @@ pub fn reserve(files: &[(&str, &Path)]) -> Result<(), ExitError> {
             let place = if is_piped { "standard output".into() } else { path.to_string_lossy() };
             return Err(ExitError::usage(format!("only one of --{other} and --{flag} can go to {place}")));
         }
-        IS_TAKEN.fetch_or(is_piped, Ordering::Relaxed);
+        STDOUT_HOLDS_FILE.fetch_or(is_piped, Ordering::Relaxed);
     }
     Ok(())
 }
 
 /// Moves an earlier command's file at `path` aside, so that it is kept but not mistaken for this command's output.
-pub fn withdraw(path: &Path) {
+pub fn move_aside(path: &Path) {
     // A file that cannot be changed now cannot be written later either, and that is reported.
     if is_replaceable(path) && path.metadata().is_ok_and(|found| found.len() > 0) {
         let _ = if path.is_symlink() {

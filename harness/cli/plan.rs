@@ -6,7 +6,7 @@ use super::selection::Selection;
 use super::targets::Installation;
 use crate::model::chip::Platform;
 use crate::model::id::CaseId;
-use crate::plan::{Breadth, Decision, decide};
+use crate::plan::{Decision, VariantChoice, decide};
 use crate::report::table::Grid;
 use crate::suite::{Command, Purpose};
 use crate::support::exit::{Exit, ExitError};
@@ -51,7 +51,7 @@ pub fn run(args: &Args, project: &Project) -> Result<Exit, ExitError> {
     let targets = args.installation.targets(&args.arch, project)?;
     let (shown, other) =
         if args.bench { (Purpose::Bench, Purpose::Run) } else { (Purpose::Run, Purpose::Bench) };
-    let breadth = if args.all_variants { Breadth::All } else { Breadth::First };
+    let breadth = if args.all_variants { VariantChoice::All } else { VariantChoice::First };
     let platforms: Vec<_> = targets
         .into_iter()
         .map(|target| args.installation.assumed().apply(Platform::typical(target)))

@@ -50,7 +50,7 @@ pub fn run(args: Args, project: &Project) -> Result<Exit, ExitError> {
     }
     let fleet = project.nightly.as_ref().map(Fleet::expected).unwrap_or_default();
     let mut retired = args.retired;
-    retired.extend(project.nightly.iter().flat_map(|fleet| fleet.run_by_hand(&timeline)));
+    retired.extend(project.nightly.iter().flat_map(|fleet| fleet.manual_run_names(&timeline)));
     let last_night = LastNight::of(&timeline, &Expected { fleet, retired })?
         .ok_or_else(|| ExitError::machine(format!("{} holds no readable record", history.display())))?;
     let changes = site::changes(&timeline);

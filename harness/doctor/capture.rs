@@ -14,7 +14,7 @@ use std::path::Path;
 
 const LARGEST_RECORD: u64 = 64 << 20;
 /// Fields whose text comes from wavecheck. They are not redacted, even if the host is named after its GPU.
-const FIXED: &[&str] =
+const UNREDACTED_FIELDS: &[&str] =
     &["check", "status", "vendor", "driver", "target", "physical_target", "id", "device", "case", "variant"];
 
 /// The trials as they went on the captured machine.
@@ -85,7 +85,7 @@ fn scrub(value: &mut Value, private: &Regex) {
         }
         Value::Array(items) => items.iter_mut().for_each(|item| scrub(item, private)),
         Value::Object(fields) => {
-            let free = fields.iter_mut().filter(|(name, _)| !FIXED.contains(&name.as_str()));
+            let free = fields.iter_mut().filter(|(name, _)| !UNREDACTED_FIELDS.contains(&name.as_str()));
             free.for_each(|(_, field)| scrub(field, private));
         }
         _ => {}

@@ -83,7 +83,7 @@ fn overrides(survey: &Survey, gpus: &[Gpu]) -> Vec<Finding> {
     for (name, value) in survey.snapshot.environment.iter().filter(|(name, _)| name.starts_with(OVERRIDE)) {
         let under =
             || gpus.iter().filter(|gpu| gpu.overridden.as_ref().is_some_and(|set| set.variable == *name));
-        let disguised: Vec<&Gpu> = under().filter(|gpu| gpu.is_disguised()).collect();
+        let disguised: Vec<&Gpu> = under().filter(|gpu| gpu.is_passed_off_as_another()).collect();
         let finding = match (under().next(), disguised.first()) {
             (None, _) => Finding::warning(
                 "override",

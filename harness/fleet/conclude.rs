@@ -9,7 +9,7 @@ use std::path::PathBuf;
 
 /// `configured` is the project's fleet as it is now, if it has one.
 pub fn conclude(night: &Night, queue: &Queue, configured: Option<&Fleet>) -> Result<NightResult, ExitError> {
-    let mut verdict = NightResult::reach(night, queue)?;
+    let mut verdict = NightResult::merge_and_judge(night, queue)?;
     match build_site(night, configured) {
         Ok(site) => verdict.site = Some(site),
         Err(error) => verdict.add_problem(format!("the site was not built: {error}")),

@@ -124,7 +124,7 @@ impl Fleet {
 
     /// The names that the history gave the fleet's cards in manual runs, such as `bench --save`.
     /// Nothing is expected under these names each night.
-    pub fn run_by_hand(&self, timeline: &Timeline) -> Vec<String> {
+    pub fn manual_run_names(&self, timeline: &Timeline) -> Vec<String> {
         let is_in_fleet =
             |seen: &history::Machine| self.machines.iter().any(|machine| machine.name == seen.name);
         let (nightly, others): (Vec<_>, Vec<_>) =

@@ -13,7 +13,7 @@ const LOG_TAIL: u64 = 256 << 10;
 const QUOTED_LINES: usize = 4;
 
 /// What one shard produced in one stage.
-pub struct Delivery {
+pub struct ShardOutput {
     /// Its record, which may be incomplete.
     pub record: Option<Record>,
     /// Why it did not finish.
@@ -21,14 +21,14 @@ pub struct Delivery {
 }
 
 /// A delivery for each shard, in order.
-pub fn gather(night: &Night, machine: &Machine, stage: Stage, queue: &Queue) -> Vec<Delivery> {
+pub fn gather(night: &Night, machine: &Machine, stage: Stage, queue: &Queue) -> Vec<ShardOutput> {
     let deliver = |shard| {
         let path = record_in(&night.file(machine, format!("{shard}-{}", stage.name())));
         let finished = path.as_deref().is_some_and(is_finished);
         match path.map(|path| read_record(&path)).transpose() {
-            Err(unreadable) => Delivery { record: None, cause: Some(unreadable.to_string()) },
+            Err(unreadable) => ShardOutput { record: None, cause: Some(unreadable.to_string()) },
             Ok(record) => {
-                Delivery { record, cause: (!finished).then(|| cause(night, machine, shard, stage, queue)) }
+                ShardOutput { record, cause: (!finished).then(|| cause(night, machine, shard, stage, queue)) }
             }
         }
     };
@@ -54,7 +54,7 @@ fn cause(night: &Night, machine: &Machine, shard: u32, stage: Stage, queue: &Que
     // The state FAILED only means a nonzero exit code, which the log explains better.
     let state = job.filter(|job| job.state != "FAILED").map(|job| format!("its job is {}", job.describe()));
     let logged = match tail(&night.log(machine, shard)) {
-        Ok(log) => last_words(&log, stage),
+        Ok(log) => ending_from_log(&log, stage),
         Err(_) => "it left no log, so it never started or its node cannot write to the history".to_owned(),
     };
     state.map_or(logged.clone(), |state| format!("{state}; {logged}"))
@@ -68,7 +68,7 @@ fn tail(path: &Path) -> io::Result<String> {
 }
 
 /// What a log says of how `stage` ended, going by the lines that the shard's script prints around it.
-fn last_words(log: &str, stage: Stage) -> String {
+fn ending_from_log(log: &str, stage: Stage) -> String {
     let (start, end) = (format!("== {}", stage.name()), format!("== {} exited with ", stage.name()));
     let lines: Vec<&str> = log.lines().filter(|line| !line.trim().is_empty()).collect();
     let to = lines.iter().rposition(|line| line.starts_with(&end));
@@ -113,7 +113,7 @@ mod tests {
             ("== run exited with 3\n== run\n", Stage::Run, "it exited with 3: "),
             ("", Stage::Run, "its log stops with no error"),
         ] {
-            assert_eq!(last_words(log, stage), expected);
+            assert_eq!(ending_from_log(log, stage), expected);
         }
     }
 }

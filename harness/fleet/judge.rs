@@ -77,15 +77,15 @@ pub struct Finding {
 
 impl NightResult {
     /// Merges and judges whatever the shards have left, and puts the merged records in the history.
-    pub fn reach(night: &Night, queue: &Queue) -> Result<Self, ExitError> {
+    pub fn merge_and_judge(night: &Night, queue: &Queue) -> Result<Self, ExitError> {
         let (plan, mut notes, mut machines) = (&night.plan, Vec::new(), Vec::new());
         for machine in &plan.fleet.machines {
             let mut outcome = MachineResult::new(machine);
             for &stage in Stage::of(machine) {
                 let before = previous::read(night, machine, stage, &mut notes);
                 let is_owed = !plan.cases(stage).is_empty();
-                let deliveries = if is_owed { gather(night, machine, stage, queue) } else { Vec::new() };
-                let Merged { mut record, lost, reported } = merge(plan, machine, stage, deliveries);
+                let outputs = if is_owed { gather(night, machine, stage, queue) } else { Vec::new() };
+                let Merged { mut record, lost, reported } = merge(plan, machine, stage, outputs);
                 outcome.absent &= !reported;
                 outcome.lost_shards.extend(lost.into_iter().map(|(shard, cause)| {
                     let log = Some(night.log(machine, shard)).filter(|log| log.exists());
@@ -272,7 +272,7 @@ mod tests {
                 };
                 night.save(format!("machines/gfx90a/{shard}-bench/record.json"), &record).unwrap();
             }
-            let verdict = NightResult::reach(&night, &Queue::default()).unwrap();
+            let verdict = NightResult::merge_and_judge(&night, &Queue::default()).unwrap();
             assert_eq!(verdict.exit(), exit, "{verdict:?}");
             assert_eq!(verdict.machines[0].slower.len(), if exit == Exit::Failed { 2 } else { 0 });
         }

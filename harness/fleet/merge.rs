@@ -1,6 +1,6 @@
 //! Joins a machine's shards into one record. A planned case that no shard reported is `not-run`.
 
-use super::gather::Delivery;
+use super::gather::ShardOutput;
 use super::{Machine, Plan, Stage};
 use crate::model::chip::TargetId;
 use crate::model::id::CaseId;
@@ -17,12 +17,13 @@ pub struct Merged {
     pub reported: bool,
 }
 
-pub fn merge(plan: &Plan, machine: &Machine, stage: Stage, deliveries: Vec<Delivery>) -> Merged {
+pub fn merge(plan: &Plan, machine: &Machine, stage: Stage, outputs: Vec<ShardOutput>) -> Merged {
     let mut lost = BTreeMap::new();
     let mut parts: Vec<Record> = Vec::new();
-    for (Delivery { record, cause }, shard) in deliveries.into_iter().zip(1..) {
+    for (ShardOutput { record, cause }, shard) in outputs.into_iter().zip(1..) {
         let objection = record.as_ref().and_then(|record| {
-            foreign(plan, machine, stage, shard, record).or_else(|| unlike(parts.first()?, record))
+            plan_mismatch(plan, machine, stage, shard, record)
+                .or_else(|| shard_mismatch(parts.first()?, record))
         });
         let record = record.filter(|_| objection.is_none());
         lost.extend(objection.or(cause).map(|cause| (shard, cause)));
@@ -63,7 +64,13 @@ pub fn merge(plan: &Plan, machine: &Machine, stage: Stage, deliveries: Vec<Deliv
 }
 
 /// Why `record` is not what this shard was asked for.
-fn foreign(plan: &Plan, machine: &Machine, stage: Stage, shard: u32, record: &Record) -> Option<String> {
+fn plan_mismatch(
+    plan: &Plan,
+    machine: &Machine,
+    stage: Stage,
+    shard: u32,
+    record: &Record,
+) -> Option<String> {
     let is_ours = record.command == stage.name()
         && record.seed == Some(plan.seed)
         && record.label.as_ref() == Some(&plan.label)
@@ -87,7 +94,7 @@ fn foreign(plan: &Plan, machine: &Machine, stage: Stage, shard: u32, record: &Re
 }
 
 /// Why two shards cannot be merged: they differ in a field that the merged record holds only once.
-fn unlike(first: &Record, record: &Record) -> Option<String> {
+fn shard_mismatch(first: &Record, record: &Record) -> Option<String> {
     let facts = |record: &Record| {
         let DeviceRecord { class, toolchain, .. } = record.devices[0].clone();
         [class, toolchain, record.commit.clone(), record.sources.clone()]
@@ -156,7 +163,7 @@ mod tests {
             &plan,
             machine,
             Stage::Run,
-            records.map(|record| Delivery { record: Some(record), cause: None }).into(),
+            records.map(|record| ShardOutput { record: Some(record), cause: None }).into(),
         )
     }
 

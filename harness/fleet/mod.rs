@@ -23,5 +23,5 @@ pub use judge::NightResult;
 pub use night::{Night, Plan, Stage};
 pub use prepare::{NightRequest, plan_night};
 pub use script::create_folder;
-pub use submit::{rehearse, submit};
+pub use submit::{dry_run_jobs, submit};
 pub use wait::{abandon, merge_now, wait};

@@ -3,7 +3,7 @@
 use super::{Fleet, Night, Plan, Stage};
 use crate::model::chip::{Platform, Table};
 use crate::model::id::CaseId;
-use crate::plan::{Breadth, decide};
+use crate::plan::{VariantChoice, decide};
 use crate::run::Suites;
 use crate::suite::Purpose;
 use crate::support::exit::ExitError;
@@ -70,7 +70,8 @@ fn cases(suites: &Suites, purpose: Purpose, fleet: &Fleet, table: &Table) -> Res
     let cases = || suites.tests().flat_map(|test| test.cases(purpose).iter().map(move |case| (test, case)));
     for target in fleet.targets() {
         let platform = Platform::typical(table.target(&target).map_err(ExitError::usage)?);
-        cases().try_for_each(|(test, case)| decide(test, case, &platform, &Breadth::First).map(drop))?;
+        cases()
+            .try_for_each(|(test, case)| decide(test, case, &platform, &VariantChoice::First).map(drop))?;
     }
     Ok(cases().map(|(_, case)| case.id.clone()).collect())
 }
@@ -79,6 +80,6 @@ fn cases(suites: &Suites, purpose: Purpose, fleet: &Fleet, table: &Table) -> Res
 fn commit(suites: &Suites) -> Option<String> {
     let folders: Vec<PathBuf> =
         suites.folders.iter().filter_map(|folder| folder.canonicalize().ok()).collect();
-    let commit = Repository::holding(folders.first()?).ok()?.describe(&folders)?;
+    let commit = Repository::containing(folders.first()?).ok()?.describe(&folders)?;
     Some(format!("{commit:.10}{}", if commit.ends_with("-dirty") { "-dirty" } else { "" }))
 }

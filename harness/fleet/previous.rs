@@ -23,12 +23,14 @@ pub fn read(night: &Night, machine: &Machine, stage: Stage, notes: &mut Vec<Stri
         paths.filter(|path| *path < tonight && path.to_string_lossy().ends_with(&ending)).collect();
     paths.sort();
     let records = paths.iter().rev().take(NIGHTS_BACK).map(|path| read_record(path));
-    patched(records.filter_map(|record| record.inspect_err(|damage| notes.push(damage.to_string())).ok()))
+    fill_not_run(
+        records.filter_map(|record| record.inspect_err(|damage| notes.push(damage.to_string())).ok()),
+    )
 }
 
 /// The newest of `records`, which comes first, with its `not-run` results filled in from the older ones.
 /// Otherwise, after one lost shard, old failures would look new and lost coverage would go unnoticed.
-fn patched(mut records: impl Iterator<Item = Record>) -> Option<Record> {
+fn fill_not_run(mut records: impl Iterator<Item = Record>) -> Option<Record> {
     let mut before = records.next()?;
     let device = before.devices.first()?.id.clone();
     let sort_out = |results: Vec<CaseResult>| {
@@ -70,7 +72,7 @@ mod tests {
             ..Record::default()
         };
         let nights = [[Pass, NotRun, NotRun], [Fail, Crash, NotRun], [Fail, Pass, Skip], [Fail, Fail, Fail]];
-        let before = patched(nights.map(record).into_iter()).unwrap();
+        let before = fill_not_run(nights.map(record).into_iter()).unwrap();
         let results: Vec<_> = before.results.iter().map(|result| (&*result.case, result.status)).collect();
         assert_eq!(results, [("c", Skip), ("b", Crash), ("a", Pass)]);
     }

@@ -83,13 +83,13 @@ impl Job {
     }
 
     /// Returns the job's id.
-    pub fn submit(&self) -> Result<String, Refusal> {
+    pub fn submit(&self) -> Result<String, SlurmError> {
         let said = call("sbatch", &self.options, &self.script)?;
         // A site's wrapper may print a banner first, and a cluster's name may follow a semicolon.
         let id =
             said.lines().rev().filter_map(|line| line.trim().split(';').next()?.parse::<u32>().ok()).next();
         id.map(|id| id.to_string())
-            .ok_or_else(|| Refusal::Said(format!("sbatch gave no job id: {}", said.trim())))
+            .ok_or_else(|| SlurmError::Said(format!("sbatch gave no job id: {}", said.trim())))
     }
 }
 
@@ -106,15 +106,15 @@ pub fn check_folder(night: &Night) -> Result<(), ExitError> {
 
 /// Why a Slurm command did not do its work.
 #[derive(Debug, thiserror::Error)]
-pub enum Refusal {
+pub enum SlurmError {
     #[error("cannot run {0}: {1}; `wavecheck fleet --local` runs the night on this box without Slurm")]
     Missing(&'static str, io::Error),
     #[error("{0}")]
     Said(String),
 }
 
-impl From<Refusal> for ExitError {
-    fn from(refusal: Refusal) -> Self {
+impl From<SlurmError> for ExitError {
+    fn from(refusal: SlurmError) -> Self {
         Self::machine(refusal)
     }
 }
@@ -153,7 +153,7 @@ impl QueuedJob {
 pub struct Queue(Vec<QueuedJob>);
 
 impl Queue {
-    pub fn read(night: &Night) -> Result<Self, Refusal> {
+    pub fn read(night: &Night) -> Result<Self, SlurmError> {
         let names: Vec<String> = roles(night).map(|role| role.name(night)).collect();
         let flags = ["--noheader", "--all", "--array", "--states=all", "--format=%F|%j|%K|%T|%r"];
         let options =
@@ -178,7 +178,7 @@ impl Queue {
         &self,
         night: &Night,
         roles: impl IntoIterator<Item = Role<'a>>,
-    ) -> Result<(), Refusal> {
+    ) -> Result<(), SlurmError> {
         let left = roles.into_iter().flat_map(|role| self.of(night, role)).filter(|job| !job.has_ended());
         let mut ids: Vec<String> = left.map(|job| job.id.clone()).collect();
         ids.dedup();
@@ -224,7 +224,7 @@ pub fn expire(night: &Night) -> Result<usize, ExitError> {
     Ok(count)
 }
 
-fn call(program: &'static str, options: &[String], input: &str) -> Result<String, Refusal> {
+fn call(program: &'static str, options: &[String], input: &str) -> Result<String, SlurmError> {
     let mut command = Command::new(program);
     // Remove the variables that would hide a job, or make sbatch wait or start an array.
     // `SLURM_CLUSTERS` stays, since all three commands follow it.
@@ -238,13 +238,13 @@ fn call(program: &'static str, options: &[String], input: &str) -> Result<String
         }
     }
     command.args(options).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
-    let mut child = command.spawn().map_err(|error| Refusal::Missing(program, error))?;
+    let mut child = command.spawn().map_err(|error| SlurmError::Missing(program, error))?;
     // A command that rejects its options reads no input, so a write error is ignored. Its own error is reported below.
     let _ = child.stdin.take().map(|mut stdin| stdin.write_all(input.as_bytes()));
-    let output = child.wait_with_output().map_err(|error| Refusal::Missing(program, error))?;
+    let output = child.wait_with_output().map_err(|error| SlurmError::Missing(program, error))?;
     match String::from_utf8_lossy(&output.stderr).trim() {
         _ if output.status.success() => Ok(String::from_utf8_lossy(&output.stdout).into_owned()),
-        "" => Err(Refusal::Said(format!("{program} ended with {}", output.status))),
-        said => Err(Refusal::Said(said.lines().collect::<Vec<_>>().join("; "))),
+        "" => Err(SlurmError::Said(format!("{program} ended with {}", output.status))),
+        said => Err(SlurmError::Said(said.lines().collect::<Vec<_>>().join("; "))),
     }
 }

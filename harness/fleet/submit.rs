@@ -1,7 +1,7 @@
 //! Hands a night to Slurm, or shows what would be handed over.
 
 use crate::fleet::Night;
-use crate::fleet::slurm::{self, Job, Refusal, Role};
+use crate::fleet::slurm::{self, Job, Role, SlurmError};
 use crate::support::exit::ExitError;
 use crate::support::shell;
 use serde::Serialize;
@@ -80,7 +80,7 @@ pub fn submit(night: &Night, say: &dyn Fn(String), note: &dyn Fn(String)) -> Res
                 say(format!("{}: job {id}, shards 1 to {}", machine.title(), machine.shards));
                 arrays.push(listed.id.insert(id).clone());
             }
-            Err(missing @ Refusal::Missing(..)) if arrays.is_empty() => {
+            Err(missing @ SlurmError::Missing(..)) if arrays.is_empty() => {
                 let _ = std::fs::remove_dir_all(night.folder());
                 return Err(missing.into());
             }
@@ -116,7 +116,7 @@ pub fn submit(night: &Night, say: &dyn Fn(String), note: &dyn Fn(String)) -> Res
 }
 
 /// Gives `say` each job that the night would start, and starts none.
-pub fn rehearse(night: &Night, is_local: bool, say: &dyn Fn(String)) -> Submitted {
+pub fn dry_run_jobs(night: &Night, is_local: bool, say: &dyn Fn(String)) -> Submitted {
     let machines = &night.plan.fleet.machines;
     let arrays: Vec<String> = machines.iter().map(|machine| format!("JOB_OF_{}", machine.slug())).collect();
     let followers = [Role::Deadline, Role::Merge].into_iter().filter(|_| !is_local);

@@ -18,14 +18,14 @@ const COPY_OVER_CACHE: usize = 16;
 const LARGEST_COPY: usize = 1 << 30;
 
 /// Times jobs on one GPU.
-pub struct Meter {
+pub struct GpuTimer {
     sensors: Option<Sensors>,
     cache_bytes: usize,
     window: Duration,
     copy_gb_per_s: Option<f64>,
 }
 
-impl Meter {
+impl GpuTimer {
     pub fn open(gpu: &Gpu, device: &Device) -> Result<Self, Fault> {
         let processor = &device.platform.target.processor;
         // Where a runtime reports no L2, the largest on an AMD card is assumed.

@@ -9,7 +9,7 @@ mod statistics;
 mod timed_jobs;
 mod timing;
 
-pub use meter::Meter;
+pub use meter::GpuTimer;
 pub use request::{Measurement, Paired, Request, Sampling};
 pub use statistics::{Estimate, median};
 pub use timing::{inputs_digest, timing};

@@ -10,7 +10,7 @@ use crate::support::document::FileError;
 
 /// Which of the eligible variants are wanted.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub enum Breadth {
+pub enum VariantChoice {
     #[default]
     First,
     All,
@@ -48,7 +48,7 @@ pub fn decide(
     test: &Test,
     case: &Case,
     platform: &Platform,
-    breadth: &Breadth,
+    breadth: &VariantChoice,
 ) -> Result<Decision, FileError> {
     match &test.body {
         Body::Kernel(kernel) => choose_variants(test, kernel, case, platform, breadth),
@@ -77,14 +77,14 @@ fn choose_variants(
     kernel: &Kernel,
     case: &Case,
     platform: &Platform,
-    breadth: &Breadth,
+    breadth: &VariantChoice,
 ) -> Result<Decision, FileError> {
     let mut shared = Evaluator::new(case, platform);
     let problem = shared.problem(kernel, &test.include)?;
     let (mut chosen, mut passed_over) = (Vec::new(), Vec::new());
     let mut none_eligible = true;
     for variant in &kernel.variants {
-        let wanted = !matches!(breadth, Breadth::Named(name) if *name != variant.name);
+        let wanted = !matches!(breadth, VariantChoice::Named(name) if *name != variant.name);
         let mut evaluator = shared.clone();
         for (name, value) in &variant.params {
             evaluator.scope.set(name, value.clone());
@@ -114,7 +114,7 @@ fn choose_variants(
             bytes: evaluator.amount("`bytes`", kernel.bytes.as_ref())?.unwrap_or_else(|| moved.sum()),
             job: evaluator.job(kernel, &test.include, variant, problem)?,
         });
-        if *breadth == Breadth::First {
+        if *breadth == VariantChoice::First {
             break;
         }
     }

@@ -10,6 +10,6 @@ mod launches;
 #[cfg(test)]
 mod tests;
 
-pub use choose::{Breadth, Choice, Decision, decide};
+pub use choose::{Choice, Decision, VariantChoice, decide};
 pub use command::{Call, Invocation};
 pub use job::{Code, Job, Launch, Pass, Program};

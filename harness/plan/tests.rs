@@ -1,6 +1,6 @@
 //! From the text of a suite to its job.
 
-use super::{Breadth, Decision, Job, decide};
+use super::{Decision, Job, VariantChoice, decide};
 use crate::model::chip::{Platform, Table};
 use crate::suite::load;
 use crate::support::document::FileError;
@@ -32,7 +32,7 @@ fn job(old: &str, new: &str) -> Result<Job, FileError> {
     fs::write(folder.path().join("suite.toml"), SUITE.replace(old, new)).unwrap();
     let suites = load(&[folder.path().to_owned()], &TABLE)?;
     let (test, platform) = (&suites[0].tests[0], Platform::typical(TABLE.target("gfx90a").unwrap()));
-    match decide(test, &test.cases[0], &platform, &Breadth::First)? {
+    match decide(test, &test.cases[0], &platform, &VariantChoice::First)? {
         Decision::Run(mut choices) => Ok(choices.remove(0).job),
         other => panic!("{other:?}"),
     }

@@ -50,7 +50,7 @@ pub fn exit_for(record: &Record) -> (Exit, Option<String>) {
     if regressed || results.iter().any(|result| !result.status.is_ok()) {
         return (Exit::Failed, None);
     }
-    match record.idle_device() {
+    match record.device_without_pass() {
         Some(device) => (
             Exit::Machine,
             Some(format!("no case passed on {}, so nothing was shown to work there", device.id)),

@@ -30,7 +30,7 @@ pub trait Observer {
 pub struct Finished {
     pub record: Record,
     /// An error that fails the run even if every result passes.
-    pub objection: Option<ExitError>,
+    pub run_error: Option<ExitError>,
     journal: Option<Journal>,
     /// Why the history lacks some of the results.
     unsaved: Option<ExitError>,
@@ -83,17 +83,17 @@ impl Run {
             results[index] = done;
         });
         let record = Record { results: results.concat(), ..self.header.clone() };
-        Ok(Finished { record, objection: None, journal, unsaved })
+        Ok(Finished { record, run_error: None, journal, unsaved })
     }
 
     /// Files the record in the history, and decides the exit code.
     pub fn conclude(&self, finished: Finished) -> Conclusion {
-        let Finished { record, objection, journal, mut unsaved } = finished;
+        let Finished { record, run_error, journal, mut unsaved } = finished;
         // An interrupted run keeps its journal, for `--resume`.
         if let Some(journal) = journal.filter(|_| !interrupted()) {
             unsaved = journal.finish(&record).err().map(|error| self.unwritable(&error));
         }
-        let (exit, reason) = match (exit_for(&record), objection.or(unsaved)) {
+        let (exit, reason) = match (exit_for(&record), run_error.or(unsaved)) {
             _ if interrupted() => (Exit::Interrupted, Some("interrupted".to_owned())),
             ((Exit::Success, _), Some(error)) => (error.exit, Some(error.message)),
             ((exit, Some(reason)), Some(error)) => (exit, Some(format!("{reason}; {error}"))),

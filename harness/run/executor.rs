@@ -9,7 +9,7 @@ use crate::model::record::CaseResult;
 use crate::model::status::{Fault, Status};
 use crate::plan::Invocation;
 use crate::results::history;
-use crate::support::process::{Lost, Worker};
+use crate::support::process::{Worker, WorkerError};
 use crate::toolchain::device::{self, Device};
 use crate::toolchain::driver;
 use crate::verify;
@@ -52,7 +52,7 @@ impl<'a> Executor<'a> {
     }
 
     /// Makes the next case start in a new process.
-    pub fn renew(&mut self) {
+    pub fn restart_worker(&mut self) {
         self.worker = None;
     }
 
@@ -72,14 +72,14 @@ impl<'a> Executor<'a> {
         timed: bool,
     ) -> Vec<CaseResult> {
         // An idle worker still holds memory on the card.
-        self.renew();
+        self.restart_worker();
         let start = Instant::now();
         let mut outcome = Err(Fault::not_run("the command never started"));
         for _ in 0..self.settings.repeat {
             outcome = self
                 .attempt_command(planned, invocation, timed)
                 .map_err(|fault| self.recover(planned.device, fault));
-            self.renew();
+            self.restart_worker();
             if !outcome.as_ref().is_ok_and(|report| report.is_clean(&invocation.call)) {
                 break;
             }
@@ -101,7 +101,7 @@ impl<'a> Executor<'a> {
             .map_err(|error| Fault::not_run(format!("cannot make a temporary folder: {error}")))?;
         let worker =
             Worker::spawn(command::ROLE, &device::pin(&self.devices[planned.device])).map_err(no_worker)?;
-        let worker = self.worker.insert(worker.with_strays());
+        let worker = self.worker.insert(worker.killing_descendants());
         let task = command::Task { call: invocation.call.clone(), folder: folder.path().to_owned(), timed };
         let reply = worker
             .send(&task)
@@ -178,7 +178,7 @@ impl<'a> Executor<'a> {
         let mut start = Instant::now();
         loop {
             let reply = worker.receive(limit.saturating_sub(start.elapsed())).map_err(|lost| match lost {
-                Lost::Timeout(_) => stage.fault(&Lost::Timeout(limit)),
+                WorkerError::Timeout(_) => stage.fault(&WorkerError::Timeout(limit)),
                 lost => stage.fault(&lost),
             });
             match reply? {
@@ -235,32 +235,32 @@ enum Stage {
 }
 
 impl Stage {
-    fn fault(self, lost: &Lost) -> Fault {
+    fn fault(self, lost: &WorkerError) -> Fault {
         let (status, message) = match (self, lost) {
-            (_, Lost::Interrupted) => (Status::NotRun, "interrupted".to_owned()),
+            (_, WorkerError::Interrupted) => (Status::NotRun, "interrupted".to_owned()),
             (Self::Building, _) => (Status::Error, format!("the worker {lost} while it compiled")),
-            (Self::Running, Lost::Timeout(limit)) => (
+            (Self::Running, WorkerError::Timeout(limit)) => (
                 Status::Timeout,
                 format!("did not finish within {} s; `timeout` sets the limit", limit.as_secs_f64()),
             ),
-            (Self::Running, Lost::Died(_)) => {
+            (Self::Running, WorkerError::Died(_)) => {
                 (Status::Crash, format!("the worker {lost} while the case ran"))
             }
-            (Self::Judging, Lost::Timeout(limit)) => (
+            (Self::Judging, WorkerError::Timeout(limit)) => (
                 Status::Timeout,
                 format!(
                     "did not finish within {} s, and was in the test's reference; `timeout` sets the limit",
                     limit.as_secs_f64()
                 ),
             ),
-            (Self::Judging, Lost::Died(_)) => (
+            (Self::Judging, WorkerError::Died(_)) => (
                 Status::Crash,
                 format!("the worker {lost} in the test's reference, after the kernel had returned"),
             ),
-            (Self::Timing, Lost::Timeout(_)) => {
+            (Self::Timing, WorkerError::Timeout(_)) => {
                 (Status::Timeout, format!("the worker {lost} while the case was timed"))
             }
-            (Self::Timing, Lost::Died(_)) => {
+            (Self::Timing, WorkerError::Died(_)) => {
                 (Status::Crash, format!("the worker {lost} while the case was timed"))
             }
         };

@@ -3,7 +3,7 @@
 use crate::backend;
 use crate::model::record::CaseResult;
 use crate::model::status::Status;
-use crate::plan::{Breadth, Choice, Code, Decision, Invocation, decide};
+use crate::plan::{Choice, Code, Decision, Invocation, VariantChoice, decide};
 use crate::suite::{Case, Command, Test};
 use crate::support::document::FileError;
 use crate::toolchain::compile;
@@ -11,11 +11,11 @@ use crate::toolchain::device::Device;
 use std::time::Duration;
 
 /// The devices, variants and builds that each case is run with.
-pub struct Extent<'a> {
+pub struct RunMatrix<'a> {
     pub devices: &'a [Device],
     /// Never empty.
     pub builds: &'a [compile::Options],
-    pub breadth: &'a Breadth,
+    pub breadth: &'a VariantChoice,
 }
 
 /// One result that a run must produce.
@@ -50,10 +50,10 @@ pub struct Work {
 }
 
 /// Lists the results that each of `cases` must produce on each device. Each starts as a skip or as `not-run`.
-pub fn plan_cases(cases: &[(&Test, &Case)], extent: &Extent<'_>) -> Result<Vec<PlannedCase>, FileError> {
+pub fn plan_cases(cases: &[(&Test, &Case)], matrix: &RunMatrix<'_>) -> Result<Vec<PlannedCase>, FileError> {
     let mut all = Vec::new();
     for (test, case) in cases {
-        for (index, device) in extent.devices.iter().enumerate() {
+        for (index, device) in matrix.devices.iter().enumerate() {
             let backend = backend::of(device.backend);
             let blank = |status| CaseResult {
                 simulated: !backend.is_hardware(),
@@ -69,7 +69,7 @@ pub fn plan_cases(cases: &[(&Test, &Case)], extent: &Extent<'_>) -> Result<Vec<P
                 })
             };
             let skip = |reason| CaseResult { message: Some(reason), ..blank(Status::Skip) };
-            let choices = match decide(test, case, &device.platform, extent.breadth)? {
+            let choices = match decide(test, case, &device.platform, matrix.breadth)? {
                 Decision::Run(choices) => choices,
                 Decision::Skip { reason } => {
                     add(skip(reason), Action::Skip);
@@ -102,7 +102,7 @@ pub fn plan_cases(cases: &[(&Test, &Case)], extent: &Extent<'_>) -> Result<Vec<P
                     Code::Binary(_) => Some("prebuilt"),
                     Code::Source(_) => backend.builds_with_host_compiler().then_some("host"),
                 };
-                for build in &extent.builds[..if fixed.is_some() { 1 } else { extent.builds.len() }] {
+                for build in &matrix.builds[..if fixed.is_some() { 1 } else { matrix.builds.len() }] {
                     let profile = if fixed.is_some() { compile::Profile::Release } else { build.profile };
                     let planned = CaseResult {
                         variant: Some(choice.variant.clone()),

@@ -1,13 +1,13 @@
 //! Everything up to the first launch: the cases, the devices, and the record's header.
 
 use super::describe::describe;
-use super::planned::{Extent, PlannedCase, plan_cases};
+use super::planned::{PlannedCase, RunMatrix, plan_cases};
 use super::revision::Revision;
 use super::{Request, Suites, fingerprint};
 use crate::backend;
 use crate::model::chip::{Platform, split_list};
 use crate::model::record::{FORMAT, Record};
-use crate::plan::{Breadth, decide};
+use crate::plan::{VariantChoice, decide};
 use crate::suite::{Case, Purpose, Test};
 use crate::support::exit::ExitError;
 use crate::support::git::Repository;
@@ -49,9 +49,9 @@ impl Run {
             // An error in a suite is reported before what the machine lacks, since it needs mending on any machine.
             for target in search.fleet.iter().filter_map(|name| search.table.target(name).ok()) {
                 let platform = Platform::typical(target);
-                cases
-                    .iter()
-                    .try_for_each(|(test, case)| decide(test, case, &platform, &Breadth::First).map(drop))?;
+                cases.iter().try_for_each(|(test, case)| {
+                    decide(test, case, &platform, &VariantChoice::First).map(drop)
+                })?;
             }
             Err(error)
         })?;
@@ -62,7 +62,7 @@ impl Run {
             .for_each(|device| device.platform = request.assumed.apply(device.platform.clone()));
         let planned = plan_cases(
             &cases,
-            &Extent { devices: &devices, builds: &request.builds, breadth: &request.breadth },
+            &RunMatrix { devices: &devices, builds: &request.builds, breadth: &request.breadth },
         )?;
         Ok(Self { request, suites, against, devices, planned, header })
     }
@@ -75,7 +75,7 @@ fn choose_cases<'a>(
     against: Option<&Revision>,
 ) -> Result<Vec<(&'a Test, &'a Case)>, ExitError> {
     let mut cases = suites.cases(&request.filter, &[request.purpose])?;
-    if let Breadth::Named(name) = &request.breadth {
+    if let VariantChoice::Named(name) = &request.breadth {
         let known: BTreeSet<&str> = cases.iter().flat_map(|(test, _)| test.body.variant_names()).collect();
         if !known.contains(name.as_str()) {
             return Err(ExitError::usage(wording::unknown("variant", name, known)));
@@ -137,7 +137,7 @@ fn header(request: &Request, suites: &Suites, devices: &[Device]) -> Record {
     let mut folders: Vec<PathBuf> = suites.tests().flat_map(|test| test.include.clone()).collect();
     folders.dedup();
     let own = folders.first().filter(|_| !suites.folders.is_empty());
-    let commit = own.and_then(|folder| Repository::holding(folder).ok()?.describe(&folders));
+    let commit = own.and_then(|folder| Repository::containing(folder).ok()?.describe(&folders));
     Record {
         format: FORMAT,
         command: if request.purpose == Purpose::Bench { "bench" } else { "run" }.to_owned(),

@@ -2,7 +2,7 @@
 
 use super::Settings;
 use crate::model::chip::{Platform, Vendor, Version};
-use crate::plan::Breadth;
+use crate::plan::VariantChoice;
 use crate::suite::{Filter, Purpose};
 use crate::toolchain::compile;
 use std::hash::{BuildHasher, RandomState};
@@ -13,7 +13,7 @@ pub struct Request {
     pub filter: Filter,
     /// In the syntax of `--device`.
     pub devices: String,
-    pub breadth: Breadth,
+    pub breadth: VariantChoice,
     /// Only the tests that differ from a git ref: the one given, else `against`, else `HEAD`.
     pub changed: Option<Option<String>>,
     /// The git ref whose version of each case is timed in turns with this one.

@@ -24,7 +24,7 @@ impl Revision {
         let first = first.ok_or_else(|| {
             ExitError::usage("the bundled suites are in no git repository; name yours with --suites")
         })?;
-        let repository = Repository::holding(&first.folder).map_err(ExitError::usage)?;
+        let repository = Repository::containing(&first.folder).map_err(ExitError::usage)?;
         let commit = repository.resolve(reference).map_err(ExitError::usage)?;
         let scratch = tempfile::tempdir()
             .map_err(|error| ExitError::machine(format!("cannot make a temporary folder: {error}")))?;

@@ -72,7 +72,7 @@ impl Suites {
         }
         let ids: Vec<&str> = cases.iter().map(|(_, case)| case.id.as_str()).collect();
         // A filter that matches nothing is an error even if others match, or a typo would silently leave a test out.
-        if let Some(pattern) = filter.idle_pattern(&ids) {
+        if let Some(pattern) = filter.unmatched_pattern(&ids) {
             let tests =
                 self.tests().filter(|test| purposes.iter().any(|purpose| !test.cases(*purpose).is_empty()));
             let hint = match tests.map(|test| test.id.as_str()).collect::<Vec<_>>() {

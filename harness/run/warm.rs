@@ -9,7 +9,7 @@ use std::collections::HashSet;
 use std::num::NonZeroUsize;
 
 /// With fewer programs than this, starting more workers costs more than it saves.
-const WORTH_IT: usize = 4;
+const FEWEST_PROGRAMS: usize = 4;
 
 /// Only fills the cache. A program that does not build is reported by the cases that need it.
 pub fn warm_cache(cases: &[(usize, &PlannedCase)], devices: &[Device], jobs: usize, note: &dyn Fn(String)) {
@@ -29,7 +29,9 @@ pub fn warm_cache(cases: &[(usize, &PlannedCase)], devices: &[Device], jobs: usi
             .then_some(task)
     };
     let tasks: Vec<Task> = cases.iter().filter_map(task).collect();
-    if let Some(jobs) = NonZeroUsize::new(jobs).filter(|jobs| jobs.get() > 1 && tasks.len() >= WORTH_IT) {
+    if let Some(jobs) =
+        NonZeroUsize::new(jobs).filter(|jobs| jobs.get() > 1 && tasks.len() >= FEWEST_PROGRAMS)
+    {
         note(format!("building {} programs", tasks.len()));
         build_all(&tasks, jobs, || {});
     }

@@ -4,7 +4,7 @@ use super::command;
 use super::task::{ROLE, Reply, Task};
 use crate::backend::gpu::Gpu;
 use crate::backend::{self, Image, Session, Subject};
-use crate::measure::{Measurement, Meter, Request};
+use crate::measure::{GpuTimer, Measurement, Request};
 use crate::model::problem::Reference;
 use crate::model::status::Fault;
 use crate::support::process::Channel;
@@ -42,7 +42,7 @@ fn serve_cases(channel: &Channel, closures: Closures) {
 struct Checker<'a> {
     verifier: Verifier,
     /// One is enough, since a worker only ever gets one card's tasks.
-    meter: Option<Meter>,
+    meter: Option<GpuTimer>,
     channel: &'a Channel,
 }
 
@@ -50,11 +50,11 @@ impl Checker<'_> {
     fn run(&mut self, session: &mut dyn Session, task: &Task) -> Result<Option<Box<Measurement>>, Fault> {
         self.verify(&mut *session.load(&task.job, &task.build)?, task)?;
         let Some(request) = &task.measure else { return Ok(None) };
-        let gpu = Gpu::behind(session).ok_or_else(|| Fault::error("only a card can be timed"))?;
+        let gpu = Gpu::from_session(session).ok_or_else(|| Fault::error("only a card can be timed"))?;
         let loaded = gpu.build(&task.job, &task.build)?;
         let meter = match &mut self.meter {
             Some(meter) => meter,
-            empty => empty.insert(Meter::open(gpu, &task.device)?),
+            empty => empty.insert(GpuTimer::open(gpu, &task.device)?),
         };
         let Request::Sample(sampling) = request else {
             let mut time = meter.on_demand(gpu, (&task.job, loaded), task.verify.seed)?;
@@ -77,7 +77,7 @@ impl Checker<'_> {
         let subject: &mut dyn Subject = match task.job.problem.reference {
             Reference::Builtin(_) => subject,
             Reference::Source { .. } | Reference::Closure(_) => {
-                &mut Announced { subject, channel: self.channel }
+                &mut LaunchNotifier { subject, channel: self.channel }
             }
         };
         let accuracy = self.verifier.verify(&task.job.problem, subject, &task.verify)?;
@@ -87,12 +87,12 @@ impl Checker<'_> {
 }
 
 /// Tells the supervisor when the kernel runs, so that it can tell a crash in the kernel from one in the reference.
-struct Announced<'a> {
+struct LaunchNotifier<'a> {
     subject: &'a mut dyn Subject,
     channel: &'a Channel,
 }
 
-impl Subject for Announced<'_> {
+impl Subject for LaunchNotifier<'_> {
     fn execute(&mut self, images: &mut [Image], seed: u64) -> Result<(), Fault> {
         self.channel.send(&Reply::Launching);
         self.subject.execute(images, seed)?;

@@ -179,7 +179,7 @@ impl PassDecl {
                 let hint = |error| {
                     format!("{error}; a computed argument is a type and a value, such as `i32 k / 2`")
                 };
-                Self::Computed(node.place.holding(parsed.map_err(hint))?)
+                Self::Computed(node.place.attach(parsed.map_err(hint))?)
             }
         })
     }

@@ -24,7 +24,7 @@ impl Filter {
     }
 
     /// A pattern that matches none of `cases`.
-    pub fn idle_pattern(&self, cases: &[&str]) -> Option<&str> {
+    pub fn unmatched_pattern(&self, cases: &[&str]) -> Option<&str> {
         let unused =
             self.patterns.iter().find(|pattern| !cases.iter().any(|case| self.matches(pattern, case)));
         unused.map(|(text, _)| text.as_str())

@@ -66,7 +66,7 @@ impl Define {
             None => super::case::value(node)?.to_code(),
         };
         let expression = node.as_text().and_then(|text| text.parse().ok());
-        node.place.holding(Template::parse_code(&text).map(|text| Self { expression, text }))
+        node.place.attach(Template::parse_code(&text).map(|text| Self { expression, text }))
     }
 
     /// The expression to evaluate, given which names are parameters.

@@ -24,7 +24,7 @@ pub struct Repository {
 
 impl Repository {
     /// The repository that holds `folder`.
-    pub fn holding(folder: &Path) -> Result<Self, GitError> {
+    pub fn containing(folder: &Path) -> Result<Self, GitError> {
         let root = git(folder, &["rev-parse", "--show-toplevel"], None)?;
         Ok(Self { root: std::fs::canonicalize(&root).map_err(|error| GitError::Folder(root.into(), error))? })
     }

@@ -44,7 +44,7 @@ impl Gpu {
     }
 
     /// The card that `session` has open, if it has one.
-    pub fn behind(session: &mut dyn Session) -> Option<&mut Self> {
+    pub fn from_session(session: &mut dyn Session) -> Option<&mut Self> {
         (session as &mut dyn Any).downcast_mut()
     }
 

@@ -81,7 +81,7 @@ pub fn run(args: &Args, project: &Project) -> Result<Exit, ExitError> {
     } else if shared == 0 || !new.results.iter().any(|result| result.status == Status::Pass) {
         note("error: nothing was compared: the records have no passing case in common");
         Ok(Exit::Machine)
-    } else if let Some(device) = new.idle_device() {
+    } else if let Some(device) = new.device_without_pass() {
         note(format_args!("error: no case passed on {} in {}", device.id, args.new.display()));
         Ok(Exit::Machine)
     } else {

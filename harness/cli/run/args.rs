@@ -4,7 +4,7 @@ use crate::cli::output::{Output, note};
 use crate::cli::project::Project;
 use crate::cli::selection::Selection;
 use crate::cli::targets::Installation;
-use crate::plan::Breadth;
+use crate::plan::VariantChoice;
 use crate::run::{Request, Run, Settings, new_seed};
 use crate::suite::Purpose;
 use crate::support::exit::ExitError;
@@ -115,9 +115,9 @@ impl Args {
             filter: self.selection.filter(),
             devices: self.device.join(","),
             breadth: match &self.variant {
-                Some(name) => Breadth::Named(name.clone()),
-                None if self.all_variants => Breadth::All,
-                None => Breadth::First,
+                Some(name) => VariantChoice::Named(name.clone()),
+                None if self.all_variants => VariantChoice::All,
+                None => VariantChoice::First,
             },
             changed: self.changed.clone(),
             against: against.map(str::to_owned),

@@ -29,13 +29,6 @@ pub enum TargetError {
     UnknownCapability(UnknownWord),
 }
 
-// BRIDGE
-impl From<TargetError> for String {
-    fn from(error: TargetError) -> Self {
-        error.to_string()
-    }
-}
-
 /// Who makes a processor.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]

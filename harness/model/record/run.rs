@@ -60,7 +60,7 @@ pub struct Record {
 
 impl Record {
     /// The first device on which no case passed.
-    pub fn idle_device(&self) -> Option<&DeviceRecord> {
+    pub fn device_without_pass(&self) -> Option<&DeviceRecord> {
         let passed_on =
             |id: &str| self.results.iter().any(|result| result.device == id && result.status == Status::Pass);
         self.devices.iter().find(|device| !passed_on(&device.id))

@@ -117,7 +117,7 @@ impl<'a> LastNight<'a> {
         let counts = [
             (cases(|state| matches!(state, State::Failed(_))), "result", "failed"),
             (cases(|state| state == State::Slower), "result", "slower than the baseline"),
-            (cases(|state| state == State::Lost), "case", "lost"),
+            (cases(|state| state == State::WorkerError), "case", "lost"),
             (cases(|state| state == State::NotRun), "case", "not run"),
             (cases(|state| state == State::Missing), "case", "missing"),
             (self.timeline.unreadable.len(), "record", "unreadable"),

@@ -18,7 +18,7 @@ pub enum State {
     /// Right, but slower than its baseline.
     Slower,
     /// It used to pass, and its run failed because it is now missing, skipped, xfail or falling back.
-    Lost,
+    WorkerError,
     NotRun,
     Failed(Status),
 }
@@ -34,7 +34,7 @@ pub struct Badge {
 impl State {
     pub fn of(outcome: &Outcome) -> Self {
         match outcome.status {
-            _ if outcome.lost => Self::Lost,
+            _ if outcome.lost => Self::WorkerError,
             Status::Pass if outcome.regressed => Self::Slower,
             Status::Pass if outcome.is_imported() => Self::Imported,
             Status::Pass if outcome.fallback => Self::Fallback,
@@ -60,7 +60,7 @@ impl State {
             Self::Xfail => ("≈", "xfail", "note"),
             Self::Missing => ("?", "missing", "warn"),
             Self::Slower => ("▲", "slower", "bad"),
-            Self::Lost => ("⊘", "lost", "bad"),
+            Self::WorkerError => ("⊘", "lost", "bad"),
             Self::NotRun => ("!", "not run", "bad"),
             Self::Failed(status) => ("✗", status.name(), "bad"),
         };

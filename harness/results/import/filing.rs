@@ -133,7 +133,7 @@ fn fingerprint(record: &Record, undated: bool) -> String {
 }
 
 /// Adds every record that the history lacks, or none of them. Returns the paths added for each file.
-pub fn file_all(history: &Path, files: &[Imported]) -> Result<Vec<Vec<PathBuf>>, ImportError> {
+pub fn add_to_history(history: &Path, files: &[Imported]) -> Result<Vec<Vec<PathBuf>>, ImportError> {
     let ending = |path: &PathBuf| Some(path.file_stem()?.to_str()?.rsplit('-').next()?.to_owned());
     let mut present: HashSet<String> = list_records(history).0.iter().filter_map(ending).collect();
     let mut added = vec![Vec::new(); files.len()];
@@ -169,7 +169,7 @@ mod tests {
         fs::write(&path, "machine,label,date,case,time_us\nbox,6.4,2026-03-14,copy,12.5\n").unwrap();
         let file = read(&path, &Options::default()).unwrap();
         assert_eq!(file.records[0].devices[0].backend, Some(BackendKind::Gpu));
-        let added = file_all(folder.path(), &[file]).unwrap();
+        let added = add_to_history(folder.path(), &[file]).unwrap();
         assert_eq!(added, [[folder.path().join("20260314T000000Z-6.4-box-import-4664537178b0ea7c.json")]]);
     }
 }

@@ -13,7 +13,7 @@ mod recognise;
 mod table;
 
 pub use dates::{DateOrder, parse_date};
-pub use filing::{file_all, read};
+pub use filing::{add_to_history, read};
 pub use importer::Options;
 pub use overlaps::note_overlaps;
 pub use recognise::timings_in;

@@ -2,7 +2,7 @@
 
 use crate::model::id::CaseId;
 use crate::model::record::{LostCase, Record};
-use crate::plan::Breadth;
+use crate::plan::VariantChoice;
 use crate::results::baseline::{self, Covered};
 use crate::run::Run;
 use crate::toolchain::device::Device;
@@ -10,7 +10,7 @@ use std::collections::HashSet;
 
 /// What each device used to cover within the run's filters, and `record` does not.
 pub fn lost(run: &Run, record: &Record, covered: impl Fn(usize) -> Vec<Covered>) -> Vec<LostCase> {
-    if let Breadth::Named(_) = run.request.breadth {
+    if let VariantChoice::Named(_) = run.request.breadth {
         return Vec::new();
     }
     let filter = &run.request.filter;

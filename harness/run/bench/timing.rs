@@ -1,6 +1,6 @@
 //! Verifies, times, judges, and measures again before calling anything slower.
 
-use super::against::Rivals;
+use super::against::OlderJobs;
 use super::coverage::lost;
 use super::stored::Stored;
 use crate::measure::{self, Request, Sampling};
@@ -33,14 +33,14 @@ pub struct BenchOptions {
 }
 
 /// What the times are compared with.
-enum Standard {
+enum ComparedWith {
     Stored(Stored),
-    Rivals(Rivals),
+    OlderJobs(OlderJobs),
 }
 
 pub struct Bench {
     options: BenchOptions,
-    standard: Standard,
+    compared_with: ComparedWith,
     threshold: f64,
     /// Each case's part of [`RISK`].
     risk: f64,
@@ -48,27 +48,32 @@ pub struct Bench {
 
 impl Bench {
     pub fn new(options: BenchOptions, run: &Run) -> Result<Self, ExitError> {
-        let (standard, usual_threshold) = match &run.against {
-            Some(revision) => (Standard::Rivals(Rivals::plan(run, revision)?), INTERLEAVED_THRESHOLD),
-            None => {
-                (Standard::Stored(Stored::read(&options.baselines, &run.header.devices)?), STORED_THRESHOLD)
+        let (compared_with, usual_threshold) = match &run.against {
+            Some(revision) => {
+                (ComparedWith::OlderJobs(OlderJobs::plan(run, revision)?), INTERLEAVED_THRESHOLD)
             }
+            None => (
+                ComparedWith::Stored(Stored::read(&options.baselines, &run.header.devices)?),
+                STORED_THRESHOLD,
+            ),
         };
         let risk = RISK / run.planned.iter().filter(|case| case.work().is_some()).count().max(1) as f64;
-        Ok(Self { threshold: options.threshold.unwrap_or(usual_threshold), options, standard, risk })
+        Ok(Self { threshold: options.threshold.unwrap_or(usual_threshold), options, compared_with, risk })
     }
 
     /// Adds the lost coverage to a finished run, and saves its times if that was asked for.
     pub fn finish(&self, finished: &mut Finished, run: &Run, note: &dyn Fn(String)) {
         let record = &mut finished.record;
         record.baseline_required = self.options.require_baseline;
-        finished.objection = self.options.require_baseline.then(|| unmet_requirement(record)).flatten();
-        match &self.standard {
-            Standard::Rivals(rivals) => record.lost = lost(run, record, |device| rivals.covered(device)),
-            Standard::Stored(stored) => {
+        finished.run_error = self.options.require_baseline.then(|| unmet_requirement(record)).flatten();
+        match &self.compared_with {
+            ComparedWith::OlderJobs(rivals) => {
+                record.lost = lost(run, record, |device| rivals.covered(device))
+            }
+            ComparedWith::Stored(stored) => {
                 record.lost = lost(run, record, |device| stored.covered(device, run));
                 if self.options.save {
-                    finished.objection = stored.save(record, run, note).err();
+                    finished.run_error = stored.save(record, run, note).err();
                 }
             }
         }
@@ -76,9 +81,9 @@ impl Bench {
 
     /// Verifies and times one case. A time that is in doubt, or slower than before, is taken again.
     pub fn perform(&self, executor: &mut Executor<'_>, planned: &PlannedCase) -> Vec<CaseResult> {
-        let rival = match &self.standard {
-            Standard::Rivals(rivals) => Some(rivals.verified(executor, planned)),
-            Standard::Stored(_) => None,
+        let rival = match &self.compared_with {
+            ComparedWith::OlderJobs(rivals) => Some(rivals.verified(executor, planned)),
+            ComparedWith::Stored(_) => None,
         };
         let sampling = Sampling {
             hot: self.options.hot,
@@ -108,7 +113,7 @@ impl Bench {
         let suspects: HashMap<_, Timing> = results.iter().filter_map(slower).collect();
         if !suspects.is_empty() && !self.options.save {
             // A new process has new allocations and a new context, which rules those out as the cause.
-            executor.renew();
+            executor.restart_worker();
             results = self.measure(executor, planned, &request);
             for result in &mut results {
                 result.timing.iter_mut().for_each(|second| confirm(suspects.get(&result.case), second));
@@ -144,12 +149,12 @@ impl Bench {
         for result in &mut results {
             let Some(timing) = &mut result.timing else { continue };
             timing.threshold = planned.threshold;
-            match (&self.standard, paired) {
-                (Standard::Stored(stored), _) => stored.judge(planned.device, result, self.threshold),
-                (Standard::Rivals(_), Some(paired)) => {
+            match (&self.compared_with, paired) {
+                (ComparedWith::Stored(stored), _) => stored.judge(planned.device, result, self.threshold),
+                (ComparedWith::OlderJobs(_), Some(paired)) => {
                     judge(timing, paired.time.median, paired.ratio, self.threshold)
                 }
-                (Standard::Rivals(_), None) => {}
+                (ComparedWith::OlderJobs(_), None) => {}
             }
         }
         results

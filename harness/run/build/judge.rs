@@ -9,7 +9,7 @@ use crate::model::status::{Fault, Status};
 use crate::plan::Code;
 use crate::support::exit::{Exit, ExitError};
 use crate::support::process;
-use crate::toolchain::compile::batch::{Product, Task};
+use crate::toolchain::compile::batch::{BuildSummary, Task};
 use crate::toolchain::compile::check_job;
 
 pub fn exit_for_build(record: &BuildRecord) -> Result<Exit, ExitError> {
@@ -46,7 +46,7 @@ pub fn unbuilt(name: &str, target: &Target, cases: Vec<CaseId>) -> Build {
 }
 
 /// Checks each case's launches against what was built, and applies the `xfail` rules.
-pub fn judge(task: &Task, shared: &SharedProgram, outcome: Result<Product, Fault>) -> Build {
+pub fn judge(task: &Task, shared: &SharedProgram, outcome: Result<BuildSummary, Fault>) -> Build {
     let (first, from_source) = (&shared.choices[0], matches!(task.program.code, Code::Source(_)));
     let build = Build {
         variant: Some(first.variant.clone()),
@@ -58,7 +58,7 @@ pub fn judge(task: &Task, shared: &SharedProgram, outcome: Result<Product, Fault
             shared.choices.iter().map(|choice| choice.job.case.clone()).collect(),
         )
     };
-    let checked = |product: Product| {
+    let checked = |product: BuildSummary| {
         shared
             .choices
             .iter()

@@ -2,7 +2,7 @@
 
 use crate::model::chip::Platform;
 use crate::model::id::CaseId;
-use crate::plan::{Breadth, Choice, Decision, decide};
+use crate::plan::{Choice, Decision, VariantChoice, decide};
 use crate::suite::{Purpose, Test};
 use crate::support::exit::ExitError;
 use std::collections::{BTreeSet, HashSet};
@@ -29,7 +29,7 @@ pub fn needs(test: &Test, chosen: &HashSet<&str>, platform: &Platform) -> Result
     // All the cases are planned, so that a program's name does not depend on the filter.
     let cases = [Purpose::Run, Purpose::Bench].into_iter().flat_map(|purpose| test.cases(purpose));
     for case in cases.filter(|case| seen.insert(&case.id)) {
-        match decide(test, case, platform, &Breadth::All)? {
+        match decide(test, case, platform, &VariantChoice::All)? {
             Decision::Skip { reason } => needs.skipped.push((case.id.clone(), reason)),
             Decision::Command(_) => {}
             Decision::Run(choices) => {

@@ -147,7 +147,7 @@ impl Node {
         &self,
         parse: impl FnOnce(&str) -> Result<T, E>,
     ) -> Result<At<T>, FileError> {
-        self.place.holding(parse(self.text()?))
+        self.place.attach(parse(self.text()?))
     }
 
     /// The meaning of a word from a fixed set, in any letter case.

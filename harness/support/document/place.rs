@@ -65,7 +65,7 @@ impl Place {
     }
 
     /// Attaches this place to a parsed value, or to its error.
-    pub fn holding<T>(&self, parsed: Result<T, impl Display>) -> Result<At<T>, FileError> {
+    pub fn attach<T>(&self, parsed: Result<T, impl Display>) -> Result<At<T>, FileError> {
         parsed.map(|value| At { value, place: self.clone() }).map_err(|message| self.error(message))
     }
 }

@@ -8,4 +8,4 @@ mod worker;
 
 pub use channel::{Channel, role};
 pub use interrupt::{interrupted, watch_for_interrupts};
-pub use worker::{Lost, Worker, ending};
+pub use worker::{Worker, WorkerError, ending};

@@ -27,7 +27,7 @@ const SIGNAL_SPREAD: Duration = Duration::from_secs(2);
 
 /// Why a worker gave no answer. It has been killed, and must be replaced.
 #[derive(Debug, thiserror::Error)]
-pub enum Lost {
+pub enum WorkerError {
     #[error("gave no answer within {} s", .0.as_secs_f64())]
     Timeout(Duration),
     /// Holds how it ended, such as `was killed by SIGSEGV`.
@@ -75,30 +75,32 @@ impl Worker {
     }
 
     /// Ending the worker then also kills descendants that left its process group, as users' programs may.
-    pub fn with_strays(mut self) -> Self {
+    pub fn killing_descendants(mut self) -> Self {
         self.kills_descendants = true;
         self
     }
 
-    pub fn send(&mut self, request: &impl Serialize) -> Result<(), Lost> {
+    pub fn send(&mut self, request: &impl Serialize) -> Result<(), WorkerError> {
         frame::write(&self.socket, request).map_err(|error| match error.kind() {
-            io::ErrorKind::Other => Lost::Died(format!("could not be sent its task: {error}")),
+            io::ErrorKind::Other => WorkerError::Died(format!("could not be sent its task: {error}")),
             _ => self.died(),
         })
     }
 
     /// Waits at most `limit` for the next message.
-    pub fn receive<T: DeserializeOwned>(&mut self, limit: Duration) -> Result<T, Lost> {
+    pub fn receive<T: DeserializeOwned>(&mut self, limit: Duration) -> Result<T, WorkerError> {
         let start = Instant::now();
         let lost = loop {
             match self.replies.recv_timeout(POLL_INTERVAL.min(limit)) {
                 Ok(body) => match rmp_serde::from_slice(&body) {
                     Ok(message) => return Ok(message),
-                    Err(error) => break Lost::Died(format!("sent a damaged message ({error})")),
+                    Err(error) => break WorkerError::Died(format!("sent a damaged message ({error})")),
                 },
-                Err(_) if interrupted() => break Lost::Interrupted,
+                Err(_) if interrupted() => break WorkerError::Interrupted,
                 Err(RecvTimeoutError::Disconnected) => return Err(self.died()),
-                Err(RecvTimeoutError::Timeout) if start.elapsed() >= limit => break Lost::Timeout(limit),
+                Err(RecvTimeoutError::Timeout) if start.elapsed() >= limit => {
+                    break WorkerError::Timeout(limit);
+                }
                 Err(RecvTimeoutError::Timeout) => {}
             }
         };
@@ -118,7 +120,7 @@ impl Worker {
         self.take_output()
     }
 
-    fn died(&mut self) -> Lost {
+    fn died(&mut self) -> WorkerError {
         let status = self.end();
         if status.and_then(|status| status.signal()) == Some(Signal::SIGTERM as i32) {
             let start = Instant::now();
@@ -127,9 +129,9 @@ impl Worker {
             }
         }
         if interrupted() {
-            return Lost::Interrupted;
+            return WorkerError::Interrupted;
         }
-        Lost::Died(status.map_or_else(|| "stopped answering".to_owned(), ending))
+        WorkerError::Died(status.map_or_else(|| "stopped answering".to_owned(), ending))
     }
 
     fn end(&mut self) -> Option<ExitStatus> {

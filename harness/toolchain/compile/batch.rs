@@ -5,7 +5,7 @@ use crate::model::chip::{Target, TargetId, Vendor, Version};
 use crate::model::record::Resources;
 use crate::model::status::{Fault, Status};
 use crate::plan::Program;
-use crate::support::process::{Channel, Lost, Worker, interrupted};
+use crate::support::process::{Channel, Worker, WorkerError, interrupted};
 use crate::toolchain::driver;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -32,7 +32,7 @@ pub struct Task {
 
 /// What a task made. Its lists run parallel to `Program::kernels`.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Product {
+pub struct BuildSummary {
     pub code_target: TargetId,
     pub cached: bool,
     pub symbols: Vec<String>,
@@ -69,7 +69,7 @@ pub fn build_all(
     tasks: &[Task],
     workers: NonZeroUsize,
     finished: impl Fn() + Sync,
-) -> Vec<Result<Product, Fault>> {
+) -> Vec<Result<BuildSummary, Fault>> {
     let outcomes: Vec<OnceLock<_>> = tasks.iter().map(|_| OnceLock::new()).collect();
     let next = AtomicUsize::new(0);
     let work = || {
@@ -105,7 +105,7 @@ fn ask<T: DeserializeOwned>(
     };
     let reply = worker.send(request).and_then(|()| worker.receive(LIMIT));
     let output = worker.take_output();
-    let described = |lost: &Lost| {
+    let described = |lost: &WorkerError| {
         format!("the compiler {lost}\n{}", output.lines().take(10).collect::<Vec<_>>().join("\n"))
             .trim_end()
             .to_owned()
@@ -115,9 +115,11 @@ fn ask<T: DeserializeOwned>(
             *slot = Some(worker);
             Ok(reply)
         }
-        Err(Lost::Interrupted) => Err(not_run()),
-        Err(lost @ Lost::Timeout(_)) => Err(Fault { status: Status::Timeout, message: described(&lost) }),
-        Err(lost @ Lost::Died(_)) => Err(Fault::crash(described(&lost))),
+        Err(WorkerError::Interrupted) => Err(not_run()),
+        Err(lost @ WorkerError::Timeout(_)) => {
+            Err(Fault { status: Status::Timeout, message: described(&lost) })
+        }
+        Err(lost @ WorkerError::Died(_)) => Err(Fault::crash(described(&lost))),
     }
 }
 
@@ -138,7 +140,7 @@ pub fn serve(role: &str, channel: &Channel) {
     }
 }
 
-fn build(builder: &mut Builder, task: &Task, cache: &Cache) -> Result<Product, Fault> {
+fn build(builder: &mut Builder, task: &Task, cache: &Cache) -> Result<BuildSummary, Fault> {
     let built = builder.build(&task.program, &task.target, &task.options, cache)?;
     let mut all_counts = None;
     if let Some(file) = &task.file {
@@ -149,7 +151,7 @@ fn build(builder: &mut Builder, task: &Task, cache: &Cache) -> Result<Product, F
         }
         all_counts = built.instructions(&task.options).ok();
     }
-    Ok(Product {
+    Ok(BuildSummary {
         matrix_instructions: all_counts.map(|all| all.iter().map(|counts| counts.matrix()).collect()),
         code_target: built.target,
         cached: built.cached,

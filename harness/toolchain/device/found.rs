@@ -109,7 +109,7 @@ impl Gpu {
     }
 
     /// Whether an override makes the runtime report it as another chip.
-    pub fn is_disguised(&self) -> bool {
+    pub fn is_passed_off_as_another(&self) -> bool {
         self.physical_target.is_some() && self.processor() != self.physical_target.as_deref()
     }
 

@@ -3,7 +3,7 @@
 use super::Device;
 use crate::model::chip::Vendor;
 use crate::model::status::Fault;
-use crate::support::process::{Channel, Lost, Worker};
+use crate::support::process::{Channel, Worker, WorkerError};
 use crate::toolchain::driver::{self, Properties, Runtime};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -23,7 +23,7 @@ pub enum ProbeError {
     #[error("no worker could be started: {0}")]
     NoWorker(#[from] std::io::Error),
     #[error("the worker {lost}{}", .last_line.as_ref().map(|line| format!(" ({line})")).unwrap_or_default())]
-    Lost { lost: Lost, last_line: Option<String> },
+    WorkerError { lost: WorkerError, last_line: Option<String> },
     #[error("{}", .0.message)]
     Driver(Fault),
 }
@@ -72,7 +72,7 @@ pub fn ask_worker<T: DeserializeOwned>(
     let mut worker = Worker::spawn(role, &environment)?;
     match worker.send(request).and_then(|()| worker.receive::<Result<T, Fault>>(limit)) {
         Ok(answer) => answer.map_err(ProbeError::Driver),
-        Err(lost) => Err(ProbeError::Lost {
+        Err(lost) => Err(ProbeError::WorkerError {
             lost,
             last_line: worker.take_output().lines().next_back().map(str::to_owned),
         }),

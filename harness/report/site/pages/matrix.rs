@@ -103,7 +103,7 @@ fn cell(last_night: &LastNight, column: &Column, cases: &[&Case]) -> BTreeMap<St
 fn note(state: State, sample: &Sample) -> Option<String> {
     let note = match state {
         State::Missing | State::NotRun => None,
-        State::Skip | State::Xfail | State::Lost => sample.outcome.message.as_deref(),
+        State::Skip | State::Xfail | State::WorkerError => sample.outcome.message.as_deref(),
         _ => sample.outcome.variant.as_deref(),
     };
     note.map(|note| words::brief(note, 120))
