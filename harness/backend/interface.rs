@@ -41,6 +41,9 @@ pub trait Backend {
 pub trait Session: Any {
     /// Builds the job's program, or finds it built, and checks each launch against its kernel.
     fn load(&mut self, job: &Job, options: &Options) -> Result<Box<dyn Subject>, Fault>;
+
+    /// Makes the next `load` of the job's program start afresh, with no `__device__` variable as a failed case left it.
+    fn reset(&mut self, job: &Job);
 }
 
 /// A variant that is built, checked against its declared signature, and ready to run.

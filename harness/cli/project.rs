@@ -28,6 +28,8 @@ pub struct Project {
     pub rocm: Option<PathBuf>,
     /// In percent, against a stored baseline.
     pub threshold: Option<f64>,
+    /// `run` adds passes of harsh inputs.
+    pub harsh: bool,
 }
 
 impl Project {
@@ -62,6 +64,7 @@ impl Project {
             site: None,
             rocm: None,
             threshold: None,
+            harsh: true,
         }
     }
 
@@ -77,6 +80,7 @@ impl Project {
             "site",
             "rocm",
             "threshold",
+            "harsh",
             "target",
             "fleet",
         ])?;
@@ -96,6 +100,7 @@ impl Project {
             site: fields.optional("site", path)?,
             rocm: fields.optional("rocm", path)?,
             threshold: fields.optional("threshold", Node::positive)?,
+            harsh: fields.optional("harsh", Node::flag)?.unwrap_or(true),
             ..project
         })
     }

@@ -1,5 +1,6 @@
 //! One variant of one case, ready to compile and launch.
 
+use crate::model::diagnosis::Diagnosis;
 use crate::model::id::CaseId;
 use crate::model::number::DType;
 use crate::model::problem::{Problem, Scalar};
@@ -21,6 +22,8 @@ pub struct Job {
     /// One iteration.
     pub launches: Vec<Launch>,
     pub flops: Option<u64>,
+    /// The diagnoses that the variant turns off.
+    pub unchecked: Vec<Diagnosis>,
 }
 
 /// What is compiled. Cases that share a program share its build.

@@ -42,7 +42,16 @@ impl Evaluator<'_> {
         };
         let zero = variant.zero.iter().filter_map(|name| buffer_index(&problem, name)).collect();
         let flops = self.amount("`flops`", test.flops.as_ref())?;
-        Ok(Job { case: self.case.id.clone(), problem, program, prepare, zero, launches, flops })
+        Ok(Job {
+            case: self.case.id.clone(),
+            problem,
+            program,
+            prepare,
+            zero,
+            launches,
+            flops,
+            unchecked: Vec::new(),
+        })
     }
 
     /// An optional count, such as `flops`, which cannot be negative.

@@ -1,10 +1,11 @@
-//! Runs cases one after another in a worker, and replaces the worker after any fault.
+//! Runs cases one after another in a worker, and replaces the worker after a fault that may have harmed it.
 
 use super::conclude::status_for;
 use super::task::{ROLE, Reply, Task};
-use super::{Action, PlannedCase, Work, command};
+use super::{Action, PlannedCase, command};
 use crate::backend;
 use crate::measure::{self, Measurement};
+use crate::model::problem::{Probe, Problem};
 use crate::model::record::CaseResult;
 use crate::model::status::{Fault, Status};
 use crate::plan::Invocation;
@@ -13,6 +14,7 @@ use crate::support::process::{Worker, WorkerError};
 use crate::toolchain::device::{self, Device};
 use crate::toolchain::driver;
 use crate::verify;
+use crate::verify::Harshness;
 use std::collections::HashMap;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
@@ -22,6 +24,9 @@ const BUILD_LIMIT: Duration = Duration::from_secs(600);
 
 /// Timing may take this many times a case's timeout, since a measurement has about twenty samples or more.
 const TIMING_OVER_TIMEOUT: u32 = 20;
+
+/// A `timeout` is chosen for the two or three ordinary runs of a case, and there can be several times as many harsh ones.
+const HARSH_OVER_TIMEOUT: u32 = 4;
 
 /// What is the same for every case of a run.
 #[derive(Clone, Debug)]
@@ -35,6 +40,8 @@ pub struct Settings {
     /// How many simulated cases run at once.
     pub jobs: usize,
     pub rocm: Option<PathBuf>,
+    /// `None` in `bench`, whose cases get no harsh inputs.
+    pub harshness: Option<Harshness>,
 }
 
 /// Runs cases in one worker process, which it starts when it needs one.
@@ -42,13 +49,15 @@ pub struct Executor<'a> {
     devices: &'a [Device],
     settings: &'a Settings,
     worker: Option<Worker>,
+    /// The worker itself reported the last fault, and nothing suggests that the fault has harmed it.
+    worker_is_sound: bool,
     /// The devices that can run nothing more, and why.
     closed: HashMap<usize, String>,
 }
 
 impl<'a> Executor<'a> {
     pub fn new(devices: &'a [Device], settings: &'a Settings) -> Self {
-        Self { devices, settings, worker: None, closed: HashMap::new() }
+        Self { devices, settings, worker: None, worker_is_sound: false, closed: HashMap::new() }
     }
 
     /// Makes the next case start in a new process.
@@ -115,10 +124,34 @@ impl<'a> Executor<'a> {
         planned: &PlannedCase,
         request: Option<measure::Request>,
     ) -> (CaseResult, Option<Measurement>) {
+        self.check_kernel(planned, self.settings.seed, self.settings.harshness, request)
+    }
+
+    /// One draw of `hunt`: the inputs of `probe` alone, or without one the passes of `run`.
+    pub fn run_probe(&mut self, planned: &PlannedCase, seed: u64, probe: Option<Probe>) -> CaseResult {
+        self.check_kernel(planned, seed, Some(probe.map_or(Harshness::Usual, Harshness::Probe)), None).0
+    }
+
+    fn check_kernel(
+        &mut self,
+        planned: &PlannedCase,
+        seed: u64,
+        harshness: Option<Harshness>,
+        request: Option<measure::Request>,
+    ) -> (CaseResult, Option<Measurement>) {
         let mut result = planned.result.clone();
         let Some(work) = planned.work() else { return (result, None) };
         let start = Instant::now();
-        let (outcome, measurement) = match self.attempt(planned, work, request, &mut result) {
+        let dump = self.settings.dump.as_ref().map(|folder| folder.join(dump_name(&result)));
+        let task = Task {
+            device: self.devices[planned.device].clone(),
+            job: work.choice.job.clone(),
+            build: work.build.clone(),
+            verify: verify::Options { seed, repeat: self.settings.repeat, dump },
+            harshness,
+            measure: request,
+        };
+        let (outcome, measurement) = match self.attempt(planned, &task, &mut result) {
             Ok(measurement) => (Ok(()), measurement),
             Err(fault) => (Err(self.recover(planned.device, fault)), None),
         };
@@ -140,8 +173,7 @@ impl<'a> Executor<'a> {
     fn attempt(
         &mut self,
         planned: &PlannedCase,
-        work: &Work,
-        measure: Option<measure::Request>,
+        task: &Task,
         result: &mut CaseResult,
     ) -> Result<Option<Measurement>, Fault> {
         let index = planned.device;
@@ -149,22 +181,14 @@ impl<'a> Executor<'a> {
         if let Some(reason) = self.closed.get(&index) {
             return Err(Fault::not_run(reason));
         }
-        check_memory(device, work)?;
+        check_memory(device, &task.job.problem)?;
         let timeout = planned.timeout.unwrap_or(settings.timeout);
-        let budget = if let Some(measure::Request::Sample(sampling)) = &measure {
+        let budget = if let Some(measure::Request::Sample(sampling)) = &task.measure {
             sampling.budget
         } else {
             Duration::ZERO
         };
         let timing_limit = timeout * TIMING_OVER_TIMEOUT + budget * 4 + Duration::from_secs(10);
-        let dump = settings.dump.as_ref().map(|folder| folder.join(dump_name(result)));
-        let task = Task {
-            device: device.clone(),
-            job: work.choice.job.clone(),
-            build: work.build.clone(),
-            verify: verify::Options { seed: settings.seed, repeat: settings.repeat, dump },
-            measure,
-        };
         let worker = match &mut self.worker {
             Some(worker) => worker,
             empty => empty.insert(
@@ -174,7 +198,7 @@ impl<'a> Executor<'a> {
         };
         worker.take_output();
         let (mut stage, mut limit) = (Stage::Building, BUILD_LIMIT);
-        worker.send(&task).map_err(|lost| stage.fault(&lost))?;
+        worker.send(task).map_err(|lost| stage.fault(&lost))?;
         let mut start = Instant::now();
         loop {
             let reply = worker.receive(limit.saturating_sub(start.elapsed())).map_err(|lost| match lost {
@@ -190,23 +214,36 @@ impl<'a> Executor<'a> {
                     (stage, start, limit) =
                         (Stage::Running, Instant::now(), timeout.saturating_mul(settings.repeat));
                 }
+                Reply::OrdinaryPassed => {
+                    (start, limit) = (Instant::now(), limit.saturating_mul(HARSH_OVER_TIMEOUT))
+                }
                 Reply::Launching => stage = Stage::Running,
                 Reply::Judging => stage = Stage::Judging,
-                Reply::Verified(accuracy) => {
-                    result.accuracy = Some(accuracy);
+                Reply::Verified(accuracy, notes) => {
+                    (result.accuracy, result.notes) = (Some(accuracy), notes);
                     (stage, start, limit) = (Stage::Timing, Instant::now(), timing_limit);
                 }
                 Reply::Done(Ok(_)) if result.accuracy.is_none() => {
                     return Err(Fault::crash("the worker skipped verification"));
                 }
-                Reply::Done(outcome) => return Ok(outcome?.map(|measurement| *measurement)),
+                Reply::Done(Ok(measurement)) => return Ok(measurement.map(|measurement| *measurement)),
+                Reply::Done(Err(fault)) => {
+                    // Starting another would cost more than dozens of small cases do.
+                    self.worker_is_sound =
+                        matches!((fault.status, stage), (Status::Fail, _) | (Status::Error, Stage::Building));
+                    return Err(fault);
+                }
             }
         }
     }
 
-    /// Ends the worker, adds its last output to the fault, and checks whether the GPU still responds.
+    /// Adds what the worker printed to the fault, and ends the worker unless it is sound.
+    /// After a hang or a crash, finds out whether the card still works.
     fn recover(&mut self, index: usize, mut fault: Fault) -> Fault {
-        let output = self.worker.take().map(Worker::finish).unwrap_or_default();
+        let output = match &mut self.worker {
+            Some(worker) if std::mem::take(&mut self.worker_is_sound) => worker.take_output(),
+            worker => worker.take().map(Worker::finish).unwrap_or_default(),
+        };
         if !output.is_empty() && fault.status != Status::NotRun {
             fault.message = format!("{}\nthe worker printed:\n{output}", fault.message);
         }
@@ -277,8 +314,8 @@ fn seconds_since(start: Instant) -> f64 {
 }
 
 /// Refuses a case that cannot fit in memory, before anything is allocated for it.
-fn check_memory(device: &Device, work: &Work) -> Result<(), Fault> {
-    let needed: u64 = work.choice.job.problem.buffers().map(|buffer| buffer.span_bytes() as u64).sum();
+fn check_memory(device: &Device, problem: &Problem) -> Result<(), Fault> {
+    let needed: u64 = problem.buffers().map(|buffer| buffer.span_bytes() as u64).sum();
     let gib = |bytes: u64| bytes as f64 / f64::from(1 << 30);
     for (place, room) in
         [(device.id.as_str(), device.memory_bytes), ("the host", crate::toolchain::host::memory())]

@@ -26,7 +26,7 @@ pub use conclude::{exit_for, unmet_requirement};
 pub use execute::{Conclusion, Finished, Observer};
 pub use executor::{Executor, Settings};
 pub use lock::GpuLock;
-pub use planned::{Action, PlannedCase, Work};
+pub use planned::{Action, PlannedCase};
 pub use prepare::Run;
 pub use request::{AssumedVersions, Request, new_seed};
 pub use suites::Suites;

@@ -18,6 +18,7 @@ pub struct Task {
     pub job: Job,
     pub build: compile::Options,
     pub verify: verify::Options,
+    pub harshness: Option<verify::Harshness>,
     pub measure: Option<measure::Request>,
 }
 
@@ -30,6 +31,8 @@ pub enum Reply {
     /// Sent around each run of the kernel if the reference is the user's code, to tell which of the two crashed.
     Launching,
     Judging,
-    Verified(Accuracy),
+    /// The ordinary passes were right. The harsh ones follow, with a deadline of their own.
+    OrdinaryPassed,
+    Verified(Accuracy, Vec<String>),
     Done(Result<Option<Box<measure::Measurement>>, Fault>),
 }

@@ -6,10 +6,11 @@ use crate::backend::gpu::Gpu;
 use crate::backend::{self, Image, Session, Subject};
 use crate::measure::{GpuTimer, Measurement, Request};
 use crate::model::problem::Reference;
+use crate::model::record::Accuracy;
 use crate::model::status::Fault;
 use crate::support::process::Channel;
 use crate::toolchain::compile::Cache;
-use crate::verify::{Closures, Verifier};
+use crate::verify::{Closures, Harshness, Verifier};
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 
@@ -48,7 +49,8 @@ struct Checker<'a> {
 
 impl Checker<'_> {
     fn run(&mut self, session: &mut dyn Session, task: &Task) -> Result<Option<Box<Measurement>>, Fault> {
-        self.verify(&mut *session.load(&task.job, &task.build)?, task)?;
+        let verified = self.verify(&mut *session.load(&task.job, &task.build)?, task);
+        verified.inspect_err(|_| session.reset(&task.job))?;
         let Some(request) = &task.measure else { return Ok(None) };
         let gpu = Gpu::from_session(session).ok_or_else(|| Fault::error("only a card can be timed"))?;
         let loaded = gpu.build(&task.job, &task.build)?;
@@ -80,8 +82,18 @@ impl Checker<'_> {
                 &mut LaunchNotifier { subject, channel: self.channel }
             }
         };
-        let accuracy = self.verifier.verify(&task.job.problem, subject, &task.verify)?;
-        self.channel.send(&Reply::Verified(accuracy));
+        let (problem, options) = (&task.job.problem, &task.verify);
+        let accuracy = match task.harshness {
+            // `hunt` has run the ordinary passes of this case already.
+            Some(Harshness::Probe(_)) => Accuracy::default(),
+            _ => self.verifier.verify(problem, subject, options)?,
+        };
+        let mut notes = Vec::new();
+        if let Some(harshness) = task.harshness {
+            self.channel.send(&Reply::OrdinaryPassed);
+            notes = self.verifier.verify_harsh(problem, subject, options, harshness)?;
+        }
+        self.channel.send(&Reply::Verified(accuracy, notes));
         Ok(())
     }
 }

@@ -37,6 +37,8 @@ pub struct Precision {
     block: Option<f64>,
     /// Whether the data may be sorted or repetitive, unlike independent random values.
     pub structured: bool,
+    /// Whether every rounding may err by the most and in the same direction, as on harsh inputs.
+    pub worst_case: bool,
     pub flushes_subnormals: bool,
 }
 
@@ -91,6 +93,7 @@ impl Precision {
             min_normal: format.min_normal(),
             block,
             structured: inputs.iter().any(may_be_ordered) || inputs.iter().all(repeats_along_rows),
+            worst_case: false,
             flushes_subnormals: arithmetic.flushes_subnormals,
         }
     }
@@ -124,7 +127,8 @@ impl Precision {
             let drift = (mean_partial * one_sided).max(mean_partial / block) + MEAN_BRIDGE * norm / block;
             (likely, worst) = (2.0 * likely + TRUNCATION * count * drift, 4.0 * worst);
         }
-        self.unit * (likely + self.coherent(terms)).min(worst) + steps * self.underflow
+        let error = if self.worst_case { worst } else { (likely + self.coherent(terms)).min(worst) };
+        self.unit * error + steps * self.underflow
     }
 
     /// In units of `u`: the error that builds up when the terms differ by less than the running sum can

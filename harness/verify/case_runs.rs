@@ -1,8 +1,8 @@
 //! Runs a variant on one case, and judges each run.
 
-use super::element_rule::ElementRule;
+use super::element_rule::{Allowance, ElementRule};
 use super::explain;
-use super::judge::{Evidence, Findings, Judge};
+use super::judge::{Evidence, Findings, Judge, WrongElement};
 use super::memory::{Memory, Poison, Random, check_room};
 use super::passes::InputPass;
 use super::reference::Oracle;
@@ -27,6 +27,10 @@ pub struct CaseRuns<'a> {
     /// How strict the check of each output has been, over the runs so far.
     pub evidence: Vec<Evidence>,
     pub accuracy: Accuracy,
+    /// Samples of the wrong elements of each output, in the last run that was judged.
+    pub wrong: Vec<Vec<WrongElement>>,
+    /// The finite misses of that run, which fail nothing.
+    pub noted: usize,
 }
 
 impl<'a> CaseRuns<'a> {
@@ -58,6 +62,8 @@ impl<'a> CaseRuns<'a> {
             accepted: None,
             evidence,
             accuracy,
+            wrong: Vec::new(),
+            noted: 0,
         })
     }
 
@@ -89,15 +95,23 @@ impl<'a> CaseRuns<'a> {
             return Ok(());
         }
 
-        let findings = self.judge(pass)?;
+        let findings = self.judge(pass, self.dump.is_some())?;
+        self.wrong = findings.iter().map(|found| found.samples.clone()).collect();
+        self.noted = findings.iter().map(|found| found.noted).sum();
+        // Harsh inputs can take an integer result out of its type, and then no answer is the right one.
+        if illegal_writes.is_empty() && findings.iter().any(|found| found.unrepresentable.is_some()) {
+            return Ok(());
+        }
         let outputs_and_findings = || self.memory.outputs().zip(&findings);
         let wrong = outputs_and_findings().filter(|(_, found)| found.wrong > 0);
         let mut lines = illegal_writes;
         lines.extend(
-            wrong.map(|(index, found)| explain::message(&self.memory, index, self.rule(index), found)),
+            wrong.map(|(index, found)| explain::message(&self.memory, index, self.rule(index, pass), found)),
         );
         let dumped = match self.dump {
-            Some(folder) if self.runs == 1 => Some(folder.to_owned()),
+            Some(folder) if self.runs == 1 && pass.allowance == Allowance::default() => {
+                Some(folder.to_owned())
+            }
             Some(folder) if !lines.is_empty() => Some(folder.join(format!("run-{}", self.runs))),
             _ => None,
         };
@@ -119,7 +133,7 @@ impl<'a> CaseRuns<'a> {
         Ok(())
     }
 
-    fn rule(&self, index: usize) -> ElementRule {
+    fn rule(&self, index: usize, pass: &InputPass) -> ElementRule {
         let dtype = self.memory.buffer(index).dtype;
         // An integer output beside a floating-point one holds indexes or counts. The tolerance is not for it.
         let beside_floats = self.memory.outputs().any(|other| self.memory.buffer(other).dtype.is_float());
@@ -128,19 +142,25 @@ impl<'a> CaseRuns<'a> {
             dtype,
             self.problem.tolerance.map(|stated| if exact { Tolerance::Exact } else { stated }),
         )
+        .allowing(pass.allowance)
     }
 
-    fn judge(&self, pass: &InputPass) -> Result<Vec<Findings>, Fault> {
+    /// The whole reference of each output for the loaded inputs, without running the variant.
+    pub fn references(&self, pass: &InputPass) -> Result<Vec<Vec<f64>>, Fault> {
+        Ok(self.judge(pass, true)?.into_iter().filter_map(|found| found.reference).collect())
+    }
+
+    fn judge(&self, pass: &InputPass, keep_reference: bool) -> Result<Vec<Findings>, Fault> {
         let judge = |index| {
             let before = (self.memory.buffer(index).role == Role::InOut).then(|| self.memory.input(index));
-            Judge::new(self.memory.output(index), before, self.rule(index), self.dump.is_some())
+            Judge::new(self.memory.output(index), before, self.rule(index, pass), keep_reference)
         };
         let judges: Vec<Judge> = self.memory.outputs().map(judge).collect();
         self.oracle.answer(self.problem, &self.memory, pass.slack, &judges)?;
         let finish = |judge: Judge| {
             let (buffer, found) = (judge.got.buffer, judge.finish());
             let (name, dtype) = (&buffer.name, buffer.dtype);
-            match found.unrepresentable {
+            match found.unrepresentable.filter(|_| pass.allowance == Allowance::default()) {
                 _ if found.compared != buffer.elements() => Err(format!(
                     "the reference gave {} of the {} elements of `{name}`",
                     found.compared,

@@ -10,11 +10,47 @@ pub struct ElementRule {
     format: Option<Format>,
     /// Replaces the derived bound.
     tolerance: Option<Tolerance>,
+    pub allowance: Allowance,
+}
+
+/// How the judging of harsh inputs differs from that of ordinary ones. The default changes nothing.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Allowance {
+    /// The terms of a sum are not independent draws, so their rounding errors may all point one way.
+    pub worst_case: bool,
+    /// The derived bound applies even though the test says `"exact"`.
+    pub derived_bound: bool,
+    /// An element whose reference is NaN, or has overflowed under a stated tolerance, has no right answer.
+    pub undefined: bool,
+    /// A finite value outside a stated `rtol`, `atol` or `ulps` is only noted.
+    pub finite_misses: bool,
+    /// NaN may stand for an infinity, since a matrix unit that flushes a subnormal then multiplies it by zero.
+    pub nan_for_infinity: bool,
 }
 
 impl ElementRule {
     pub fn new(dtype: DType, tolerance: Option<Tolerance>) -> Self {
-        Self { dtype, format: dtype.format(), tolerance }
+        Self { dtype, format: dtype.format(), tolerance, allowance: Allowance::default() }
+    }
+
+    pub fn allowing(self, allowance: Allowance) -> Self {
+        Self { allowance, tolerance: self.tolerance.filter(|_| !allowance.derived_bound), ..self }
+    }
+
+    /// Whether an element that `admits` refuses has no right answer on these inputs.
+    pub fn is_undefined(&self, got: f64, expected: f64, error: f64) -> bool {
+        let near_overflow =
+            self.tolerance.is_some() && expected.abs() > self.dtype.range().1 / 2.0 && !got.is_finite();
+        (self.allowance.undefined
+            && (expected.is_nan() || near_overflow || (self.tolerance.is_some() && expected.is_infinite())))
+            || (self.allowance.worst_case && expected.is_finite() && !error.is_finite())
+            || (self.allowance.nan_for_infinity && expected.is_infinite() && got.is_nan())
+    }
+
+    /// Whether an element that `admits` refuses is worth a note and no failure.
+    pub fn only_notes(&self, got: f64) -> bool {
+        let approximates = self.tolerance.is_some_and(|tolerance| tolerance != Tolerance::Exact);
+        self.allowance.finite_misses && approximates && got.is_finite()
     }
 
     #[inline(always)]

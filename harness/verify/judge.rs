@@ -72,6 +72,8 @@ pub struct Findings {
     /// An expected integer that the output's type, or f64, cannot hold.
     pub unrepresentable: Option<f64>,
     pub wrong: usize,
+    /// Elements that miss a stated tolerance on harsh inputs, which fails nothing.
+    pub noted: usize,
     /// A bit for each element, set if it is wrong; empty while none is.
     mask: Vec<u64>,
     /// The worst first.
@@ -148,7 +150,7 @@ impl<'a> Judge<'a> {
         const STAGED: usize = 512;
         let rule = self.rule;
         let (mut max_error, mut bound_used, mut wrong) = (0.0_f64, 0.0_f64, Vec::new());
-        let mut staged = [0.0; STAGED];
+        let (mut staged, mut noted) = ([0.0; STAGED], 0);
         for (expected, first) in expected.chunks(STAGED).zip((0..).step_by(STAGED)) {
             let got = &mut staged[..expected.len()];
             self.got.read(start + first, got);
@@ -167,6 +169,12 @@ impl<'a> Judge<'a> {
                         bound_used = distance / bound;
                     }
                 } else if !rule.admits(got, expected, error) {
+                    if rule.is_undefined(got, expected, error) {
+                        continue;
+                    } else if rule.only_notes(got) {
+                        noted += 1;
+                        continue;
+                    }
                     let excess = (distance / bound).min(f64::INFINITY);
                     wrong.push(WrongElement {
                         index: start + first + at,
@@ -187,6 +195,7 @@ impl<'a> Judge<'a> {
             expected.iter().copied().find(|value| !(least - 0.5..=most + 0.5).contains(value))
         });
         let mut findings = self.record_piece(start, expected, &wrong, error);
+        findings.noted += noted;
         findings.max_error = findings.max_error.max(max_error);
         findings.bound_used = findings.bound_used.max(bound_used);
         findings.unrepresentable =

@@ -1,6 +1,6 @@
 //! Fills the inputs, runs a variant, and judges its outputs against a CPU reference.
 //!
-//! - A new family of inputs goes in `passes.rs`.
+//! - A new family of harsh values goes in `harsh/`.
 //! - A new kind of fill goes in `memory/content.rs`, which turns a `Fill` into bytes.
 //! - A new kind of reference gets a file in `reference/`, and a variant of `Oracle` in `reference/oracle.rs`.
 //! - A new built-in operation is computed from `reference/builtin.rs`.
@@ -10,6 +10,7 @@ mod case_runs;
 mod element_rule;
 mod exact_integers;
 mod explain;
+mod harsh;
 mod judge;
 mod memory;
 mod parallel;
@@ -20,5 +21,6 @@ mod verifier;
 #[cfg(test)]
 mod tests;
 
+pub use harsh::{Declaration, Harshness, declaration, families_to_hunt};
 pub use reference::{Closures, Inputs, Outputs};
 pub use verifier::{Options, Verifier, images};

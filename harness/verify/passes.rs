@@ -1,12 +1,13 @@
 //! The sets of inputs, called passes, that a variant must get right.
 //!
 //! The first pass holds the fills that the test declares. [`InputPass::further`] lists the others, which are chosen
-//! to show bugs that random values hide. A new family of inputs is one more function in that list.
+//! to show bugs that random values hide. The passes of harsh values come after these, from `harsh/`.
 
+use super::element_rule::Allowance;
 use super::exact_integers::LinearOperation;
-use super::memory::Content;
+use super::memory::{Content, Interval};
 use super::reference::{self, LARGE_PRODUCT};
-use crate::model::problem::{Buffer, Builtin, Fill, Operation, Problem, Reference, Tolerance};
+use crate::model::problem::{Buffer, Builtin, Domain, Fill, Operation, Problem, Reference, Tolerance};
 use crate::model::status::Fault;
 
 /// One set of inputs, and how the outputs for it are judged.
@@ -16,8 +17,9 @@ pub struct InputPass {
     pub contents: Vec<Option<Content>>,
     /// In the exact-integer pass, the error that is allowed in place of the derived bound.
     pub slack: Option<f64>,
-    /// What a failure's message says about these inputs. `None` only in the first pass.
+    /// What a failure's message says about these inputs. `None` in the first pass, and in harsh ones.
     pub note: Option<&'static str>,
+    pub allowance: Allowance,
 }
 
 impl InputPass {
@@ -31,11 +33,17 @@ impl InputPass {
             let x = &mut buffers[inputs[0]];
             x.fill = Fill::Uniform { low: 0.0, high: x.dtype.range().1.min(last_bin as f64) };
         }
+        buffers.iter_mut().for_each(keep_to_domain);
         let content = |buffer: &Buffer| {
             let content = buffer.role.is_input().then(|| Content::of(&buffer.fill, buffer.dtype));
             content.transpose().map_err(|error| error.for_buffer(buffer))
         };
-        Ok(Self { contents: buffers.iter().map(content).collect::<Result<_, _>>()?, slack: None, note: None })
+        Ok(Self {
+            contents: buffers.iter().map(content).collect::<Result<_, _>>()?,
+            slack: None,
+            note: None,
+            allowance: Allowance::default(),
+        })
     }
 
     /// The passes that follow this first one. A pass's place in the list decides its random values, so a new one
@@ -56,7 +64,7 @@ impl InputPass {
         let mut contents = self.contents.clone();
         contents[builtin.inputs[0]] = Some(peaks(x)?);
         let note = "the inputs were those of the second pass, which gives each row a maximum of its own, most of them at or near an end";
-        Some(Self { contents, slack: None, note: Some(note) })
+        Some(Self { contents, slack: None, note: Some(note), allowance: Allowance::default() })
     }
 
     /// For sums and products: small integers, on which a right kernel makes no rounding error.
@@ -72,11 +80,11 @@ impl InputPass {
         }
         let note =
             "the inputs were the small integers of the exact pass, on which rounding explains no error";
-        Some(Self { contents, slack: Some(plan.slack), note: Some(note) })
+        Some(Self { contents, slack: Some(plan.slack), note: Some(note), allowance: Allowance::default() })
     }
 }
 
-fn builtin_of(problem: &Problem) -> Option<&Builtin> {
+pub fn builtin_of(problem: &Problem) -> Option<&Builtin> {
     match &problem.reference {
         Reference::Builtin(builtin) => Some(builtin),
         Reference::Source { .. } | Reference::Closure(_) => None,
@@ -125,4 +133,22 @@ fn peaks(x: &Buffer) -> Option<Content> {
     let between = |low, high| Content::of(&Fill::Uniform { low, high }, x.dtype).ok().map(Box::new);
     let middle = low / 2.0 + high / 2.0;
     Some(Content::Peaks { below: between(low, middle)?, peaks: between(middle / 2.0 + high / 2.0, high)? })
+}
+
+/// Narrows a default fill that would leave the buffer's `domain`, or moves it there.
+fn keep_to_domain(buffer: &mut Buffer) {
+    let Some(Domain::Range { low, high }) = buffer.domain else { return };
+    let usual = match buffer.fill {
+        Fill::Seeded | Fill::Uniform { .. } => {
+            Content::of(&buffer.fill, buffer.dtype).ok().and_then(|content| content.interval())
+        }
+        Fill::Constant(_) | Fill::File(_) => None,
+    };
+    let (least, most) = buffer.dtype.range();
+    let domain = Interval::new(low.max(least), high.min(most));
+    if let Some(usual) = usual.filter(|usual| usual.within(domain) != Some(*usual)) {
+        let Interval { low, high } =
+            usual.within(domain).filter(|both| both.low < both.high).unwrap_or(domain);
+        buffer.fill = Fill::Uniform { low, high };
+    }
 }

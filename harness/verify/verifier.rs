@@ -2,6 +2,7 @@
 
 use super::Closures;
 use super::case_runs::CaseRuns;
+use super::harsh::{self, Harshness};
 use super::judge::Evidence;
 use super::memory::{Content, Memory, Poison, Random};
 use super::passes::InputPass;
@@ -18,6 +19,7 @@ use std::path::PathBuf;
 /// first pass.
 const ORDERS: usize = 1 << 16;
 const FURTHER_PASSES: usize = ORDERS + 1;
+const HARSH_PASSES: usize = 2 * ORDERS;
 
 /// How a case is verified.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -89,6 +91,37 @@ impl Verifier {
         }
         Ok(runs.accuracy)
     }
+
+    /// Runs `subject` on harsh inputs. Returns notes on what was amiss and fails nothing.
+    pub fn verify_harsh(
+        &mut self,
+        problem: &Problem,
+        subject: &mut dyn Subject,
+        options: &Options,
+        harshness: Harshness,
+    ) -> Result<Vec<String>, Fault> {
+        let random = Random(options.seed).branch(HARSH_PASSES);
+        let passes = harsh::passes(problem, harshness, random)?;
+        if passes.is_empty() {
+            return Ok(Vec::new());
+        }
+        let dump = options.dump.as_ref().map(|folder| folder.join("harsh"));
+        let mut runs = CaseRuns::new(
+            problem,
+            self.oracles.get(problem)?,
+            subject,
+            dump.as_deref(),
+            random.branch(ORDERS),
+        )?;
+        let mut notes = Vec::new();
+        for (pass, nth) in passes.iter().cycle().zip(0..passes.len() * options.repeat.max(1) as usize) {
+            notes.extend(
+                harsh::run(problem, &mut runs, pass, random.branch(nth))?
+                    .filter(|note| !notes.contains(note)),
+            );
+        }
+        Ok(notes)
+    }
 }
 
 /// The poisons to run under. `Low` matters only to a minimum, which no built-in computes and a user's reference
@@ -133,8 +166,17 @@ fn why_inconclusive(problem: &Problem, output: &Buffer, evidence: Evidence) -> O
 
 /// The images with which the first pass starts.
 pub fn images(problem: &Problem, seed: u64) -> Result<Vec<Image>, Fault> {
-    let mut memory = Memory::new(problem)?;
-    memory.load(&InputPass::first(problem)?.contents, Random(seed).branch(0))?;
+    let (mut memory, first) = (Memory::new(problem)?, InputPass::first(problem)?);
+    let undeclared = InputPass::first(&problem.without_domains())?;
+    // A baseline's digest names the fills, so a `domain` must not change what is timed.
+    let mut pairs = problem.buffers().zip(first.contents.iter().zip(&undeclared.contents));
+    if let Some((buffer, _)) = pairs.find(|(_, (verified, timed))| verified != timed) {
+        return Err(Fault::error(format!(
+            "the default fill of `{}` leaves its `domain`; give it a `fill` to be timed on",
+            buffer.name
+        )));
+    }
+    memory.load(&first.contents, Random(seed).branch(0))?;
     memory.poison(Poison::Nan);
     Ok(memory.images)
 }

@@ -92,6 +92,10 @@ impl Gpu {
 }
 
 impl Session for Gpu {
+    fn reset(&mut self, job: &Job) {
+        self.programs.retain(|(program, _), _| *program != job.program);
+    }
+
     fn load(&mut self, job: &Job, options: &compile::Options) -> Result<Box<dyn Subject>, Fault> {
         if let Code::Source(_) = job.program.code {
             let compiler = self.builder.compiler(self.target.processor.vendor, options);

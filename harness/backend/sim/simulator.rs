@@ -45,6 +45,10 @@ impl Simulator {
 }
 
 impl Session for Simulator {
+    fn reset(&mut self, _: &Job) {
+        self.latest.take_if(|(_, loaded)| loaded.keeps_state.get());
+    }
+
     fn load(&mut self, job: &Job, _: &Options) -> Result<Box<dyn Subject>, Fault> {
         let program = &job.program;
         let loaded = match &self.latest {

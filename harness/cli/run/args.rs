@@ -9,6 +9,7 @@ use crate::run::{Request, Run, Settings, new_seed};
 use crate::suite::Purpose;
 use crate::support::exit::ExitError;
 use crate::toolchain::compile::{self, Compiler, Profile};
+use crate::verify::Harshness;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::time::Duration;
@@ -134,6 +135,11 @@ impl Args {
                     .or_else(|| std::thread::available_parallelism().ok())
                     .map_or(1, NonZeroUsize::get),
                 rocm,
+                harshness: (purpose == Purpose::Run).then_some(if project.harsh {
+                    Harshness::Usual
+                } else {
+                    Harshness::SpecialOnly
+                }),
             },
             history,
             resume: self.resume,

@@ -1,5 +1,6 @@
 //! The buffers and scalars of a case.
 
+use super::{Domain, Special};
 use crate::model::number::DType;
 use serde::{Deserialize, Serialize};
 use std::fmt::{self, Display};
@@ -88,6 +89,10 @@ pub struct Buffer {
     /// In elements, one for each axis.
     pub strides: Vec<usize>,
     pub fill: Fill,
+    /// Without one, a fill other than the default is the domain.
+    pub domain: Option<Domain>,
+    /// The test's `special`, for a floating-point input.
+    pub special: Vec<Special>,
 }
 
 impl Buffer {
@@ -97,7 +102,16 @@ impl Buffer {
         for axis in (1..shape.len()).rev() {
             strides[axis - 1] = strides[axis].saturating_mul(shape[axis]);
         }
-        Self { name: name.to_owned(), role, dtype, shape: shape.to_vec(), strides, fill: Fill::Seeded }
+        Self {
+            name: name.to_owned(),
+            role,
+            dtype,
+            shape: shape.to_vec(),
+            strides,
+            fill: Fill::Seeded,
+            domain: None,
+            special: Vec::new(),
+        }
     }
 
     /// The number of logical elements.

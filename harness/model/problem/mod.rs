@@ -4,9 +4,11 @@
 mod argument;
 mod builtin;
 mod coverage;
+mod harsh;
 mod statement;
 
 pub use argument::{Arg, Buffer, Fill, Role, Scalar, Value};
 pub use builtin::{Binding, Builtin, Operation, Window};
 pub use coverage::Coverage;
+pub use harsh::{Domain, Family, Probe, Special};
 pub use statement::{Accumulator, Arithmetic, MatrixUnit, Problem, Reference, Tolerance};

@@ -22,6 +22,15 @@ pub struct Problem {
 }
 
 impl Problem {
+    /// The same problem, as if its test had no `domain`.
+    pub fn without_domains(&self) -> Self {
+        let plain = |arg: &Arg| match arg {
+            Arg::Buffer(buffer) => Arg::Buffer(Buffer { domain: None, ..buffer.clone() }),
+            Arg::Scalar(_) => arg.clone(),
+        };
+        Self { args: self.args.iter().map(plain).collect(), ..self.clone() }
+    }
+
     /// The buffers of `args` and then the scratch buffers. Launches and memory images index this order.
     pub fn buffers(&self) -> impl Iterator<Item = &Buffer> {
         self.args.iter().filter_map(Arg::as_buffer).chain(&self.scratch)

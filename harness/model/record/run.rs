@@ -120,6 +120,15 @@ pub struct CaseResult {
     /// The target of the prebuilt code object that was loaded.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub code_target: Option<String>,
+    /// The diagnoses that were turned off for it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub unchecked: Vec<String>,
+    /// What is worth knowing and fails nothing, such as a finite miss of a stated tolerance on harsh inputs.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub notes: Vec<String>,
+    /// Its case was drawn by `hunt` or given with `--case`. It never counts as coverage.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub ad_hoc: bool,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub accuracy: Option<Accuracy>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -154,6 +163,9 @@ impl CaseResult {
             seconds: 0.0,
             rerun: None,
             code_target: None,
+            unchecked: Vec::new(),
+            notes: Vec::new(),
+            ad_hoc: false,
             accuracy: None,
             timing: None,
         }

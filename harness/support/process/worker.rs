@@ -1,12 +1,13 @@
 //! The supervisor's handle on one worker.
 
 use super::{channel::ROLE_FLAG, family, frame, interrupted};
+use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
 use nix::sys::signal::{Signal, killpg};
 use nix::unistd::Pid;
 use serde::{Serialize, de::DeserializeOwned};
 use std::ffi::OsString;
 use std::io::{self, PipeReader, Read};
-use std::os::fd::OwnedFd;
+use std::os::fd::{AsFd, OwnedFd};
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Child, Command, ExitStatus};
@@ -17,6 +18,7 @@ use std::time::{Duration, Instant};
 
 /// How much of the end of a worker's output is kept.
 const OUTPUT_KEPT: usize = 16 * 1024;
+const PIPE_CAPACITY: usize = 64 * 1024;
 /// How often a wait looks for Ctrl-C.
 const POLL_INTERVAL: Duration = Duration::from_millis(50);
 /// How long a killed worker may take to go. One stuck in a GPU driver is then left to the system.
@@ -44,7 +46,7 @@ pub struct Worker {
     kills_descendants: bool,
     socket: UnixStream,
     replies: Receiver<Vec<u8>>,
-    output: Arc<Mutex<Vec<u8>>>,
+    output: Arc<Output>,
     collector: JoinHandle<()>,
 }
 
@@ -66,10 +68,10 @@ impl Worker {
         let (sender, replies) = mpsc::channel();
         let incoming = socket.try_clone()?;
         thread::spawn(move || while frame::read(&incoming).is_ok_and(|body| sender.send(body).is_ok()) {});
-        let output = Arc::default();
+        let output = Arc::new(Output { pipe, kept: Mutex::default() });
         let collector = thread::spawn({
             let output = Arc::clone(&output);
-            move || collect(pipe, &output)
+            move || while output.collect(PollTimeout::NONE) {}
         });
         Ok(Self { child, ended: false, kills_descendants: false, socket, replies, output, collector })
     }
@@ -110,7 +112,9 @@ impl Worker {
 
     /// The end of what the worker has printed since the last call.
     pub fn take_output(&mut self) -> String {
-        let bytes = std::mem::take(&mut *self.output.lock().expect("the collector does not panic"));
+        // The collector may not yet have read what the worker printed just before its reply.
+        self.output.collect(PollTimeout::ZERO);
+        let bytes = std::mem::take(&mut *self.output.kept.lock().expect("the collector does not panic"));
         String::from_utf8_lossy(&bytes).trim().to_owned()
     }
 
@@ -169,12 +173,28 @@ pub fn ending(status: ExitStatus) -> String {
     }
 }
 
-fn collect(mut pipe: PipeReader, output: &Mutex<Vec<u8>>) {
-    let mut chunk = [0; 8192];
-    while let Ok(count @ 1..) = pipe.read(&mut chunk) {
-        let mut kept = output.lock().expect("the supervisor does not panic with the lock");
+/// What a worker prints.
+struct Output {
+    pipe: PipeReader,
+    /// Locked for each read of the pipe, so that no byte is ever out of the pipe and not yet in here.
+    kept: Mutex<Vec<u8>>,
+}
+
+impl Output {
+    /// Waits for output, and takes in as much as the pipe holds. Returns false once the pipe has closed.
+    fn collect(&self, patience: PollTimeout) -> bool {
+        let is_ready =
+            |patience| poll(&mut [PollFd::new(self.pipe.as_fd(), PollFlags::POLLIN)], patience) == Ok(1);
+        is_ready(patience);
+        let mut kept = self.kept.lock().expect("reading a pipe does not panic");
+        if !is_ready(PollTimeout::ZERO) {
+            return true;
+        }
+        let mut chunk = [0; PIPE_CAPACITY];
+        let Ok(count @ 1..) = (&self.pipe).read(&mut chunk) else { return false };
         kept.extend_from_slice(&chunk[..count]);
         let excess = kept.len().saturating_sub(OUTPUT_KEPT);
         kept.drain(..excess);
+        true
     }
 }

@@ -1,6 +1,8 @@
 //! Writes an input's values.
 
+use super::Random;
 use super::npy::{self, NpyError};
+use super::pattern::{Interval, Overlay, inner_ends};
 use super::{Array, poison};
 use crate::model::number::{DType, power_of_two};
 use crate::model::problem::{Buffer, Fill};
@@ -8,27 +10,6 @@ use crate::model::status::Fault;
 use crate::verify::parallel::{self, Workspace};
 use rayon::prelude::*;
 use std::path::PathBuf;
-
-/// SplitMix64. Any element of the sequence can be computed alone, so the values do not depend on the number of
-/// threads.
-#[derive(Clone, Copy, Debug)]
-pub struct Random(pub u64);
-
-impl Random {
-    #[inline(always)]
-    pub fn at(self, index: usize) -> u64 {
-        let mut bits =
-            self.0.wrapping_add((index as u64).wrapping_add(1).wrapping_mul(0x9e37_79b9_7f4a_7c15));
-        bits = (bits ^ (bits >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
-        bits = (bits ^ (bits >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
-        bits ^ (bits >> 31)
-    }
-
-    /// An independent sequence for each `label`.
-    pub fn branch(self, label: usize) -> Self {
-        Self(Self(self.at(label)).at(0))
-    }
-}
 
 /// An input's values, checked against its type.
 #[derive(Clone, Debug, PartialEq)]
@@ -56,6 +37,13 @@ pub enum Content {
         peaks: Box<Content>,
     },
     File(PathBuf),
+    /// `base`, with harsh values in place of some or all of it.
+    Harsh {
+        base: Box<Content>,
+        overlay: Overlay,
+    },
+    /// These floats, about half of them moved to a neighbouring value.
+    Nudged(Box<Content>),
 }
 
 /// Why an input cannot be filled as its suite asks.
@@ -108,9 +96,20 @@ impl Content {
         }
     }
 
+    /// The interval that a uniform or constant content is drawn from.
+    pub fn interval(&self) -> Option<Interval> {
+        match *self {
+            Self::Floats { low, high } => Some(Interval::new(low, high)),
+            Self::Integers { low, high } => Some(Interval::new(low as f64, high as f64)),
+            Self::Constant(value) => Some(Interval::new(value, value)),
+            _ => None,
+        }
+    }
+
     /// Whether another seed gives other values.
     pub fn is_random(&self) -> bool {
         match self {
+            Self::Harsh { .. } | Self::Nudged(_) => true,
             Self::Constant(_) | Self::File(_) => false,
             Self::Floats { .. } | Self::Integers { .. } | Self::SmallIntegers { .. } | Self::Peaks { .. } => {
                 true
@@ -164,6 +163,18 @@ impl Content {
                     span[buffer.offset(index) * size..][..size].copy_from_slice(peak);
                 }
             }
+            Self::Harsh { ref base, ref overlay } => {
+                base.write(buffer, random, span)?;
+                overlay.write(buffer, random.branch(2), span);
+            }
+            Self::Nudged(ref base) => {
+                base.write(buffer, random, span)?;
+                for (index, element) in span.chunks_mut(size).enumerate() {
+                    if dtype.decode(element).is_normal() {
+                        element[0] ^= random.branch(3).at(index) as u8 & 1;
+                    }
+                }
+            }
             Self::File(ref path) => {
                 let packed = npy::read(path, dtype, &buffer.shape)
                     .map_err(|cause| FillError::Unreadable { path: path.clone(), cause })?;
@@ -177,13 +188,6 @@ impl Content {
         }
         Ok(())
     }
-}
-
-/// The first and last values of `dtype` from `low` to `high`, so that rounding cannot leave the range.
-fn inner_ends(dtype: DType, low: f64, high: f64) -> (f64, f64) {
-    let ulp = |value| dtype.format().map_or(1.0, |format| format.ulp(value));
-    let (least, most) = ((low / ulp(low)).ceil() * ulp(low), (high / ulp(high)).floor() * ulp(high));
-    if least <= most { (least, most) } else { (low, high) }
 }
 
 fn generate(dtype: DType, random: Random, span: &mut [u8], value: impl Fn(u64) -> f64 + Sync) {

@@ -4,9 +4,13 @@ mod array;
 mod content;
 mod images;
 pub mod npy;
+mod pattern;
 mod poison;
+mod random;
 
 pub use array::{Array, coordinates};
-pub use content::{Content, Random};
+pub use content::Content;
 pub use images::{Memory, check_room};
+pub use pattern::{Interval, Overlay, Pattern, Units};
 pub use poison::{Poison, Zone};
+pub use random::Random;

@@ -109,9 +109,13 @@ impl Attention<'_> {
         let mut powers = Powers::default();
         powers.add_all(query, precision.flushed_below(self.q.buffer.dtype));
         let norms = powers.norms().scaled(self.scale.abs());
+        // Many kernels round the scaled query to its own type. That shows only where scores are large.
+        let prescaling =
+            self.q.buffer.dtype.format().filter(|_| precision.worst_case).map_or(0.0, Format::unit_roundoff);
         for ((score, error), key) in scores.iter_mut().zip(errors.iter_mut()).zip(&head.key_norms) {
             *score *= self.scale;
-            *error = precision.sum(norms.dot(key, query.len(), *score)) + norms.flushed(key);
+            let terms = norms.dot(key, query.len(), *score);
+            *error = precision.sum(terms) + norms.flushed(key) + prescaling * DEVIATIONS * terms.norm;
         }
         let total = softmax::weigh(scores, errors, 0.0, *precision);
         let smallest = self.narrow().map_or(precision.min_normal, Format::min_normal);

@@ -30,7 +30,8 @@ pub fn answer(
     judge: &Judge,
 ) -> Result<(), Fault> {
     let inputs: Vec<Array> = builtin.inputs.iter().map(|index| memory.input(*index)).collect();
-    let (x, precision) = (inputs[0], precision(builtin, problem));
+    let (x, mut precision) = (inputs[0], precision(builtin, problem));
+    precision.worst_case = judge.rule.allowance.worst_case;
     match builtin.operation {
         Operation::Convert => elementwise::convert(x, judge),
         Operation::Transpose => elementwise::transpose(x, judge),

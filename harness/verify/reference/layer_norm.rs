@@ -38,8 +38,11 @@ impl Moments {
         let mean_error =
             precision.sum(values.terms(row.len(), mean * count)) / count + FAST_FUNCTION * unit * mean.abs();
         let of_squares = precision.sum(Terms { recurrence, ..squares.terms(row.len(), squares.first) });
+        // The one-pass form also squares the mean, and is allowed the error of a mean no larger than `offset`.
+        let error_of_offset = mean_error * (offset / mean).min(1.0);
         let variance_error = (of_squares + FAST_FUNCTION * unit * squares.first) / count
-            + mean_error * (2.0 * (offset.abs() + variance.sqrt()) + mean_error);
+            + 2.0 * offset.abs() * error_of_offset
+            + mean_error * (2.0 * variance.sqrt() + mean_error);
         let lost = (variance_error / (variance + eps)).min(0.75);
         let relative_scale_error = (1.0 - lost).sqrt().recip() - 1.0 + 2.0 * FAST_FUNCTION * unit;
         Self { mean, mean_error, scale: (variance + eps).sqrt().recip(), relative_scale_error }

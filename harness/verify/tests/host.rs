@@ -9,7 +9,7 @@ use crate::model::record::Accuracy;
 use crate::model::status::{Fault, Status};
 use crate::toolchain::compile::Cache;
 use crate::verify::memory::Array;
-use crate::verify::{Closures, Options, Verifier};
+use crate::verify::{Closures, Harshness, Options, Verifier};
 use std::collections::BTreeMap;
 
 /// Reads `in f16 a 2 3 / 1 2` (shape, then strides) and `f32 alpha 1.5`, separated by commas.
@@ -132,6 +132,17 @@ pub fn verify_with(
     kernel: impl FnMut(&mut Device),
 ) -> Judged {
     verifier.verify(problem, &mut Kernel(problem, kernel, 0), options)
+}
+
+/// Runs only the harsh passes, and returns their notes.
+pub fn verify_harsh(
+    closures: Closures,
+    problem: &Problem,
+    seed: u64,
+    harshness: Harshness,
+    kernel: impl FnMut(&mut Device),
+) -> Result<Vec<String>, Fault> {
+    verifier(closures).verify_harsh(problem, &mut Kernel(problem, kernel, 0), &options(seed), harshness)
 }
 
 pub fn verify(problem: &Problem, seed: u64, kernel: impl FnMut(&mut Device)) -> Judged {

@@ -1,5 +1,6 @@
 //! The verifier as a whole, against kernels that run on the host.
 
+mod harsh;
 mod host;
 mod memory;
 mod operations;

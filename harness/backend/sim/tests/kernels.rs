@@ -60,6 +60,7 @@ impl TestKernels {
             zero: Vec::new(),
             launches: vec![launch],
             flops: None,
+            unchecked: Vec::new(),
         };
         let mut images: Vec<Image> =
             buffers.iter().map(|bytes| Image { bytes: bytes.clone(), buffer: 0..bytes.len() }).collect();

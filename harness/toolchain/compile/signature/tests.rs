@@ -112,6 +112,7 @@ fn job(kernel: &str, passed: &str) -> Job {
         zero: Vec::new(),
         launches: vec![launch],
         flops: None,
+        unchecked: Vec::new(),
     }
 }
 
