@@ -10,6 +10,7 @@ use crate::plan::{Decision, VariantChoice, decide};
 use crate::report::table::Grid;
 use crate::suite::{Command, Purpose};
 use crate::support::exit::{Exit, ExitError};
+use crate::support::memory::MemoryWatch;
 use serde::Serialize;
 
 #[derive(clap::Args)]
@@ -62,8 +63,10 @@ pub fn run(args: &Args, project: &Project) -> Result<Exit, ExitError> {
             platforms.iter().try_for_each(|platform| decide(test, case, platform, &breadth).map(drop))?;
         }
     }
-    let mut lines = Vec::new();
-    for (test, case) in suites.cases(&args.selection.filter(), &[shown])? {
+    let cases = suites.cases(&args.selection.filter(), &[shown])?;
+    let (mut lines, mut memory) = (Vec::new(), MemoryWatch::new(cases.len()));
+    for (test, case) in cases {
+        memory.count_one()?;
         for platform in &platforms {
             let line = |variant, fallback, reason| PlanLine {
                 case: &case.id,

@@ -8,8 +8,12 @@ use crate::run::Suites;
 use crate::suite::Purpose;
 use crate::support::exit::ExitError;
 use crate::support::git::Repository;
+use crate::support::memory;
 use jiff::Timestamp;
 use std::path::PathBuf;
+
+/// About what one result takes in a merged record, which holds all of a machine's.
+const BYTES_PER_RESULT: u64 = 1024;
 
 /// What a user asks of a night.
 pub struct NightRequest<'a> {
@@ -68,6 +72,8 @@ pub fn plan_night(request: NightRequest<'_>, suites: &Suites, table: &Table) -> 
 
 fn cases(suites: &Suites, purpose: Purpose, fleet: &Fleet, table: &Table) -> Result<Vec<CaseId>, ExitError> {
     let cases = || suites.tests().flat_map(|test| test.cases(purpose).iter().map(move |case| (test, case)));
+    let count = cases().count();
+    memory::check_room(count, count as u64 * BYTES_PER_RESULT)?;
     for target in fleet.targets() {
         let platform = Platform::typical(table.target(&target).map_err(ExitError::usage)?);
         cases()

@@ -2,6 +2,7 @@
 
 use super::evaluator::Evaluator;
 use crate::model::chip::Platform;
+use crate::model::diagnosis::Diagnosis;
 use crate::model::problem::Value;
 use crate::suite::{Command, Expectation, Template};
 use crate::support::document::{At, FileError};
@@ -25,6 +26,8 @@ pub struct Call {
     pub folder: PathBuf,
     pub fail_on: Vec<String>,
     pub must_print: Vec<String>,
+    /// The diagnoses that its test turns off.
+    pub unchecked: Vec<Diagnosis>,
 }
 
 impl Call {
@@ -53,6 +56,7 @@ impl Evaluator<'_> {
             env: command.env.iter().map(variable).collect::<Result<_, FileError>>()?,
             folder: folder.to_owned(),
             fail_on: command.fail_on.clone(),
+            unchecked: command.unchecked.clone(),
             must_print: command.must_print.clone(),
         })
     }

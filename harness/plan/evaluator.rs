@@ -2,9 +2,9 @@
 
 use crate::model::chip::Platform;
 use crate::model::number::DType;
-use crate::model::problem::{Arg, Arithmetic, Buffer, Builtin, Problem, Reference, Scalar, Value};
+use crate::model::problem::{Arg, Arithmetic, Buffer, Builtin, Domain, Problem, Reference, Scalar, Value};
 use crate::suite::{BufferDecl, Case, Declaration, Expr, Kernel, ReferenceDecl, ScalarDecl, Scope, TypeName};
-use crate::support::document::{FileError, Place};
+use crate::support::document::{At, FileError, Place};
 use crate::support::wording;
 use std::collections::BTreeMap;
 use std::fmt::Display;
@@ -25,7 +25,7 @@ pub(super) struct Evaluator<'a> {
 
 impl<'a> Evaluator<'a> {
     pub fn new(case: &'a Case, platform: &'a Platform) -> Self {
-        Self { case, platform, scope: Scope::new(platform, &case.params), types: BTreeMap::new() }
+        Self { case, platform, scope: Scope::new(platform, case.params()), types: BTreeMap::new() }
     }
 
     /// An error at `place` that also names the case and the target.
@@ -55,17 +55,16 @@ impl<'a> Evaluator<'a> {
         for (position, arg) in test.args.iter().enumerate() {
             if let Declaration::Buffer(declared) = &arg.value {
                 let buffer = self.buffer(declared, &arg.place)?;
-                let fill = test.fill.get(&declared.name).cloned().unwrap_or_default();
-                args.push((position, Arg::Buffer(Buffer { fill, ..buffer })));
+                args.push((position, Arg::Buffer(self.with_values(buffer, test)?)));
             }
         }
         args.sort_by_key(|(position, _)| *position);
         let args: Vec<Arg> = args.into_iter().map(|(_, arg)| arg).collect();
         let mut buffers = args.iter().filter_map(Arg::as_buffer);
         if !buffers.any(|buffer| buffer.role.is_output() && buffer.elements() > 0) {
-            return Err(self.error(&self.case.place, "there is no output element to check"));
+            return Err(self.error(self.case.place(), "there is no output element to check"));
         }
-        let params = self.case.params.clone();
+        let params = self.case.params();
         let reference = match &test.reference.value {
             ReferenceDecl::Builtin { name, bindings } => Reference::Builtin(
                 self.locate(&test.reference.place, Builtin::bind(name, bindings, &args, &params))?,
@@ -79,6 +78,26 @@ impl<'a> Evaluator<'a> {
         };
         let arithmetic = Arithmetic::default();
         Ok(Problem { args, scratch: Vec::new(), params, reference, tolerance: test.tolerance, arithmetic })
+    }
+
+    /// Adds what the test says of the values in `buffer`.
+    fn with_values(&self, buffer: Buffer, test: &Kernel) -> Result<Buffer, FileError> {
+        let (dtype, domain) = (buffer.dtype, test.domain.get(&buffer.name));
+        if let Some(At { value: Domain::Range { low, high }, place }) = domain
+            && !has_value_between(dtype, *low, *high)
+        {
+            return Err(self.error(place, format_args!("no {dtype} lies in the domain of `{}`", buffer.name)));
+        }
+        Ok(Buffer {
+            fill: test.fill.get(&buffer.name).cloned().unwrap_or_default(),
+            domain: domain.map(|domain| domain.value),
+            special: if buffer.role.is_input() && dtype.is_float() {
+                test.special.clone()
+            } else {
+                Vec::new()
+            },
+            ..buffer
+        })
     }
 
     fn dtype(&mut self, name: &TypeName, place: &Place) -> Result<DType, FileError> {
@@ -160,4 +179,11 @@ impl<'a> Evaluator<'a> {
         }
         Ok(buffer)
     }
+}
+
+fn has_value_between(dtype: DType, low: f64, high: f64) -> bool {
+    let (least, most) = dtype.range();
+    let low = low.max(least);
+    let step = dtype.format().map_or(1.0, |format| format.ulp(low.min(most)));
+    (low / step).ceil() * step <= high.min(most)
 }

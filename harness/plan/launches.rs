@@ -50,7 +50,7 @@ impl Evaluator<'_> {
             zero,
             launches,
             flops,
-            unchecked: Vec::new(),
+            unchecked: variant.unchecked.clone(),
         })
     }
 

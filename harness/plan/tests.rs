@@ -2,6 +2,8 @@
 
 use super::{Decision, Job, VariantChoice, decide};
 use crate::model::chip::{Platform, Table};
+use crate::model::diagnosis::Diagnosis;
+use crate::model::problem::{Domain, Special};
 use crate::suite::load;
 use crate::support::document::FileError;
 use proptest::prelude::*;
@@ -87,6 +89,71 @@ fn defines_are_spelt_as_code() {
     let defines = r#"defines = { A = true, B = 2.0, C = "n / 8.0", D = "vec{n}", E = "float" }"#;
     let job = job("kernel =", &format!("{defines}\nkernel =")).unwrap();
     assert_eq!(Vec::from_iter(job.program.defines.into_values()), ["1", "2.0", "12.5", "vec100", "float"]);
+}
+
+fn with_keys(keys: &str) -> Result<Job, FileError> {
+    let reference = "reference = { source = 'k.hip', function = 'f' }\ntolerance = 'exact'";
+    let new = format!("'i32 n', 'in u8 codes[n]', 'in f16 h[n]']\n{keys}\n{reference}");
+    job("\"i32 n\"]\nreference = { builtin = \"scale\", alpha = 2 }", &new)
+}
+
+#[test]
+fn a_domain_reaches_its_input_and_special_values_reach_the_float_inputs() {
+    let declared = |keys| {
+        let problem = with_keys(keys).unwrap().problem;
+        Vec::from_iter(problem.buffers().map(|buffer| (buffer.domain, buffer.special.clone())))
+    };
+    let (any, both) = (Some(Domain::Any), vec![Special::NegativeInfinity, Special::Nan]);
+    assert_eq!(
+        declared("domain = 'any'\nspecial = ['NaN', '-inf', 'nan']"),
+        [(any, both.clone()), (None, vec![]), (any, vec![]), (any, both)]
+    );
+    let from_zero = Some(Domain::Range { low: 0.0, high: f64::MAX });
+    assert_eq!(
+        declared("domain = { x = [0, inf], h = 'any' }\nfill = { x = 'zeros' }"),
+        [from_zero, None, None, any].map(|domain| (domain, vec![]))
+    );
+}
+
+#[test]
+fn a_mistake_in_what_a_test_says_of_its_inputs_is_named() {
+    for (keys, cause) in [
+        ("domain = { xx = [0, 1] }", "did you mean `x`?"),
+        ("domain = { y = [0, 1] }", "only `in` and `inout`"),
+        ("domain = { n = [0, 1] }", "only `in` and `inout`"),
+        ("domain = [0, 1]", "a table such as"),
+        ("domain = 'all'", "`any`"),
+        ("domain = { x = [1, 0] }", "the lowest value and then the highest"),
+        ("domain = { x = [0, 1, 2] }", "the lowest value and then the highest"),
+        ("domain = { x = [0, nan] }", "cannot be nan"),
+        ("domain = { x = [0, 1] }\nfill = { x = { uniform = [0, 2] } }", "reaches 2"),
+        ("domain = { x = [0, 1] }\nfill = { x = { constant = nan } }", "reaches NaN"),
+        ("domain = { codes = [0.2, 0.8] }", "no u8 lies"),
+        ("domain = { codes = [-5, -1] }", "no u8 lies"),
+        ("domain = { h = [7e4, 8e4] }", "no f16 lies"),
+        ("domain = { h = [2049, 2049.5] }", "no f16 lies"),
+        ("domain = { x = [inf, inf] }", "no f32 lies"),
+        ("special = ['denormal']", "did you mean `subnormal`?"),
+        ("special = [nan]", "in quotes"),
+        ("vary = { m = [1, 9] }", "did you mean `n`?"),
+        ("vary = { n = [9, 1] }", "the lowest value and then the highest"),
+        ("vary = { n = [1, 9.5] }", "expected an integer"),
+        ("vary = { n = { range = [1, 9], step = 0 } }", "expected 1 to"),
+        ("vary = { n = { step = 2 } }", "`range` is missing"),
+    ] {
+        let message = with_keys(keys).unwrap_err().to_string();
+        assert!(message.contains(cause) && message.contains("suite.toml:5:"), "{keys}: {message}");
+    }
+    let integers =
+        job(r#"f32 x[n]", "out f32 y[n]", "i32 n"]"#, "i32 x[n]\", 'out i32 y[n]']\nspecial = 'nan'");
+    assert!(integers.unwrap_err().to_string().contains("this test has none"));
+}
+
+#[test]
+fn a_variant_turns_off_only_the_diagnoses_that_it_names() {
+    let unchecked = |list| job("kernel =", &format!("unchecked = {list}\nkernel =")).map(|job| job.unchecked);
+    assert_eq!(unchecked("['race on global memory']").unwrap(), [Diagnosis::GlobalRace]);
+    assert!(unchecked("['race']").unwrap_err().to_string().contains("unknown diagnosis `race`"));
 }
 
 proptest! {

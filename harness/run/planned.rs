@@ -1,11 +1,13 @@
 //! Lists every result that a run must produce, before any case has run.
 
 use crate::backend;
+use crate::model::diagnosis::Diagnosis;
 use crate::model::record::CaseResult;
 use crate::model::status::Status;
 use crate::plan::{Choice, Code, Decision, Invocation, VariantChoice, decide};
 use crate::suite::{Case, Command, Test};
-use crate::support::document::FileError;
+use crate::support::exit::ExitError;
+use crate::support::memory::MemoryWatch;
 use crate::toolchain::compile;
 use crate::toolchain::device::Device;
 use std::time::Duration;
@@ -50,9 +52,10 @@ pub struct Work {
 }
 
 /// Lists the results that each of `cases` must produce on each device. Each starts as a skip or as `not-run`.
-pub fn plan_cases(cases: &[(&Test, &Case)], matrix: &RunMatrix<'_>) -> Result<Vec<PlannedCase>, FileError> {
-    let mut all = Vec::new();
+pub fn plan_cases(cases: &[(&Test, &Case)], matrix: &RunMatrix<'_>) -> Result<Vec<PlannedCase>, ExitError> {
+    let (mut all, mut memory) = (Vec::new(), MemoryWatch::new(cases.len()));
     for (test, case) in cases {
+        memory.count_one()?;
         for (index, device) in matrix.devices.iter().enumerate() {
             let backend = backend::of(device.backend);
             let blank = |status| CaseResult {
@@ -90,7 +93,13 @@ pub fn plan_cases(cases: &[(&Test, &Case)], matrix: &RunMatrix<'_>) -> Result<Ve
                         [Command::VARIANT, "prebuilt", compile::Profile::Release.name()]
                             .map(|name| Some(name.to_owned()));
                     add(
-                        CaseResult { variant, compiler, profile, ..blank(Status::NotRun) },
+                        CaseResult {
+                            variant,
+                            compiler,
+                            profile,
+                            unchecked: names(&invocation.call.unchecked),
+                            ..blank(Status::NotRun)
+                        },
                         Action::Command(Box::new(invocation)),
                     );
                     continue;
@@ -110,6 +119,7 @@ pub fn plan_cases(cases: &[(&Test, &Case)], matrix: &RunMatrix<'_>) -> Result<Ve
                         alternative: !choice.first,
                         compiler: Some(fixed.unwrap_or(build.compiler.name()).to_owned()),
                         profile: Some(profile.name().to_owned()),
+                        unchecked: names(&choice.job.unchecked),
                         ..blank(Status::NotRun)
                     };
                     add(
@@ -121,4 +131,8 @@ pub fn plan_cases(cases: &[(&Test, &Case)], matrix: &RunMatrix<'_>) -> Result<Ve
         }
     }
     Ok(all)
+}
+
+fn names(diagnoses: &[Diagnosis]) -> Vec<String> {
+    diagnoses.iter().map(|diagnosis| diagnosis.name().to_owned()).collect()
 }

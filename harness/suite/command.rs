@@ -1,13 +1,14 @@
 //! A test that runs an existing program.
 
 use super::context::Context;
-use super::variant::condition;
+use super::variant::{condition, unchecked};
 use super::{Expr, Template};
 use crate::model::chip::Requirement;
+use crate::model::diagnosis::Diagnosis;
 use crate::support::document::{At, Fields, FileError, Node};
 
 pub(super) const KEYS: &[&str] =
-    &["command", "requires", "when", "env", "fail_on", "must_print", "on_simulator"];
+    &["command", "requires", "when", "env", "fail_on", "must_print", "on_simulator", "unchecked"];
 
 #[derive(Clone, Debug)]
 pub struct Command {
@@ -22,6 +23,7 @@ pub struct Command {
     pub must_print: Vec<String>,
     /// It needs no GPU, so it may run where the device is simulated.
     pub on_simulator: bool,
+    pub unchecked: Vec<Diagnosis>,
 }
 
 impl Command {
@@ -48,6 +50,7 @@ impl Command {
                     .error("wavecheck pins the command to the device under test; choose that with --device")),
                 false => Ok((super::case::parameter_name(name)?, node.parsed(Template::parse)?)),
             })?,
+            unchecked: unchecked(fields)?,
             fail_on: fields.each("fail_on", pattern)?,
             must_print: fields.each("must_print", pattern)?,
             on_simulator: fields.optional("on_simulator", Node::flag)?.unwrap_or(false),

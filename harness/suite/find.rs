@@ -1,9 +1,11 @@
 //! Finds suites on disk, and reads the top of their files.
 
 use super::context::{Context, children};
-use super::{names, test::Test};
+use super::names;
+use super::test::{Test, count_cases};
 use crate::model::chip::Table;
 use crate::support::document::{FileError, Node};
+use crate::support::memory::MemoryWatch;
 use include_dir::{Dir, include_dir};
 use std::collections::{BTreeSet, HashSet};
 use std::fs;
@@ -97,9 +99,10 @@ impl Suite {
             found.ok_or_else(|| node.error(format_args!("no such folder, looking from {}", folder.display())))
         })?);
         let context = Context { suite: &name, folder: &folder, include: &include, capabilities };
-        let mut ids = HashSet::new();
+        let listed = fields.each("test", |node| Ok(count_cases(node)))?;
+        let (mut ids, mut memory) = (HashSet::new(), MemoryWatch::new(listed.iter().sum()));
         let tests = fields.each("test", |node| {
-            let test = Test::read(node, &context)?;
+            let test = Test::read(node, &context, &mut memory)?;
             names::check(&test)?;
             if ids.insert(test.id.clone()) {
                 Ok(test)

@@ -2,13 +2,14 @@
 
 use super::context::Context;
 use super::variant::integer_expression;
-use super::{Declaration, Expr, ReferenceDecl, Variant, judging};
-use crate::model::problem::{Fill, Role, Tolerance};
+use super::{Case, Declaration, Expr, ReferenceDecl, Variant, Variation, harsh, judging};
+use crate::model::problem::{Domain, Fill, Role, Special, Tolerance};
 use crate::support::document::{At, Fields, FileError, Node};
 use crate::support::wording;
 use std::collections::BTreeMap;
 
-pub(super) const KEYS: &[&str] = &["args", "reference", "tolerance", "fill", "flops", "bytes", "variant"];
+pub(super) const KEYS: &[&str] =
+    &["args", "reference", "tolerance", "fill", "domain", "special", "vary", "flops", "bytes", "variant"];
 
 #[derive(Clone, Debug)]
 pub struct Kernel {
@@ -16,13 +17,21 @@ pub struct Kernel {
     pub reference: At<ReferenceDecl>,
     pub tolerance: Option<Tolerance>,
     pub fill: BTreeMap<String, Fill>,
+    pub domain: BTreeMap<String, At<Domain>>,
+    pub special: Vec<Special>,
+    pub vary: Vec<Variation>,
     pub flops: Option<At<Expr>>,
     pub bytes: Option<At<Expr>>,
     pub variants: Vec<Variant>,
 }
 
 impl Kernel {
-    pub(super) fn read(test: &Node, fields: Fields<'_>, context: &Context<'_>) -> Result<Self, FileError> {
+    pub(super) fn read(
+        test: &Node,
+        fields: Fields<'_>,
+        [cases, bench]: [&[Case]; 2],
+        context: &Context<'_>,
+    ) -> Result<Self, FileError> {
         let args = args(fields)?;
         let reference = judging::reference(fields.require("reference")?, context.folder)?;
         let tolerance = fields.optional("tolerance", judging::tolerance)?;
@@ -44,7 +53,11 @@ impl Kernel {
                 None => Err(name.place.error(wording::unknown("input", name, &inputs))),
             }
         })?;
+        let special = |node| harsh::special(node, &args, cases.iter().chain(bench));
         Ok(Self {
+            domain: fields.optional("domain", |node| harsh::domains(node, &args, &fill))?.unwrap_or_default(),
+            special: fields.optional("special", special)?.unwrap_or_default(),
+            vary: fields.each_entry("vary", |name, node| Variation::read(name, node, cases))?,
             flops: fields.optional("flops", integer_expression)?,
             bytes: fields.optional("bytes", integer_expression)?,
             variants: variants(test, fields, context)?,

@@ -12,19 +12,19 @@ use crate::support::wording;
 use std::collections::{BTreeSet, HashSet};
 
 pub(super) fn check(test: &Test) -> Result<(), FileError> {
+    // The cases of one table have the same parameters.
+    let tables = [&test.cases, &test.bench].into_iter().flat_map(|cases| cases.chunk_by(Case::shares_table));
     let mut seen = HashSet::new();
-    for case in test.cases.iter().chain(&test.bench) {
-        if seen.insert(case.params.keys().collect::<Vec<_>>()) {
-            let values =
-                Scope::DEVICE_NAMES.into_iter().chain(case.params.keys().map(String::as_str)).collect();
+    tables.map(|cases| &cases[0]).filter(|case| seen.insert(Vec::from_iter(case.names()))).try_for_each(
+        |case| {
+            let values = case.names().chain(Scope::DEVICE_NAMES).collect();
             let known = NamesInScope { case, values, arguments: BTreeSet::new() };
             match &test.body {
-                Body::Kernel(kernel) => check_kernel(kernel, known)?,
-                Body::Command(command) => check_command(command, known)?,
+                Body::Kernel(kernel) => check_kernel(kernel, known),
+                Body::Command(command) => check_command(command, known),
             }
-        }
-    }
-    Ok(())
+        },
+    )
 }
 
 fn check_command(command: &Command, mut known: NamesInScope<'_>) -> Result<(), FileError> {
@@ -41,7 +41,7 @@ fn check_kernel<'a>(test: &'a Kernel, mut known: NamesInScope<'a>) -> Result<(),
         known.dtype(arg.dtype(), &arg.place)?;
         if let Declaration::Scalar(scalar) = &arg.value {
             known.expression(&scalar.value, &arg.place)?;
-            if scalar.is_computed() && case.params.contains_key(&scalar.name) {
+            if scalar.is_computed() && case.names().any(|name| name == scalar.name) {
                 return Err(arg
                     .place
                     .error(format_args!("`{}` is computed here and also set by {}", scalar.name, case.id)));

@@ -7,7 +7,8 @@ pub const SCHEMA: &str = include_str!("suite.schema.json");
 mod tests {
     use super::SCHEMA;
     use crate::model::chip::Table;
-    use crate::model::problem::Builtin;
+    use crate::model::diagnosis::Diagnosis;
+    use crate::model::problem::{Builtin, Special};
     use crate::suite::{command, kernel, rule, test, variant};
     use serde_json::Value;
     use std::collections::BTreeSet;
@@ -28,6 +29,8 @@ mod tests {
             ("rule", rule::KEYS.into()),
             ("capability", capabilities.iter().map(String::as_str).chain(["wmma", "fp8"]).collect()),
             ("builtin", builtins),
+            ("special", Special::ALL.map(Special::name).into()),
+            ("diagnosis", Diagnosis::ALL.map(Diagnosis::name).into()),
         ] {
             let found = &schema["definitions"][definition];
             let offered: BTreeSet<&str> = match found["enum"].as_array() {

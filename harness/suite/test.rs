@@ -1,10 +1,10 @@
 //! A `[[test]]`.
 
-use super::case::{self, Case};
+use super::case::{self, Case, Params};
 use super::context::{Context, id_part};
 use super::{Command, Kernel, Rule, command, kernel};
 use crate::support::document::{FileError, Node};
-use std::collections::BTreeMap;
+use crate::support::memory::MemoryWatch;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -52,7 +52,11 @@ impl Body {
 }
 
 impl Test {
-    pub(super) fn read(node: &Node, context: &Context<'_>) -> Result<Self, FileError> {
+    pub(super) fn read(
+        node: &Node,
+        context: &Context<'_>,
+        memory: &mut MemoryWatch,
+    ) -> Result<Self, FileError> {
         let is_command = node.get("command").is_some();
         let fields = node.fields(&if is_command {
             [KEYS, command::KEYS].concat()
@@ -60,12 +64,12 @@ impl Test {
             [KEYS, kernel::KEYS, &["command"]].concat()
         })?;
         let id = format!("{}/{}", context.suite, id_part(fields.require("name")?)?);
+        let (cases, bench) = case_lists(node, &id, memory)?;
         let body = if is_command {
             Body::Command(Command::read(fields, context)?)
         } else {
-            Body::Kernel(Kernel::read(node, fields, context)?)
+            Body::Kernel(Kernel::read(node, fields, [&cases, &bench], context)?)
         };
-        let (cases, bench) = case_lists(node, &id)?;
         Ok(Self {
             rules: fields.each("rule", |node| Rule::read(node, &body.variant_names()))?,
             threshold: fields.optional("threshold", Node::positive)?,
@@ -87,11 +91,16 @@ impl Test {
     }
 }
 
+/// How many cases a `[[test]]` lists, without expanding them.
+pub(super) fn count_cases(test: &Node) -> usize {
+    ["cases", "bench"].into_iter().filter_map(|key| test.get(key)).map(case::count).sum()
+}
+
 /// A test with neither list has one case, with no parameters.
-fn case_lists(test: &Node, id: &str) -> Result<(Vec<Case>, Vec<Case>), FileError> {
-    let expand = |key| test.get(key).map(|list| case::expand(id, list)).transpose();
+fn case_lists(test: &Node, id: &str, memory: &mut MemoryWatch) -> Result<(Vec<Case>, Vec<Case>), FileError> {
+    let mut expand = |key| test.get(key).map(|list| case::expand(id, list, memory)).transpose();
     match (expand("cases")?, expand("bench")?) {
-        (None, None) => Ok((vec![Case::new(id, BTreeMap::new(), &test.place)], Vec::new())),
+        (None, None) => Ok((vec![Case::new(id, Params::new(), &test.place)], Vec::new())),
         (cases, bench) => Some((cases.unwrap_or_default(), bench.unwrap_or_default()))
             .filter(|(cases, bench)| !cases.is_empty() || !bench.is_empty())
             .ok_or_else(|| test.error("this test has no case, so it would check nothing")),

@@ -4,6 +4,7 @@ use super::case::{self, parameter_name};
 use super::context::{Context, existing_file, id_part};
 use super::{BufferDecl, Define, Expr, PassDecl, Template};
 use crate::model::chip::Requirement;
+use crate::model::diagnosis::Diagnosis;
 use crate::model::number::DType;
 use crate::model::problem::{Accumulator, Role, Value};
 use crate::support::document::{At, Fields, FileError, Node};
@@ -11,9 +12,9 @@ use std::path::PathBuf;
 
 pub(super) const LAUNCH_KEYS: [&str; 5] = ["kernel", "pass", "grid", "block", "shared"];
 #[rustfmt::skip]
-pub(super) const VARIANT_KEYS: [&str; 15] = [
+pub(super) const VARIANT_KEYS: [&str; 16] = [
     "name", "requires", "when", "fallback", "source", "binary", "flags", "params", "defines",
-    "scratch", "zero", "launch", "prepare", "accumulator", "instructions",
+    "scratch", "zero", "launch", "prepare", "accumulator", "instructions", "unchecked",
 ];
 
 /// One way to solve a test.
@@ -35,6 +36,7 @@ pub struct Variant {
     pub launches: Vec<LaunchDecl>,
     pub accumulator: Option<Accumulator>,
     pub instructions: Vec<String>,
+    pub unchecked: Vec<Diagnosis>,
 }
 
 /// One kernel launch, as written.
@@ -88,6 +90,7 @@ impl Variant {
             zero: fields.each("zero", |node| node.parsed(trimmed))?,
             prepare: fields.each("prepare", launch_list)?,
             launches,
+            unchecked: unchecked(fields)?,
             accumulator: fields.optional("accumulator", accumulator)?,
             instructions: fields.each("instructions", |node| {
                 Ok(node.parsed(|text| globset::Glob::new(text.trim()))?.glob().to_owned())
@@ -122,6 +125,13 @@ impl LaunchDecl {
 /// A `when`, with its text for the reason of a skip.
 pub(super) fn condition(node: &Node) -> Result<At<(Expr, String)>, FileError> {
     node.parsed(|text| text.parse().map(|expr| (expr, text.trim().to_owned())))
+}
+
+/// The diagnoses that `unchecked` turns off, each once.
+pub(super) fn unchecked(fields: Fields<'_>) -> Result<Vec<Diagnosis>, FileError> {
+    let names = Diagnosis::ALL.map(|diagnosis| (diagnosis.name(), diagnosis));
+    let named = fields.each("unchecked", |node| node.choice("diagnosis", &names))?;
+    Ok(Diagnosis::ALL.into_iter().filter(|diagnosis| named.contains(diagnosis)).collect())
 }
 
 pub(super) fn integer_expression(node: &Node) -> Result<At<Expr>, FileError> {

@@ -4,6 +4,7 @@ pub mod document;
 pub mod exit;
 pub mod files;
 pub mod git;
+pub mod memory;
 pub mod privacy;
 pub mod process;
 pub mod shell;

@@ -10,6 +10,7 @@ use crate::plan::Code;
 use crate::run::AssumedVersions;
 use crate::suite::{Case, Test};
 use crate::support::exit::ExitError;
+use crate::support::memory::MemoryWatch;
 use crate::support::process;
 use crate::toolchain::compile::Options;
 use crate::toolchain::compile::batch::{self, Task, Tools};
@@ -46,12 +47,13 @@ impl<'a> BuildRequest<'a> {
         let tools: HashMap<Vendor, Tools> =
             vendors.into_iter().map(|vendor| (vendor, batch::tools(vendor, &self.options))).collect();
         let (mut tasks, mut programs, mut skips) = (Vec::<Task>::new(), Vec::new(), Vec::new());
+        let mut memory = MemoryWatch::new(self.cases.len() * self.targets.len());
         for test in self.cases.chunk_by(|(a, _), (b, _)| a.id == b.id).map(|cases| cases[0].0) {
             for target in &self.targets {
                 let Tools { compiler, version } = &tools[&target.processor.vendor];
                 let platform =
                     self.assumed.apply(Platform { toolchain: *version, ..Platform::typical(target.clone()) });
-                let needs = needs(test, &chosen, &platform)?;
+                let needs = needs(test, &chosen, &platform, &mut memory)?;
                 if let Some((_, reason)) = needs.skipped.first() {
                     let cases = needs.skipped.iter().map(|(case, _)| case.clone()).collect();
                     skips.push(Build { message: Some(reason.clone()), ..unbuilt(&test.id, target, cases) });

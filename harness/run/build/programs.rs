@@ -5,6 +5,7 @@ use crate::model::id::CaseId;
 use crate::plan::{Choice, Decision, VariantChoice, decide};
 use crate::suite::{Purpose, Test};
 use crate::support::exit::ExitError;
+use crate::support::memory::MemoryWatch;
 use std::collections::{BTreeSet, HashSet};
 
 /// One variant's program, with the cases that share it.
@@ -24,11 +25,17 @@ pub struct Needs {
 }
 
 /// Every eligible variant's programs for the cases in `chosen`.
-pub fn needs(test: &Test, chosen: &HashSet<&str>, platform: &Platform) -> Result<Needs, ExitError> {
+pub fn needs(
+    test: &Test,
+    chosen: &HashSet<&str>,
+    platform: &Platform,
+    memory: &mut MemoryWatch,
+) -> Result<Needs, ExitError> {
     let (mut needs, mut groups, mut seen) = (Needs::default(), Vec::<Vec<Choice>>::new(), HashSet::new());
     // All the cases are planned, so that a program's name does not depend on the filter.
     let cases = [Purpose::Run, Purpose::Bench].into_iter().flat_map(|purpose| test.cases(purpose));
     for case in cases.filter(|case| seen.insert(&case.id)) {
+        memory.count_one()?;
         match decide(test, case, platform, &VariantChoice::All)? {
             Decision::Skip { reason } => needs.skipped.push((case.id.clone(), reason)),
             Decision::Command(_) => {}

@@ -31,10 +31,10 @@ impl Scope {
     /// What every expression knows of the device. A parameter of the same name hides one.
     pub const DEVICE_NAMES: [&str; 3] = ["wave", "cus", "target_version"];
 
-    pub fn new(platform: &Platform, params: &BTreeMap<String, Value>) -> Self {
+    pub fn new(platform: &Platform, params: BTreeMap<String, Value>) -> Self {
         let processor = &platform.target.processor;
         let facts = [processor.wave, platform.cus, processor.version()].map(|fact| Value::Int(fact.into()));
-        Self(Self::DEVICE_NAMES.map(str::to_owned).into_iter().zip(facts).chain(params.clone()).collect())
+        Self(Self::DEVICE_NAMES.map(str::to_owned).into_iter().zip(facts).chain(params).collect())
     }
 
     pub fn set(&mut self, name: &str, value: Value) {
