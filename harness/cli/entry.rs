@@ -4,7 +4,7 @@ use super::output::finish;
 use super::project::Project;
 use super::worker::serve_if_worker;
 use super::{
-    bench, build, compare, devices, doctor, fleet, import, inspect, output, plan, report, run, starter,
+    bench, build, compare, devices, doctor, fleet, hunt, import, inspect, output, plan, report, run, starter,
 };
 use crate::support::exit::{Exit, ExitError};
 use crate::verify::Closures;
@@ -24,7 +24,10 @@ struct Cli {
 enum Command {
     /// Verify kernels against their CPU references
     Run(Box<run::Args>),
+    /// Search for values and shapes on which a kernel fails, and shrink what is found
+    Hunt(Box<hunt::Args>),
     /// Verify, time, and compare with the baseline
+    #[command(mut_arg("case", |flag| flag.hide(true)))]
     Bench(Box<bench::Args>),
     /// Show which variant each test gets on each target, and why
     Plan(plan::Args),
@@ -61,6 +64,7 @@ fn dispatch(matches: &ArgMatches) -> Result<Exit, ExitError> {
     let project = Project::find;
     match cli.command {
         Command::Run(args) => run::run(&args, &project()?),
+        Command::Hunt(args) => hunt::run(&args, &project()?),
         Command::Bench(args) => bench::run(&args, &project()?),
         Command::Compare(args) => compare::run(&args, &project()?),
         Command::Plan(args) => plan::run(&args, &project()?),
@@ -80,7 +84,7 @@ fn prepare_files(command: &str, flags: &ArgMatches) -> Result<(), ExitError> {
     let named = |flag| Some((flag, flags.try_get_one::<PathBuf>(flag).ok()??.as_path()));
     let files: Vec<_> = ["json", "junit", "markdown", "bencher"].into_iter().filter_map(named).collect();
     output::reserve(&files)?;
-    if !["run", "bench", "build", "fleet"].contains(&command) {
+    if !["run", "hunt", "bench", "build", "fleet"].contains(&command) {
         return Ok(());
     }
     files.iter().filter(|(flag, _)| *flag != "junit").for_each(|(_, path)| output::move_aside(path));

@@ -9,6 +9,7 @@ mod doctor;
 mod entry;
 mod fleet;
 mod history_folder;
+mod hunt;
 mod import;
 mod inspect;
 mod output;

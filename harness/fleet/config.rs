@@ -6,7 +6,7 @@ use crate::backend::{self, Backend};
 use crate::model::chip::{Table, TargetId};
 use crate::report::site::ExpectedDevice;
 use crate::results::history::{self, Timeline, slug};
-use crate::support::document::{FileError, Node};
+use crate::support::document::{Fields, FileError, Node};
 use crate::toolchain::compile::{Compiler, Profile};
 use crate::toolchain::device::{Selector, SelectorError, backend_named};
 use jiff::SignedDuration;
@@ -20,7 +20,7 @@ const LONGEST_DEADLINE: Duration = Duration::from_hours(7 * 24);
 const MOST_SHARDS: u32 = 1000;
 
 /// The keys that can be set in `[fleet]` for all machines, or in one machine's table.
-const SHARED: [&str; 13] = [
+const SHARED: [&str; 14] = [
     "shards",
     "constraint",
     "gres",
@@ -31,6 +31,7 @@ const SHARED: [&str; 13] = [
     "rocm",
     "bench",
     "require_baseline",
+    "hunt",
     "all_variants",
     "compiler",
     "profile",
@@ -59,7 +60,10 @@ pub struct Machine {
     pub shards: u32,
     pub bench: bool,
     pub require_baseline: bool,
-    /// The flags that are passed to `run` but not to `bench`.
+    /// How long each shard hunts.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub hunt: Option<Duration>,
+    /// The flags that are passed to `run` and `hunt` but not to `bench`.
     pub breadth: Vec<String>,
     pub rocm: Option<PathBuf>,
     pub program: Option<PathBuf>,
@@ -109,7 +113,7 @@ impl Fleet {
         let own = fleet.optional("merge", |node| node.fields(&["partition", "sbatch"]))?;
         Ok(Self {
             machines: machines.into_iter().map(|(_, machine)| machine).collect(),
-            deadline: fleet.optional("deadline", deadline)?.unwrap_or(DEFAULT_DEADLINE),
+            deadline: deadline(fleet)?,
             program: Layers { own: None, fleet }.path("program", root)?,
             sbatch: placement::anywhere(Layers { own, fleet })?,
         })
@@ -195,6 +199,7 @@ impl Machine {
             breadth,
             bench: layers.flag("bench", true)? && backend.can_be_timed(),
             require_baseline: layers.flag("require_baseline", true)?,
+            hunt: hunt(layers)?,
             rocm: layers.path("rocm", root)?,
             program: layers.path("program", root)?,
             setup: setup.collect::<Result<Vec<_>, _>>()?.join("\n"),
@@ -258,7 +263,23 @@ fn read_device(
     }
 }
 
-fn deadline(node: &Node) -> Result<Duration, FileError> {
+fn deadline(fleet: Fields<'_>) -> Result<Duration, FileError> {
+    Ok(fleet.optional("deadline", time_span)?.unwrap_or(DEFAULT_DEADLINE))
+}
+
+/// With `false`, a machine stays out of the fleet's hunt.
+fn hunt(layers: Layers<'_>) -> Result<Option<Duration>, FileError> {
+    let Some(node) = layers.get("hunt").filter(|node| node.as_flag() != Some(false)) else { return Ok(None) };
+    match time_span(node)? {
+        span if span < deadline(layers.fleet)? => Ok(Some(span)),
+        _ => {
+            Err(node
+                .error("a hunt this long would still be running at the `deadline`, which fails the night"))
+        }
+    }
+}
+
+fn time_span(node: &Node) -> Result<Duration, FileError> {
     let span = node.as_text().and_then(|text| text.trim().parse::<SignedDuration>().ok());
     let span = span.and_then(|span| Duration::try_from(span).ok());
     span.filter(|span| (Duration::from_secs(1)..=LONGEST_DEADLINE).contains(span))
@@ -299,12 +320,22 @@ pub(super) mod tests {
     }
 
     #[test]
+    fn a_machine_may_hunt_longer_than_its_fleet_or_not_at_all() {
+        let machines = "machine = [{ target = 'gfx90a', hunt = '1h' }, { target = 'gfx1030', hunt = false }]";
+        let fleet = read(&format!("targets = 'gfx1101'\nhunt = '90s'\n{machines}")).unwrap();
+        let seconds = fleet.machines.iter().map(|machine| machine.hunt.map(|span| span.as_secs()));
+        assert_eq!(Vec::from_iter(seconds), [Some(90), Some(3600), None]);
+    }
+
+    #[test]
     fn names_the_line_and_the_cause_of_a_mistake() {
         for (text, cause) in [
             ("shard = 2", "did you mean `shards`"),
             ("shards = 1001", "at most 1000"),
             ("deadline = 6", "such as \"90m\""),
             ("deadline = \"-6h\"", "such as \"90m\""),
+            ("hunt = true", "such as \"90m\""),
+            ("hunt = \"6h\"", "running at the `deadline`"),
             ("compiler = \"ofline\"", "did you mean `offline`"),
             ("machine = { target = \"gfx9Oa\" }", "did you mean `gfx90a`"),
             ("machine = { name = \"a\" }", "needs a `target`"),

@@ -8,8 +8,9 @@ use crate::model::id::CaseId;
 use crate::model::record::{self, CaseResult, Record};
 use crate::model::status::Status;
 use crate::results::baseline::{Change, Difference, STORED_THRESHOLD};
-use crate::run::{exit_for, unmet_requirement};
+use crate::run::{exit_for, is_cut_short, unmet_requirement};
 use crate::support::exit::{Exit, ExitError};
+use crate::support::wording;
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, HashSet};
 use std::path::PathBuf;
@@ -54,6 +55,9 @@ pub struct MachineResult {
     /// Reasons that it failed which no shard or case shows.
     pub problems: Vec<String>,
     pub records: Vec<PathBuf>,
+    /// What fails nothing, such as a hunt that was too short.
+    #[serde(default)]
+    pub warnings: Vec<String>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -73,6 +77,9 @@ pub struct Finding {
     pub variant: Option<String>,
     pub message: String,
     pub rerun: Option<String>,
+    /// The lines for its test with which `run` shows what a hunt found.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub paste: Vec<String>,
 }
 
 impl NightResult {
@@ -81,7 +88,7 @@ impl NightResult {
         let (plan, mut notes, mut machines) = (&night.plan, Vec::new(), Vec::new());
         for machine in &plan.fleet.machines {
             let mut outcome = MachineResult::new(machine);
-            for &stage in Stage::of(machine) {
+            for stage in Stage::of(machine) {
                 let before = previous::read(night, machine, stage, &mut notes);
                 let is_owed = !plan.cases(stage).is_empty();
                 let outputs = if is_owed { gather(night, machine, stage, queue) } else { Vec::new() };
@@ -91,7 +98,12 @@ impl NightResult {
                     let log = Some(night.log(machine, shard)).filter(|log| log.exists());
                     LostShard { shard, command: stage, cause, log }
                 }));
-                outcome.compare(stage, &before.unwrap_or_default(), &mut record);
+                match stage {
+                    Stage::Run | Stage::Bench => {
+                        outcome.compare(stage, &before.unwrap_or_default(), &mut record)
+                    }
+                    Stage::Hunt => outcome.list_finds(&before.unwrap_or_default(), &record),
+                }
                 // If the suites no longer have cases for a stage, it is recorded once more, to list the lost coverage.
                 if is_owed || !record.lost.is_empty() {
                     outcome.judge(stage, &record, machine.require_baseline);
@@ -183,9 +195,32 @@ impl MachineResult {
         record.lost.append(&mut lost);
     }
 
+    /// Lists what a hunt found. It draws other cases each night, so one that it misses is neither fixed nor lost.
+    fn list_finds(&mut self, before: &Record, record: &Record) {
+        let failed = |result: &&CaseResult| !result.status.is_ok() && result.status != Status::NotRun;
+        let known: HashSet<_> = before
+            .results
+            .iter()
+            .filter(failed)
+            .map(|result| (result.case.test(), &result.variant))
+            .collect();
+        for result in record.results.iter().filter(failed) {
+            let is_known = known.contains(&(result.case.test(), &result.variant));
+            let message = format!("{}: {}", result.status, result.message.as_deref().unwrap_or_default());
+            let list = if is_known { &mut self.known_failures } else { &mut self.new_failures };
+            list.push(Finding::of(Stage::Hunt, result, message));
+        }
+        let cut_short = record.results.iter().filter(|result| is_cut_short(result)).count();
+        self.warnings.extend((cut_short > 0).then(|| {
+            let cases = wording::count(cut_short, "listed case");
+            format!("its hunt ran out of time before every family was tried on {cases}; give `hunt` longer")
+        }));
+    }
+
     /// Judges the merged record, and not the shards' exit codes: a shard whose cases all skip is not a failure.
     fn judge(&mut self, stage: Stage, record: &Record, require_baseline: bool) {
-        for result in &record.results {
+        // The counts show coverage, so a hunt adds only what went wrong.
+        for result in record.results.iter().filter(|result| stage != Stage::Hunt || !result.status.is_ok()) {
             *self.counts.entry(result.status).or_default() += 1;
             let Some(timing) =
                 result.timing.as_ref().filter(|timing| timing.verdict == record::Verdict::Slower)
@@ -205,6 +240,7 @@ impl MachineResult {
             variant: None,
             message: lost.reason.clone(),
             rerun: None,
+            paste: Vec::new(),
         }));
         let (exit, problem) = match exit_for(record) {
             _ if self.lost_shards.iter().any(|lost| lost.command == stage) => (Exit::Failed, None),
@@ -228,6 +264,7 @@ impl Finding {
             variant: result.variant.clone(),
             message,
             rerun: result.rerun.clone(),
+            paste: result.paste.clone(),
         }
     }
 }

@@ -45,6 +45,11 @@ pub fn merge(plan: &Plan, machine: &Machine, stage: Stage, outputs: Vec<ShardOut
             .extend(part.results.into_iter().map(|result| CaseResult { device: device.clone(), ..result }));
         record.lost.extend(part.lost.into_iter().map(|lost| LostCase { device: device.clone(), ..lost }));
     }
+    // A hunt owes no case. It puts a smaller case in the place of a listed one that fails.
+    if stage == Stage::Hunt {
+        keep_the_worst_of_each(&mut record.results);
+        return Merged { record, lost, reported };
+    }
     let why = match lost.is_empty() {
         true => "no shard ran this case; the suites may have changed during the night".to_owned(),
         false if reported => "its shard was lost".to_owned(),
@@ -61,6 +66,13 @@ pub fn merge(plan: &Plan, machine: &Machine, stage: Stage, outputs: Vec<ShardOut
     let places: HashMap<&str, usize> = plan.cases(stage).iter().map(CaseId::as_str).zip(0..).collect();
     record.results.sort_by_cached_key(|result| result.case.lineage().find_map(|id| places.get(id).copied()));
     Merged { record, lost, reported }
+}
+
+/// Two shards may draw one shape, or shrink their failures to it.
+fn keep_the_worst_of_each(results: &mut Vec<CaseResult>) {
+    let order = |result: &CaseResult| (result.status.is_ok(), result.status);
+    results.sort_by(|a, b| a.key().parts().cmp(b.key().parts()).then(order(a).cmp(&order(b))));
+    results.dedup_by(|a, b| a.key() == b.key());
 }
 
 /// Why `record` is not what this shard was asked for.

@@ -20,12 +20,13 @@ const LARGEST_FILE: u64 = 256 << 20;
 /// How many nights keep their logs.
 const KEPT: usize = 100;
 
-/// One of the two commands that a shard runs.
+/// One of the commands that a shard runs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Stage {
     Run,
     Bench,
+    Hunt,
 }
 
 impl Stage {
@@ -33,12 +34,14 @@ impl Stage {
         match self {
             Self::Run => "run",
             Self::Bench => "bench",
+            Self::Hunt => "hunt",
         }
     }
 
-    /// The stages that `machine` runs.
-    pub fn of(machine: &Machine) -> &'static [Self] {
-        if machine.bench { &[Self::Run, Self::Bench] } else { &[Self::Run] }
+    /// The stages that `machine` runs. A hunt is last, so that a card which it hangs costs no other result.
+    pub fn of(machine: &Machine) -> Vec<Self> {
+        let optional = [machine.bench.then_some(Self::Bench), machine.hunt.map(|_| Self::Hunt)];
+        [Self::Run].into_iter().chain(optional.into_iter().flatten()).collect()
     }
 }
 
@@ -65,7 +68,7 @@ pub struct Plan {
 impl Plan {
     pub fn cases(&self, stage: Stage) -> &[CaseId] {
         match stage {
-            Stage::Run => &self.run,
+            Stage::Run | Stage::Hunt => &self.run,
             Stage::Bench => &self.bench,
         }
     }

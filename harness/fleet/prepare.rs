@@ -61,7 +61,7 @@ pub fn plan_night(request: NightRequest<'_>, suites: &Suites, table: &Table) -> 
         )));
     }
     let is_idle = |stages: &[Stage]| stages.iter().all(|stage| plan.cases(*stage).is_empty());
-    if let Some(machine) = plan.fleet.machines.iter().find(|machine| is_idle(Stage::of(machine))) {
+    if let Some(machine) = plan.fleet.machines.iter().find(|machine| is_idle(&Stage::of(machine))) {
         return Err(ExitError::machine(format!(
             "nothing would run on {}: no test has `cases`",
             machine.title()

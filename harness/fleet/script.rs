@@ -29,6 +29,7 @@ pub fn shard(night: &Night, machine: &Machine) -> String {
         if runs { words(&[vec![stage.name().to_owned()], flags].concat()) } else { String::new() }
     };
     let baseline = Vec::from_iter(machine.require_baseline.then(|| "--require-baseline".to_owned()));
+    let budget = Vec::from_iter(machine.hunt.map(|span| format!("--seconds={}", span.as_secs_f64())));
     let settings = [
         format!("wavecheck={}", program(night, machine.program.as_deref())),
         format!("workdir={}", path(&plan.project)),
@@ -39,6 +40,7 @@ pub fn shard(night: &Night, machine: &Machine) -> String {
         format!("common=({})", words(&common)),
         format!("run=({})", stage(Stage::Run, machine.breadth.clone())),
         format!("bench=({})", stage(Stage::Bench, baseline)),
+        format!("hunt_flags=({})", stage(Stage::Hunt, [budget, machine.breadth.clone()].concat())),
     ];
     // The variables are read-only, so that a `setup` that assigns to one fails instead of changing what is run.
     SHARD.replacen(SETTINGS, &settings.map(|setting| format!("readonly {setting}")).join("\n"), 1)

@@ -31,4 +31,5 @@ stage() {
 cd -- "$workdir" || exit 3
 ((${#run[@]} == 0)) || stage "${run[@]}"
 ((${#bench[@]} == 0)) || stage "${bench[@]}"
+((${#hunt_flags[@]} == 0)) || stage "${hunt_flags[@]}"
 exit "$worst"

@@ -22,6 +22,12 @@ impl Display for NightResult {
             grid.row([machine.title(), machine.target.clone(), shards, word, counts.join(", ")]);
         }
         writeln!(f, "{grid}\n")?;
+        for machine in &self.machines {
+            machine
+                .warnings
+                .iter()
+                .try_for_each(|warning| writeln!(f, "warning: {}: {warning}", machine.title()))?;
+        }
         self.notes.iter().try_for_each(|note| writeln!(f, "warning: {note}; passing over it"))?;
         self.problems.iter().try_for_each(|problem| writeln!(f, "error: {problem}"))?;
         self.site.iter().try_for_each(|site| writeln!(f, "site: {}", site.join("index.html").display()))?;
@@ -52,7 +58,7 @@ impl MachineResult {
         }
         let mut told: Vec<&LostShard> = Vec::new();
         for lost in &self.lost_shards {
-            // Print a cause once for each shard, even if it hit both commands, and only once for an absent machine.
+            // Print a cause once for each shard, even if it hit several commands, and only once for an absent machine.
             if told.iter().any(|told| told.cause == lost.cause && (self.absent || told.shard == lost.shard)) {
                 continue;
             }
@@ -93,6 +99,9 @@ impl Display for Finding {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let details = self.variant.as_deref().into_iter().chain([self.command.name()]).collect::<Vec<_>>();
         writeln!(f, "  {} [{}]\n      {}", plain(&self.case), details.join(", "), plain(&self.message))?;
+        for (line, label) in self.paste.iter().zip(["paste:"].into_iter().chain(std::iter::repeat(""))) {
+            writeln!(f, "      {label:6} {}", plain(line))?;
+        }
         self.rerun.iter().try_for_each(|rerun| writeln!(f, "      rerun: {}", plain(rerun)))
     }
 }

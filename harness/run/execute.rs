@@ -31,9 +31,9 @@ pub struct Finished {
     pub record: Record,
     /// An error that fails the run even if every result passes.
     pub run_error: Option<ExitError>,
-    journal: Option<Journal>,
+    pub(super) journal: Option<Journal>,
     /// Why the history lacks some of the results.
-    unsaved: Option<ExitError>,
+    pub(super) unsaved: Option<ExitError>,
 }
 
 /// How a run ended.
@@ -102,7 +102,7 @@ impl Run {
         Conclusion { record, exit, reason }
     }
 
-    fn lock_cards(&self, note: &dyn Fn(String)) -> Vec<GpuLock> {
+    pub(super) fn lock_cards(&self, note: &dyn Fn(String)) -> Vec<GpuLock> {
         let mut cards: Vec<_> =
             self.devices.iter().filter(|device| backend::of(device.backend).occupies_a_card()).collect();
         // Every process locks the cards in the same order, to avoid deadlock.
@@ -111,7 +111,7 @@ impl Run {
         cards.iter().map(|card| GpuLock::take(card, self.request.purpose == Purpose::Bench, note)).collect()
     }
 
-    fn unwritable(&self, error: &io::Error) -> ExitError {
+    pub(super) fn unwritable(&self, error: &io::Error) -> ExitError {
         let history = self.request.history.clone().unwrap_or_default();
         ExitError::machine(format!("cannot write to the history {}: {error}", history.display()))
     }

@@ -1,5 +1,6 @@
-//! Carries out `run`, `bench` and `build`: plans the cases, takes them through workers, and makes the record.
+//! Carries out `run`, `hunt`, `bench` and `build`: plans the cases, takes them through workers, and makes the record.
 
+mod ad_hoc;
 mod bench;
 mod build;
 mod command;
@@ -8,6 +9,7 @@ mod describe;
 mod execute;
 mod executor;
 mod fingerprint;
+mod hunt;
 mod lock;
 mod planned;
 mod prepare;
@@ -25,6 +27,7 @@ pub use build::{BuildRequest, exit_for_build};
 pub use conclude::{exit_for, unmet_requirement};
 pub use execute::{Conclusion, Finished, Observer};
 pub use executor::{Executor, Settings};
+pub use hunt::{Effort, HuntEvent, HuntOptions, Hunted, is_cut_short};
 pub use lock::GpuLock;
 pub use planned::{Action, PlannedCase};
 pub use prepare::Run;

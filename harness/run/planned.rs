@@ -25,6 +25,7 @@ pub struct RunMatrix<'a> {
 pub struct PlannedCase {
     /// The result as it stands before the run: a skip, or `not-run`.
     pub result: CaseResult,
+    pub case: Case,
     /// An index into the extent's devices.
     pub device: usize,
     pub action: Action,
@@ -65,6 +66,7 @@ pub fn plan_cases(cases: &[(&Test, &Case)], matrix: &RunMatrix<'_>) -> Result<Ve
             let mut add = |planned, action| {
                 all.push(PlannedCase {
                     result: planned,
+                    case: (*case).clone(),
                     device: index,
                     action,
                     timeout: test.timeout,

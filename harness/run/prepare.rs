@@ -3,7 +3,7 @@
 use super::describe::describe;
 use super::planned::{PlannedCase, RunMatrix, plan_cases};
 use super::revision::Revision;
-use super::{Request, Suites, fingerprint};
+use super::{Request, Suites, ad_hoc, fingerprint};
 use crate::backend;
 use crate::model::chip::{Platform, split_list};
 use crate::model::record::{FORMAT, Record};
@@ -44,7 +44,16 @@ impl Run {
             .as_deref()
             .map(|reference| Revision::of(&suites, reference, search.table))
             .transpose()?;
-        let cases = choose_cases(&request, search, &suites, against.as_ref())?;
+        let given = request
+            .case
+            .as_ref()
+            .map(|given| ad_hoc::cases(&suites, &request.filter, given, note))
+            .transpose()?;
+        let cases = match &given {
+            Some(cases) => cases.iter().map(|(test, case)| (*test, case)).collect(),
+            None => suites.cases(&request.filter, &[request.purpose])?,
+        };
+        let cases = narrow(cases, &request, search, &suites, against.as_ref())?;
         let mut devices = choose_devices(&request, search, note).or_else(|error| {
             // An error in a suite is reported before what the machine lacks, since it needs mending on any machine.
             for target in search.fleet.iter().filter_map(|name| search.table.target(name).ok()) {
@@ -60,21 +69,23 @@ impl Run {
         devices
             .iter_mut()
             .for_each(|device| device.platform = request.assumed.apply(device.platform.clone()));
-        let planned = plan_cases(
+        let mut planned = plan_cases(
             &cases,
             &RunMatrix { devices: &devices, builds: &request.builds, breadth: &request.breadth },
         )?;
+        planned.iter_mut().for_each(|planned| planned.result.ad_hoc = request.case.is_some());
         Ok(Self { request, suites, against, devices, planned, header })
     }
 }
 
-fn choose_cases<'a>(
+/// Those of `cases` that `--variant`, `--changed` and `--shard` leave.
+fn narrow<'a>(
+    mut cases: Vec<(&'a Test, &'a Case)>,
     request: &Request,
     search: &Search,
-    suites: &'a Suites,
+    suites: &Suites,
     against: Option<&Revision>,
 ) -> Result<Vec<(&'a Test, &'a Case)>, ExitError> {
-    let mut cases = suites.cases(&request.filter, &[request.purpose])?;
     if let VariantChoice::Named(name) = &request.breadth {
         let known: BTreeSet<&str> = cases.iter().flat_map(|(test, _)| test.body.variant_names()).collect();
         if !known.contains(name.as_str()) {

@@ -3,7 +3,7 @@
 use super::Settings;
 use crate::model::chip::{Platform, Vendor, Version};
 use crate::plan::VariantChoice;
-use crate::suite::{Filter, Purpose};
+use crate::suite::{Filter, Overrides, Purpose};
 use crate::toolchain::compile;
 use std::hash::{BuildHasher, RandomState};
 use std::path::PathBuf;
@@ -11,6 +11,8 @@ use std::path::PathBuf;
 pub struct Request {
     pub purpose: Purpose,
     pub filter: Filter,
+    /// Parameters to run in place of the listed ones.
+    pub case: Option<Overrides>,
     /// In the syntax of `--device`.
     pub devices: String,
     pub breadth: VariantChoice,
@@ -47,7 +49,9 @@ impl AssumedVersions {
     }
 }
 
-/// A seed that is short enough to type, and stays exact in a JSON reader that parses numbers as floats.
+/// A seed below this is short enough to type, and stays exact in a JSON reader that parses numbers as floats.
+pub const SEEDS: u64 = 1_000_000_000;
+
 pub fn new_seed() -> u64 {
-    RandomState::new().hash_one(()) % 1_000_000_000
+    RandomState::new().hash_one(()) % SEEDS
 }

@@ -23,6 +23,11 @@ impl Filter {
         self.patterns.is_empty() || self.patterns.iter().any(|pattern| self.matches(pattern, case))
     }
 
+    /// The same kind of filter, with `pattern` alone if there is one.
+    pub fn only(&self, pattern: Option<&str>) -> Self {
+        Self::new(pattern.map(str::to_owned).as_slice(), self.exact)
+    }
+
     /// A pattern that matches none of `cases`.
     pub fn unmatched_pattern(&self, cases: &[&str]) -> Option<&str> {
         let unused =

@@ -22,5 +22,6 @@ mod verifier;
 mod tests;
 
 pub use harsh::{Declaration, Harshness, declaration, families_to_hunt};
+pub use memory::Random;
 pub use reference::{Closures, Inputs, Outputs};
 pub use verifier::{Options, Verifier, images};

@@ -1,4 +1,4 @@
-//! The flags of `run` and `bench`.
+//! The flags of `run`, `hunt` and `bench`.
 
 use crate::cli::output::{Output, note};
 use crate::cli::project::Project;
@@ -6,7 +6,7 @@ use crate::cli::selection::Selection;
 use crate::cli::targets::Installation;
 use crate::plan::VariantChoice;
 use crate::run::{Request, Run, Settings, new_seed};
-use crate::suite::Purpose;
+use crate::suite::{Overrides, Purpose};
 use crate::support::exit::ExitError;
 use crate::toolchain::compile::{self, Compiler, Profile};
 use crate::verify::Harshness;
@@ -20,6 +20,9 @@ pub const DEFAULT_TIMEOUT: &str = "120";
 pub struct Args {
     #[command(flatten)]
     pub selection: Selection,
+    /// Run these parameters in place of the listed ones, such as m=3,n=5
+    #[arg(long, value_name = "NAME=VALUE,...")]
+    pub case: Option<Overrides>,
     /// gpu, all, any, hip:N, cuda:N, a target such as gfx90a, sim, or sim:TARGET; a list takes several
     #[arg(long, value_name = "LIST", default_value = "gpu")]
     pub device: Vec<String>,
@@ -103,8 +106,31 @@ impl Args {
         purpose: Purpose,
         against: Option<&str>,
     ) -> Result<Run, ExitError> {
+        if purpose == Purpose::Bench && self.case.is_some() {
+            return Err(ExitError::usage(
+                "--case is for `run` and `hunt`; to time a shape, add it to the test's `bench`",
+            ));
+        }
         let history =
             self.history.clone().or_else(|| project.history.clone().filter(|_| !self.is_a_spot_check()));
+        self.prepare_with(project, purpose, against, history)
+    }
+
+    /// The same for a hunt, which is no night and so is kept only where `--history` asks.
+    pub fn prepare_hunt(&self, project: &Project) -> Result<Run, ExitError> {
+        if self.resume {
+            return Err(ExitError::usage("a hunt cannot be resumed; start another, which draws new values"));
+        }
+        self.prepare_with(project, Purpose::Run, None, self.history.clone())
+    }
+
+    fn prepare_with(
+        &self,
+        project: &Project,
+        purpose: Purpose,
+        against: Option<&str>,
+        history: Option<PathBuf>,
+    ) -> Result<Run, ExitError> {
         if self.resume && history.is_none() {
             return Err(ExitError::usage(
                 "--resume needs the history that the run was written to; add --history DIR",
@@ -114,6 +140,7 @@ impl Args {
         let request = Request {
             purpose,
             filter: self.selection.filter(),
+            case: self.case.clone(),
             devices: self.device.join(","),
             breadth: match &self.variant {
                 Some(name) => VariantChoice::Named(name.clone()),
@@ -174,7 +201,7 @@ impl Args {
     fn is_a_spot_check(&self) -> bool {
         let is_narrowed =
             !self.selection.filters.is_empty() || self.variant.is_some() || self.changed.is_some();
-        is_narrowed && self.label.is_none() && self.machine.is_none() && !self.resume
+        self.case.is_some() || (is_narrowed && self.label.is_none() && self.machine.is_none() && !self.resume)
     }
 }
 

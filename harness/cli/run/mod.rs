@@ -1,4 +1,4 @@
-//! `wavecheck run`, and the flags and printing that `bench` shares with it.
+//! `wavecheck run`, and the flags and printing that `hunt` and `bench` share with it.
 
 mod args;
 mod command;
@@ -9,3 +9,4 @@ mod rerun;
 pub use args::{Args, seconds};
 pub use command::run;
 pub use console::{Console, mark_unfinished};
+pub use progress::Progress;

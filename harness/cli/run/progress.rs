@@ -41,6 +41,17 @@ impl Progress {
         }
     }
 
+    /// Moves on to `position`, for work that is not counted in cases.
+    pub fn reached(&mut self, position: u64, message: String) {
+        let total = self.bar.length().unwrap_or(0);
+        self.bar.set_position(position.min(total));
+        if self.bar.is_hidden() && self.logged.elapsed() >= LOG_INTERVAL {
+            self.note(&format!("[{}/{total}] {message}", self.bar.position()));
+            self.logged = Instant::now();
+        }
+        self.bar.set_message(message);
+    }
+
     pub fn note(&self, text: &str) {
         self.bar.suspend(|| note(text));
     }

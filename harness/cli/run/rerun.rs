@@ -10,6 +10,9 @@ pub fn command(args: &Args, header: &Record, result: &CaseResult) -> String {
     let mut flag =
         |name: &str, value: Option<String>| words.extend(value.map(|value| format!("--{name} {value}")));
     let unusual = |value: &Option<String>, which: &str| value.clone().filter(|value| value == which);
+    // What follows the parameters in an id only tells `1` from `"1"`.
+    let params: Vec<&str> = result.case.parameters().split(',').filter(|part| part.contains('=')).collect();
+    flag("case", (result.ad_hoc && !params.is_empty()).then(|| quoted(&params.join(","))));
     flag("device", Some(quoted(&result.device)));
     flag("variant", result.variant.as_deref().map(quoted));
     flag("seed", header.seed.map(|seed| seed.to_string()));

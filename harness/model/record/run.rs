@@ -12,7 +12,7 @@ pub const FORMAT: u32 = 1;
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Record {
     pub format: u32,
-    /// `run`, `bench` or `import`.
+    /// `run`, `hunt`, `bench` or `import`.
     #[serde(default)]
     pub command: String,
     /// The release of wavecheck that wrote it.
@@ -126,6 +126,9 @@ pub struct CaseResult {
     /// What is worth knowing and fails nothing, such as a finite miss of a stated tolerance on harsh inputs.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub notes: Vec<String>,
+    /// The lines for its test with which `run` shows a failure that `hunt` found.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub paste: Vec<String>,
     /// Its case was drawn by `hunt` or given with `--case`. It never counts as coverage.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub ad_hoc: bool,
@@ -165,6 +168,7 @@ impl CaseResult {
             code_target: None,
             unchecked: Vec::new(),
             notes: Vec::new(),
+            paste: Vec::new(),
             ad_hoc: false,
             accuracy: None,
             timing: None,

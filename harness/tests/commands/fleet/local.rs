@@ -44,6 +44,23 @@ fn a_failure_is_new_then_known_across_a_lost_night_then_fixed() {
 }
 
 #[test]
+fn a_failure_that_only_a_hunt_finds_fails_the_night_and_its_cases_are_no_coverage() {
+    let sandbox = project("hunt = '10m'\n[[fleet.machine]]\ndevice = 'sim:gfx1030'");
+    change_suite(&sandbox, &[("WRONG = 0", "WRONG = 33"), ("bench =", "vary = { n = [1, 64] }\nbench =")]);
+    let red =
+        sandbox.run_json(&LOCAL).exits(1).says("paste: cases = [{ n = 33 }]").json()["machines"][0].take();
+    assert_eq!(
+        (&red["counts"], each(&red["new_failures"], "command")),
+        (&json!({"pass": 4, "fail": 1}), vec![&json!("hunt")])
+    );
+
+    change_suite(&sandbox, &[]);
+    sandbox.write("wavecheck.toml", sandbox.read("wavecheck.toml").replace("10m", "1s"));
+    let green = sandbox.run_json(&LOCAL).exits(0).json()["machines"][0].take();
+    assert_eq!((&green["counts"], &green["lost"]), (&json!({"pass": 4}), &json!([])));
+}
+
+#[test]
 fn a_shard_that_only_skips_is_fine_but_lost_coverage_and_a_machine_that_only_skips_are_not() {
     let sandbox = project(ONE);
     change_suite(&sandbox, &[("n > 0", "n % 2 == 1")]);

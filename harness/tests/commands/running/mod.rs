@@ -1,7 +1,9 @@
-//! Suites, `plan`, `run` and `compare`.
+//! Suites, `plan`, `run`, `hunt` and `compare`.
 
+mod ad_hoc;
 mod command_tests;
 mod compare;
+mod hunt;
 mod isolation;
 mod mistakes;
 mod planning;

@@ -1,0 +1,161 @@
+//! What the search has learnt about one test on one device.
+
+use super::quarry::{Find, Quarry, is_failure, same_build};
+use crate::model::id::CaseId;
+use crate::model::record::CaseResult;
+use crate::model::status::Status;
+use crate::support::process::interrupted;
+use std::collections::{BTreeMap, HashSet};
+use std::time::Duration;
+
+/// A record lists this many drawn shapes that passed, so that a long hunt does not make a huge one.
+const RECORDED_SHAPES: usize = 100;
+/// The same miss of a stated tolerance comes back on draw after draw.
+const RECORDED_NOTES: usize = 3;
+const OUT_OF_TIME: &str = "the time ran out before every family was tried";
+
+/// Whether the budget ended before this listed case had had every family.
+pub fn is_cut_short(result: &CaseResult) -> bool {
+    result.message.iter().chain(&result.notes).any(|text| text == OUT_OF_TIME)
+}
+
+/// How much was tried on one test and device.
+#[derive(Clone, Default)]
+pub struct Effort {
+    pub test: String,
+    pub device: String,
+    pub draws: usize,
+    /// The different shapes that ran.
+    pub shapes: usize,
+    /// The drawn shapes that were skipped, or that the suite could not plan.
+    pub passed_over: usize,
+    /// The test has a `vary`, and yet no shape that it does not list has run.
+    pub drew_no_shape: bool,
+}
+
+/// A case, and its variant, compiler and profile.
+type Key = (CaseId, [Option<String>; 3]);
+
+fn key(result: &CaseResult) -> Key {
+    (result.case.clone(), result.key().build().map(|part| part.map(str::to_owned)))
+}
+
+#[derive(Default)]
+pub struct Tally {
+    /// How many rounds have begun.
+    pub rounds: usize,
+    pub spent: Duration,
+    /// How many rounds in a row had nothing to run.
+    pub idle_rounds: usize,
+    pub passed_over: usize,
+    /// The device can run nothing more.
+    pub is_closed: bool,
+    draws: usize,
+    notes: usize,
+    shapes: HashSet<CaseId>,
+    /// The worst that each case has shown.
+    results: BTreeMap<Key, CaseResult>,
+    /// The listed cases that have had every family.
+    swept: HashSet<Key>,
+    /// For each variant and build, its earliest round that failed. That is the same on any number of cores.
+    finds: Vec<(usize, Find)>,
+}
+
+impl Tally {
+    /// Whether the variant and build of `result` failed in a round before `round`.
+    pub fn failed_before(&self, round: usize, result: &CaseResult) -> bool {
+        self.finds.iter().any(|(found_in, find)| *found_in < round && same_build(&find.result, result))
+    }
+
+    /// Returns whether this is the first failure of its variant and build.
+    pub fn add_find(&mut self, round: usize, find: Find) -> bool {
+        let is_first = !self.failed_before(usize::MAX, &find.result);
+        if !self.failed_before(round, &find.result) {
+            self.finds.retain(|(_, later)| !same_build(&later.result, &find.result));
+            self.finds.push((round, find));
+        }
+        is_first
+    }
+
+    pub fn finds(&self) -> impl Iterator<Item = &Find> {
+        let mut finds: Vec<_> = self.finds.iter().collect();
+        finds.sort_by_key(|(round, find)| (*round, key(&find.result)));
+        finds.into_iter().map(|(_, find)| find)
+    }
+
+    pub fn mark_swept(&mut self, result: &CaseResult) {
+        self.swept.insert(key(result));
+    }
+
+    /// Counts one draw on `quarry`, which was in round `round`.
+    pub fn add(&mut self, quarry: &Quarry<'_>, round: usize, mut result: CaseResult) {
+        self.draws += 1;
+        self.is_closed |= result.status == Status::NotRun;
+        self.shapes.insert(result.case.clone());
+        result.notes.truncate(RECORDED_NOTES - self.notes);
+        self.notes += result.notes.len();
+        let has_room =
+            round < quarry.listed.len() || self.results.len() < quarry.listed.len() + RECORDED_SHAPES;
+        match self.results.get_mut(&key(&result)) {
+            Some(known) => {
+                known.seconds += result.seconds;
+                known.notes.append(&mut result.notes);
+                if known.status.is_ok() && result.status != Status::Pass {
+                    (known.status, known.message) = (result.status, result.message);
+                }
+            }
+            None if has_room || !result.status.is_ok() || !result.notes.is_empty() => {
+                self.results.insert(key(&result), result);
+            }
+            None => {}
+        }
+    }
+
+    /// The listed cases and then the drawn ones. Each of `shrunk` stands for all the failures of its variant.
+    pub fn results(&self, quarry: &Quarry<'_>, shrunk: Vec<CaseResult>) -> Vec<CaseResult> {
+        let mut drawn = self.results.clone();
+        drawn.retain(|_, result| !is_failure(result.status));
+        let replaced: HashSet<Key> =
+            shrunk.iter().chain(self.finds().map(|find| &find.result)).map(key).collect();
+        drawn.retain(|key, _| !replaced.contains(key));
+        let mut results = Vec::new();
+        for listed in quarry
+            .listed
+            .iter()
+            .map(|planned| &planned.result)
+            .filter(|listed| !replaced.contains(&key(listed)))
+        {
+            let (status, reason) = match self.failed_before(usize::MAX, listed) {
+                true => (Status::Skip, "the hunt of a variant ends at its first failure"),
+                false if interrupted() => (Status::NotRun, "interrupted"),
+                false if self.is_closed => (Status::NotRun, "the device could not go on"),
+                false => (Status::Skip, OUT_OF_TIME),
+            };
+            results.push(match drawn.remove(&key(listed)) {
+                Some(result) if self.swept.contains(&key(listed)) => result,
+                Some(mut result) => {
+                    result.notes.push(reason.to_owned());
+                    result
+                }
+                None => CaseResult { status, message: Some(reason.to_owned()), ..listed.clone() },
+            });
+        }
+        results.into_iter().chain(drawn.into_values()).chain(shrunk).collect()
+    }
+
+    pub fn effort(&self, quarry: &Quarry<'_>) -> Effort {
+        let listed: HashSet<&CaseId> = quarry.cases.iter().map(|case| &case.id).collect();
+        let kept_to_listed = self.shapes.iter().all(|shape| listed.contains(shape));
+        Effort {
+            test: quarry.test.id.clone(),
+            device: quarry.run.devices[quarry.device].id.clone(),
+            draws: self.draws,
+            shapes: self.shapes.len(),
+            passed_over: self.passed_over,
+            drew_no_shape: !quarry.vary.is_empty()
+                && kept_to_listed
+                && self.draws > 0
+                && self.finds.is_empty(),
+        }
+    }
+}
