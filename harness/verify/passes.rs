@@ -62,7 +62,9 @@ impl InputPass {
     fn row_maxima(&self, builtin: &Builtin, problem: &Problem) -> Option<Self> {
         let x = problem.buffers().nth(builtin.inputs[0]).filter(|_| builtin.operation == Operation::Max)?;
         let mut contents = self.contents.clone();
-        contents[builtin.inputs[0]] = Some(peaks(x)?);
+        let mut x = x.clone();
+        keep_to_domain(&mut x);
+        contents[builtin.inputs[0]] = Some(peaks(&x)?);
         let note = "the inputs were those of the second pass, which gives each row a maximum of its own, most of them at or near an end";
         Some(Self { contents, slack: None, note: Some(note), allowance: Allowance::default() })
     }

@@ -85,8 +85,13 @@ impl<'a> Planner<'a> {
             .find(|buffer| buffer.role.is_output())
             .map_or(DType::F32, |buffer| buffer.dtype);
         let operation = builtin_of(problem).map(|builtin| builtin.operation);
-        let setting = Setting { operation, output, random, peaks_done: 0 };
-        Ok(Self { problem, inputs: inputs(problem, &first), first, setting })
+        let inputs = inputs(problem, &first);
+        let largest = [0, 1].map(|operand| {
+            let input = inputs.iter().find(|input| input.operand == Some(operand));
+            input.map_or(1.0, |input| input.limits.map_or(input.ordinary, |limits| limits.range).size())
+        });
+        let setting = Setting { operation, output, largest, random, peaks_done: 0 };
+        Ok(Self { problem, inputs, first, setting })
     }
 
     fn applies(&self, family: Family) -> bool {

@@ -11,6 +11,8 @@ use crate::verify::memory::{Interval, Pattern, Random};
 const SCORE_GAP: f64 = 1024.0;
 /// The typical size of attention's scores in the family of large magnitudes. The largest of a row overflow an f32 `exp`.
 const SCORE_DEVIATION: f64 = 60.0;
+/// Ordinary inputs give scores up to about this size.
+const ORDINARY_SCORE: f64 = 2.0;
 /// How many columns a peak visits: one for each wave of the largest block.
 pub const PEAK_COLUMNS: usize = 32;
 
@@ -20,6 +22,8 @@ pub struct Setting {
     /// `None` for a reference of the user's own.
     pub operation: Option<Operation>,
     pub output: DType,
+    /// The largest magnitudes that the first two operands may take, which for attention are the queries and the keys.
+    pub largest: [f64; 2],
     /// The columns for peaks come from this.
     pub random: Random,
     /// How many of those columns earlier passes have used.
@@ -174,14 +178,15 @@ impl Setting {
         scale: f64,
         gap: f64,
     ) -> Option<Pattern> {
-        let is_query = input.operand == Some(0);
+        let (is_query, [largest_query, largest_key]) = (input.operand == Some(0), self.largest);
         match family {
             Family::Zeros => (is_query && range.contains(0.0)).then_some(Pattern::Zeros),
             Family::Ties => input.ordinary.within(range).map(Pattern::Repeated),
-            // Ordinary keys have a deviation of 1/√3, and so has a query for each unit of its size.
-            Family::Large if is_query => {
-                let size = 3.0 * SCORE_DEVIATION * (gap / SCORE_GAP).sqrt()
+            // Uniform values up to 1 have a deviation of 1/√3. The keys grow only where the queries may not.
+            Family::Large => {
+                let product = 3.0 * SCORE_DEVIATION * (gap / SCORE_GAP).sqrt()
                     / (scale.abs() * (input.axis(0) as f64).sqrt());
+                let size = if is_query { product } else { product / largest_query.min(product) };
                 range
                     .within(Interval::around_zero(size))
                     .filter(|large| large.size() > input.ordinary.size())
@@ -189,10 +194,12 @@ impl Setting {
             }
             // One coordinate that all keys share moves a query's scores together, which must not change its result.
             Family::FarAbove | Family::FarBelow => {
-                let gap = if self.output == DType::F64 { gap } else { gap / 4.0 };
-                let sign = if is_query && (family == Family::FarBelow) == (scale > 0.0) { -1.0 } else { 1.0 };
-                let value = (sign * (gap / scale.abs()).sqrt()).clamp(range.low, range.high);
-                (value.abs() > input.ordinary.size()).then_some(Pattern::FirstColumn(value))
+                let product = if self.output == DType::F64 { gap } else { gap / 4.0 } / scale.abs();
+                let key = (product / product.sqrt().min(largest_query)).min(largest_key);
+                let query = (product / key).min(largest_query);
+                let sign = if (family == Family::FarBelow) == (scale > 0.0) { -1.0 } else { 1.0 };
+                let value = if is_query { sign * query } else { key }.clamp(range.low, range.high);
+                (query * key * scale.abs() > ORDINARY_SCORE).then_some(Pattern::FirstColumn(value))
             }
             _ => None,
         }
@@ -238,6 +245,18 @@ impl Setting {
 
 /// Columns that between them fall to every wave and lane, whether a kernel deals a row out in turns or in stretches.
 fn peak_columns(length: usize, random: Random) -> Vec<usize> {
+    // Choosing column by column can leave a wave of 64 lanes out, and another attempt mends that.
+    let waves = |columns: &Vec<usize>| {
+        columns.iter().fold(0_u16, |seen, column| seen | 1 << (column / 64 % 16)).count_ones()
+    };
+    let mut attempts = (0..16).map(|attempt| spread_columns(length, random.branch(attempt)));
+    attempts
+        .find(|columns| waves(columns) as usize == length.div_ceil(64).min(16))
+        .unwrap_or_else(|| spread_columns(length, random))
+}
+
+/// One column from each stretch of a row, each chosen to belong to as many new owners as it can.
+fn spread_columns(length: usize, random: Random) -> Vec<usize> {
     const TRIES: usize = 64;
     let count = PEAK_COLUMNS.min(length);
     // A bit for each wave, each lane, each wave of four-element loads, and each block that has had a peak.

@@ -42,7 +42,7 @@ pub enum Content {
         base: Box<Content>,
         overlay: Overlay,
     },
-    /// These floats, about half of them moved to a neighbouring value.
+    /// These floats, each with its last bit flipped.
     Nudged(Box<Content>),
 }
 
@@ -169,11 +169,9 @@ impl Content {
             }
             Self::Nudged(ref base) => {
                 base.write(buffer, random, span)?;
-                for (index, element) in span.chunks_mut(size).enumerate() {
-                    if dtype.decode(element).is_normal() {
-                        element[0] ^= random.branch(3).at(index) as u8 & 1;
-                    }
-                }
+                span.chunks_mut(size)
+                    .filter(|element| dtype.decode(element).is_normal())
+                    .for_each(|element| element[0] ^= 1);
             }
             Self::File(ref path) => {
                 let packed = npy::read(path, dtype, &buffer.shape)

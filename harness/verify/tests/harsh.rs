@@ -159,7 +159,7 @@ fn a_bug_that_ordinary_values_hide_fails_with_its_family_and_a_domain_that_rules
             "copy",
             "in i32 x 300, out i32 y 300",
             |device| device.write(1, device.floats(0)),
-            Family::Wide,
+            Family::Edges,
             Some([-100.0, 100.0]),
         ),
         ("copy", "in u64 x 300, out u64 y 300", copy, Family::Wide, Some([0.0, 200.0])),
@@ -192,6 +192,14 @@ fn a_bug_that_ordinary_values_hide_fails_with_its_family_and_a_domain_that_rules
             assert_eq!(run(&within(problem, low, high), 1, kernel), Ok(Vec::new()), "{builtin} of {args}");
         }
     }
+}
+
+#[test]
+fn attention_gets_large_scores_from_its_keys_where_a_fill_bounds_its_queries() {
+    let problem = filled(problem("attention", HEAD), 1, &Fill::Uniform { low: -4.0, high: 4.0 });
+    assert_eq!(run(&problem, 1, |device| attention(device, largest)), Ok(Vec::new()));
+    let message = run(&problem, 1, |device| attention(device, |_| 0.0)).unwrap_err().message;
+    assert!(message.contains("domain = { k = [-1, 1]"), "{message}");
 }
 
 #[test]

@@ -156,6 +156,9 @@ pub fn passes(problem: &Problem, seeds: u64, mut kernel: impl FnMut(&mut Device)
             panic!("seed {seed}: {fault}\n{:?}", problem.args);
         }
     }
+    if let Err(fault) = verify_harsh(Closures::default(), problem, seeds, Harshness::Usual, kernel) {
+        panic!("{fault}\n{:?}", problem.args);
+    }
 }
 
 #[track_caller]

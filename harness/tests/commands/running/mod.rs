@@ -3,6 +3,7 @@
 mod ad_hoc;
 mod command_tests;
 mod compare;
+mod harsh;
 mod hunt;
 mod isolation;
 mod mistakes;
