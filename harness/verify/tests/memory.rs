@@ -15,7 +15,8 @@ fn copy(device: &mut Device) {
 fn an_unwritten_element_fails_in_every_type() {
     for dtype in DType::ALL {
         let problem = problem("copy", &format!("in {dtype} x 100, out {dtype} y 100"));
-        passes(&problem, 1, copy);
+        // `copy` goes through f64, which is right only for the ordinary values of a 64-bit integer.
+        assert!(verify(&problem, 0, copy).is_ok());
         fails(&problem, &["1 of 100 elements of `y` is unwritten", "the last element (99)"], |device| {
             device.write(1, device.read(0)[..99].to_vec());
         });

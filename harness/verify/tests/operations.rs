@@ -91,7 +91,13 @@ fn layer_norm_passes_in_one_pass_unless_that_cancels() {
     for fill in &FILLS[..3] {
         for (n, seeds) in [(1, 10), (2, 100), (20, 100), (3000, 2)] {
             passes(&problem(n, fill), seeds, layer_norm(n, 1e-5, welford));
-            if n > 2 || *fill == Fill::Seeded {
+            if *fill == Fill::Seeded {
+                // With no fill to keep them out, the harsh passes bring rows on which it cancels.
+                assert!(
+                    (0..seeds)
+                        .all(|seed| verify(&problem(n, fill), seed, layer_norm(n, 1e-5, one_pass)).is_ok())
+                );
+            } else if n > 2 {
                 passes(&problem(n, fill), seeds, layer_norm(n, 1e-5, one_pass));
             }
         }
