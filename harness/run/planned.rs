@@ -54,7 +54,8 @@ pub struct Work {
 
 /// Lists the results that each of `cases` must produce on each device. Each starts as a skip or as `not-run`.
 pub fn plan_cases(cases: &[(&Test, &Case)], matrix: &RunMatrix<'_>) -> Result<Vec<PlannedCase>, ExitError> {
-    let (mut all, mut memory) = (Vec::new(), MemoryWatch::new(cases.len()));
+    let mut memory = MemoryWatch::new(cases.len()).reserving(matrix.devices.len() * size_of::<CaseResult>());
+    let mut all = Vec::new();
     for (test, case) in cases {
         memory.count_one()?;
         for (index, device) in matrix.devices.iter().enumerate() {

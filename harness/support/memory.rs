@@ -50,13 +50,20 @@ pub fn check_room(cases: usize, needed: u64) -> Result<(), TooManyCases> {
 pub struct MemoryWatch {
     total: usize,
     done: usize,
+    /// Bytes that the cases will take once the list is made.
+    reserved: u64,
     /// What the process held at the first look.
     start: Option<u64>,
 }
 
 impl MemoryWatch {
     pub fn new(total: usize) -> Self {
-        Self { total, done: 0, start: None }
+        Self { total, done: 0, reserved: 0, start: None }
+    }
+
+    /// Also counts this many bytes for each case, which are allocated later.
+    pub fn reserving(self, bytes: usize) -> Self {
+        Self { reserved: (self.total * bytes) as u64, ..self }
     }
 
     /// Call this for each case.
@@ -68,7 +75,7 @@ impl MemoryWatch {
         let growth = now.saturating_sub(*self.start.get_or_insert(now));
         let left = self.total.saturating_sub(self.done) as u64;
         let to_come = if growth < LEAST_SAMPLE { 0 } else { growth / self.done as u64 * left };
-        check_room(self.total, now + to_come)
+        check_room(self.total, now + to_come + self.reserved)
     }
 }
 

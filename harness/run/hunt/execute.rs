@@ -172,6 +172,9 @@ impl Run {
                 lines.extend(pasted.iter().map(|line| format!("  {line}")));
                 result.paste = pasted.clone();
             }
+            None if interrupted() => {
+                lines.push("the hunt was interrupted before it had lines to paste".to_owned())
+            }
             None => lines
                 .push("no lines were found with which `run` fails too; only `hunt` repeats this".to_owned()),
         }

@@ -7,7 +7,7 @@ use crate::run::request::SEEDS;
 use crate::suite::{Body, Case, Kernel, Test};
 use crate::support::document::At;
 use crate::support::process::interrupted;
-use crate::verify::{Random, declaration};
+use crate::verify::{Declaration, Random, declaration};
 use std::time::Instant;
 
 /// `run` takes a new seed each time, so lines must fail under this many to be relied on.
@@ -64,9 +64,10 @@ pub fn paste(
 /// `kernel`, with what it must declare for `run` to try values like those of `probe`. Its own domains stay.
 fn declaring(kernel: &Kernel, draw: &Draw, probe: Option<Probe>) -> Kernel {
     let (mut kernel, problem) = (kernel.clone(), problem(&draw.planned));
-    let declared = probe.and_then(|probe| declaration(problem, probe).ok()).unwrap_or_default();
+    let Declaration { domain, special } =
+        probe.and_then(|probe| declaration(problem, probe).ok()).unwrap_or_default();
     for buffer in problem.buffers() {
-        let Some(&[low, high]) = declared.domain.get(&buffer.name) else { continue };
+        let Some(&[low, high]) = domain.get(&buffer.name) else { continue };
         // A fill is a domain too, and rounding must not leave it.
         let value = match buffer.fill == Fill::Seeded && buffer.dtype.is_float() {
             true => Domain::Range { low: -rounded_up(-low), high: rounded_up(high) },
@@ -77,7 +78,7 @@ fn declaring(kernel: &Kernel, draw: &Draw, probe: Option<Probe>) -> Kernel {
             .entry(buffer.name.clone())
             .or_insert(At { value, place: draw.planned.case.place().clone() });
     }
-    kernel.special.extend(declared.special.filter(|special| !kernel.special.contains(special)));
+    kernel.special.extend(special.filter(|special| !kernel.special.contains(special)));
     kernel
 }
 
