@@ -70,10 +70,11 @@ pub fn search(
                 is_idle = false;
             }
             let tally = &mut search.tallies()[index];
-            tally.spent += start.elapsed();
-            tally.passed_over += usize::from(is_passed_over);
-            let is_drawn = round >= quarries[index].listed.len();
-            tally.idle_rounds = if is_idle && is_drawn { tally.idle_rounds + 1 } else { 0 };
+            if round >= quarries[index].listed.len() {
+                tally.spent += start.elapsed();
+                tally.passed_over += usize::from(is_passed_over);
+                tally.idle_rounds = if is_idle { tally.idle_rounds + 1 } else { 0 };
+            }
         }
     });
     std::mem::take(&mut search.tallies())

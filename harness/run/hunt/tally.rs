@@ -44,6 +44,7 @@ fn key(result: &CaseResult) -> Key {
 pub struct Tally {
     /// How many rounds have begun.
     pub rounds: usize,
+    /// The time of its drawn rounds. The listed cases do not count, since they include most builds.
     pub spent: Duration,
     /// How many rounds in a row had nothing to run.
     pub idle_rounds: usize,

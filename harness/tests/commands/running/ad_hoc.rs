@@ -1,7 +1,7 @@
-//! `run --case`, and lists of cases too long for the memory.
+//! `run --case`.
 
 use super::sample::{ON_GFX90A, SUITE, edited, project};
-use crate::support::{Ran, column};
+use crate::support::column;
 
 #[test]
 fn a_given_case_replaces_the_listed_parameters_and_stays_out_of_the_history() {
@@ -36,14 +36,4 @@ fn a_given_case_that_does_not_fit_names_the_cause() {
         sandbox.run(&[&ON_GFX90A[..], flags].concat()).exits(code).says(cause);
     }
     sandbox.run(&["bench", "--case", "n=3"]).exits(2).says("--case is for `run`");
-}
-
-#[test]
-fn more_cases_than_the_memory_holds_are_refused_in_words() {
-    let (values, word) = (format!("{:?}", Vec::from_iter(0..300)), "w".repeat(50_000));
-    let sandbox = project(&format!(
-        "[[test]]\nname = 't'\ncommand = ['true']\ncases = [{{ a = {values}, b = {values}, c = '{word}' }}]"
-    ));
-    let script = ["-c", "ulimit -v 1000000; exec \"$0\" plan", env!("CARGO_BIN_EXE_wavecheck")];
-    Ran::of(&mut sandbox.program("bash", &script)).exits(2).says("90000 cases would take about");
 }

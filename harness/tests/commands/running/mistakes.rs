@@ -1,6 +1,7 @@
 //! A mistake in a suite exits 2 with its file, its line and the nearest valid word.
 
 use super::sample::{FILE, SUITE, edited, project};
+use crate::support::Ran;
 
 #[test]
 fn each_mistake_is_placed_and_explained() {
@@ -85,4 +86,14 @@ fn bad_usage_names_its_cause() {
     ] {
         sandbox.run(args).exits(code).says(cause);
     }
+}
+
+#[test]
+fn more_cases_than_the_memory_holds_are_refused_in_words() {
+    let (values, word) = (format!("{:?}", Vec::from_iter(0..300)), "w".repeat(50_000));
+    let sandbox = project(&format!(
+        "[[test]]\nname = 't'\ncommand = ['true']\ncases = [{{ a = {values}, b = {values}, c = '{word}' }}]"
+    ));
+    let script = ["-c", "ulimit -v 1000000; exec \"$0\" plan", env!("CARGO_BIN_EXE_wavecheck")];
+    Ran::of(&mut sandbox.program("bash", &script)).exits(2).says("90000 cases would take about");
 }
