@@ -84,17 +84,18 @@ pub fn multiply_add(c: &mut [f64], a: &[f64], b: &[f64], [m, n, k]: [usize; 3], 
     assert!(c.len() >= m * n && a.len() >= m * k && b.len() >= k * n);
     let (n_step, k_step) = (n as isize, k as isize);
     let (b_column, b_row) = if right == Right::Transposed { (k_step, 1) } else { (1, n_step) };
+    // The library is fastest when it writes columns, so it computes the transpose of `c` from those of `b` and `a`.
     // SAFETY: the strides are those of dense matrices, which the assertion shows to lie within the
     // slices, and `c` is borrowed exclusively.
     #[rustfmt::skip]
     unsafe {
-        gemm::gemm(
-            m, n, k,
-            c.as_mut_ptr(), 1, n_step, true,
-            a.as_ptr(), 1, k_step,
-            b.as_ptr(), b_column, b_row,
+        gemm_f64::gemm::f64::get_gemm_fn()(
+            n, m, k,
+            c.as_mut_ptr(), n_step, 1, true,
+            b.as_ptr(), b_row, b_column,
+            a.as_ptr(), k_step, 1,
             1.0, 1.0, false, false, false,
-            gemm::Parallelism::None,
+            gemm_common::Parallelism::None,
         );
     };
 }
