@@ -4,6 +4,7 @@ mod arguments;
 pub mod gpu;
 mod image;
 mod interface;
+mod limits;
 mod registry;
 mod sim;
 

@@ -1,7 +1,8 @@
 //! A job whose kernels are on the device.
 
+use crate::backend::limits::{KernelLimits, check_launches};
 use crate::backend::{Arguments, Image, Subject};
-use crate::model::chip::TargetId;
+use crate::model::chip::{Platform, TargetId};
 use crate::model::problem::Coverage;
 use crate::model::status::Fault;
 use crate::plan::{Job, Launch};
@@ -26,6 +27,7 @@ pub(super) struct Shared {
 pub(super) struct Kernels {
     pub functions: Vec<Function>,
     pub signatures: Vec<Signature>,
+    pub limits: Vec<KernelLimits>,
     pub prebuilt_for: Option<TargetId>,
 }
 
@@ -37,8 +39,14 @@ pub struct Loaded {
 }
 
 impl Loaded {
-    pub(super) fn new(job: &Job, kernels: Rc<Kernels>, shared: Rc<Shared>) -> Result<Self, Fault> {
+    pub(super) fn new(
+        job: &Job,
+        platform: &Platform,
+        kernels: Rc<Kernels>,
+        shared: Rc<Shared>,
+    ) -> Result<Self, Fault> {
         check_job(job, &kernels.signatures)?;
+        check_launches(job, platform, |kernel| kernels.limits[kernel])?;
         for launch in job.prepare.iter().chain(&job.launches) {
             kernels.functions[launch.kernel].admit(dimensions(launch))?;
         }

@@ -1,8 +1,9 @@
 //! A worker's open GPU, and the programs that it has loaded.
 
 use super::loaded::{Kernels, Loaded, Shared};
+use crate::backend::limits::KernelLimits;
 use crate::backend::{Session, Subject};
-use crate::model::chip::Target;
+use crate::model::chip::Platform;
 use crate::model::status::Fault;
 use crate::plan::{Code, Job, Program};
 use crate::toolchain::compile::{self, Builder, Cache};
@@ -19,7 +20,7 @@ const PROGRAMS_KEPT: usize = 256;
 
 /// One GPU. A process opens one, on one thread.
 pub struct Gpu {
-    target: Target,
+    platform: Platform,
     shared: Rc<Shared>,
     builder: Builder,
     cache: Cache,
@@ -35,7 +36,7 @@ impl Gpu {
         let context = Context::open(vendor, ordinal, rocm)?;
         let shared = Rc::new(Shared { context, stream: Stream::new(context)?, memory: Cell::default() });
         Ok(Self {
-            target: device.platform.target.clone(),
+            platform: device.platform.clone(),
             shared,
             builder: Builder::default(),
             cache: cache.clone(),
@@ -75,16 +76,22 @@ impl Gpu {
                 self.programs.entry(key).or_insert(loaded).clone()?
             }
         };
-        Loaded::new(job, kernels, Rc::clone(&self.shared))
+        Loaded::new(job, &self.platform, kernels, Rc::clone(&self.shared))
     }
 
     fn load_program(&mut self, program: &Program, options: &compile::Options) -> Result<Kernels, Fault> {
-        let built = self.builder.build(program, &self.target, options, &self.cache)?;
+        let built = self.builder.build(program, &self.platform.target, options, &self.cache)?;
         let module = Module::load(self.shared.context, built.code)?;
         let functions =
             built.symbols.iter().zip(&program.kernels).map(|(symbol, name)| module.function(symbol, name));
+        let functions = functions.collect::<Result<Vec<_>, _>>()?;
+        let limits = functions.iter().zip(&built.resources).map(|(function, resources)| KernelLimits {
+            static_shared_bytes: resources.shared_bytes,
+            largest_block: Some(function.largest_block()),
+        });
         Ok(Kernels {
-            functions: functions.collect::<Result<_, _>>()?,
+            limits: limits.collect(),
+            functions,
             signatures: built.signatures,
             prebuilt_for: matches!(program.code, Code::Binary(_)).then_some(built.target),
         })
@@ -98,7 +105,7 @@ impl Session for Gpu {
 
     fn load(&mut self, job: &Job, options: &compile::Options) -> Result<Box<dyn Subject>, Fault> {
         if let Code::Source(_) = job.program.code {
-            let compiler = self.builder.compiler(self.target.processor.vendor, options);
+            let compiler = self.builder.compiler(self.platform.target.processor.vendor, options);
             compiler.map_err(|missing| Fault::not_run(missing.message))?;
         }
         Ok(Box::new(self.build(job, options)?))

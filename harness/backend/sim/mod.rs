@@ -5,7 +5,6 @@ mod backend;
 mod builtins;
 mod flags;
 mod interface;
-mod limits;
 mod lines;
 mod loops;
 mod macros;

@@ -5,9 +5,9 @@
 
 use super::flags::Build;
 use super::interface::{EntryPoint, Place, Report, Request, Slots, Span};
+use super::lines;
 use super::symbols::{Symbols, Variable};
 use super::toolchain::Toolchain;
-use super::{limits, lines};
 use crate::backend::Arguments;
 use crate::model::status::Fault;
 use crate::plan::Launch;
@@ -17,6 +17,9 @@ use std::ffi::{CStr, c_char, c_void};
 use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::{Mutex, MutexGuard, PoisonError};
+
+/// The size of the runtime's storage for dynamic shared memory, less room to overrun it.
+const MOST_SHARED_KIB: u32 = 1024;
 
 /// A lock on the C++ runtime, whose state is global.
 pub struct Exclusive {
@@ -108,7 +111,7 @@ impl Module {
             grid: launch.grid,
             block: launch.block,
             dynamic_shared: launch.shared,
-            shared_limit: limits::shared_limit(processor),
+            shared_limit: processor.shared_kib.min(MOST_SHARED_KIB) * 1024,
             wave: processor.wave,
             flushes_subnormals: processor.flushes_subnormals,
             lockstep: self.build == Build::Lockstep,

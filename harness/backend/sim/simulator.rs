@@ -4,8 +4,9 @@ use super::arena::Arena;
 use super::flags::Build;
 use super::interface::{Outcome, Report};
 use super::module::{Exclusive, Module, Order};
+use super::symbols;
 use super::toolchain::Toolchain;
-use super::{limits, symbols};
+use crate::backend::limits::{KernelLimits, check_launches};
 use crate::backend::{Image, Session, Subject};
 use crate::model::chip::{Platform, Vendor};
 use crate::model::status::Fault;
@@ -14,8 +15,12 @@ use crate::toolchain::compile::{Cache, Options, Signature, check_job};
 use std::cell::{Cell, OnceCell};
 use std::rc::Rc;
 
+/// The simulator keeps a few bytes for each block. No machine would finish this many.
+const MOST_BLOCKS: u128 = 1 << 26;
+
 /// The simulator of one AMD target.
 pub struct Simulator {
+    platform: Platform,
     toolchain: Rc<Toolchain>,
     /// The cases of a test come in a row, and most share a program.
     latest: Option<(Program, Rc<Loaded>)>,
@@ -40,7 +45,11 @@ impl Simulator {
                 target.id
             )));
         }
-        Ok(Self { toolchain: Rc::new(Toolchain::new(target, cache)?), latest: None })
+        Ok(Self {
+            platform: platform.clone(),
+            toolchain: Rc::new(Toolchain::new(target, cache)?),
+            latest: None,
+        })
     }
 }
 
@@ -57,10 +66,17 @@ impl Session for Simulator {
         };
         self.latest = Some((program.clone(), Rc::clone(&loaded)));
         check_job(job, &loaded.signatures)?;
+        // A kernel's static shared memory and `__launch_bounds__` are checked as it runs.
+        check_launches(job, &self.platform, |_| KernelLimits::default())?;
         for launch in job.prepare.iter().chain(&job.launches) {
-            limits::check(launch, &self.toolchain.target.processor).map_err(|cause| {
-                Fault::error(format!("cannot launch `{}`: {cause}", program.kernels[launch.kernel]))
-            })?;
+            let blocks: u128 = launch.grid.map(u128::from).iter().product();
+            if blocks > MOST_BLOCKS {
+                return Err(Fault::error(format!(
+                    "cannot launch `{}`: its grid has {blocks} blocks, and the simulator runs at most {MOST_BLOCKS}; \
+                     use a smaller case",
+                    program.kernels[launch.kernel]
+                )));
+            }
         }
         Ok(Box::new(Simulated { toolchain: Rc::clone(&self.toolchain), loaded, job: job.clone() }))
     }

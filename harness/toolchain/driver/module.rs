@@ -77,17 +77,14 @@ impl Drop for Module {
 }
 
 impl Function {
-    /// Checks that a launch of this shape is allowed, and asks for its shared memory where that is opt-in.
+    /// The most threads in a block that its launch bounds and registers allow. Some releases of HIP refuse a larger
+    /// block with the code that otherwise means a fault.
+    pub fn largest_block(&self) -> u64 {
+        self.largest_block
+    }
+
+    /// Asks for the dynamic shared memory of a launch, where that is opt-in.
     pub fn admit(&self, dimensions: Dimensions) -> Result<(), Error> {
-        // Some HIP releases refuse such a block with the code that otherwise means a fault.
-        let threads =
-            dimensions.block.iter().fold(1_u64, |product, size| product.saturating_mul((*size).into()));
-        if threads > self.largest_block {
-            return Err(Error::recoverable(format!(
-                "cannot launch `{}` with {threads} threads in a block: its launch bounds and registers allow {}",
-                self.name, self.largest_block
-            )));
-        }
         let api = self.module.context.api;
         if let VendorCalls::Cuda(calls) = &api.vendor
             && dimensions.shared > self.shared_allowed.get()
