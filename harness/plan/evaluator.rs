@@ -17,7 +17,7 @@ const LARGEST_BUFFER: u128 = 1 << 40;
 #[derive(Clone)]
 pub(super) struct Evaluator<'a> {
     pub case: &'a Case,
-    platform: &'a Platform,
+    pub platform: &'a Platform,
     pub scope: Scope,
     /// The parameters used as types so far.
     pub types: BTreeMap<String, DType>,

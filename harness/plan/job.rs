@@ -41,6 +41,8 @@ pub struct Program {
     pub kernels: Vec<String>,
     /// Globs over instruction names, each of which the built code must contain.
     pub instructions: Vec<String>,
+    /// The wave size that the built code must have, where `requires` or an expression has counted on the target's.
+    pub wave: Option<u32>,
 }
 
 impl Program {

@@ -31,14 +31,19 @@ impl Evaluator<'_> {
             };
             Ok((name.clone(), text))
         });
+        let defines = defines.collect::<Result<_, FileError>>()?;
+        let processor = &self.platform.target.processor;
+        let counts_on_wave = self.scope.has_read_wave()
+            || variant.requires.iter().any(|need| need.rests_on_wave_size(&processor.capabilities));
         let program = Program {
             code: if variant.prebuilt { Code::Binary } else { Code::Source }(variant.file.clone()),
             include: include.to_vec(),
-            defines: defines.collect::<Result<_, FileError>>()?,
+            defines,
             types: self.types.clone(),
             flags: variant.flags.clone(),
             kernels,
             instructions: variant.instructions.clone(),
+            wave: counts_on_wave.then_some(processor.wave),
         };
         let zero = variant.zero.iter().filter_map(|name| buffer_index(&problem, name)).collect();
         let flops = self.amount("`flops`", test.flops.as_ref())?;

@@ -25,6 +25,8 @@ struct KernelMetadata {
     name: String,
     #[serde(rename = ".args")]
     arguments: Vec<Argument>,
+    #[serde(rename = ".wavefront_size")]
+    wave: Option<u32>,
     #[serde(rename = ".vgpr_count")]
     vector_registers: u32,
     #[serde(rename = ".sgpr_count")]
@@ -70,6 +72,7 @@ pub(super) fn kernels(file: &object::File) -> Result<Vec<Kernel>, MetadataError>
             .filter(|argument| !argument.kind.starts_with("hidden_"))
             .map(|argument| argument.size)
             .collect(),
+        wave: entry.wave,
         resources: Resources {
             vector_registers: entry.vector_registers,
             scalar_registers: Some(entry.scalar_registers),

@@ -7,6 +7,8 @@ pub struct Kernel {
     /// Its mangled name.
     pub symbol: String,
     pub parameter_sizes: Vec<usize>,
+    /// The lanes in each of its waves, where the code says.
+    pub wave: Option<u32>,
     pub resources: Resources,
 }
 

@@ -61,6 +61,13 @@ impl Requirement {
     pub fn met_by<'a>(&'a self, capabilities: &'a BTreeSet<String>) -> impl Iterator<Item = &'a str> {
         self.alternatives.iter().filter(|name| capabilities.contains(*name)).map(String::as_str)
     }
+
+    /// Whether `capabilities` meets it only by its wave size, and the other size would not.
+    pub fn rests_on_wave_size(&self, capabilities: &BTreeSet<String>) -> bool {
+        const SIZES: [&str; 2] = ["wave32", "wave64"];
+        self.met_by(capabilities).all(|name| SIZES.contains(&name))
+            && !SIZES.iter().all(|size| self.alternatives.iter().any(|name| name == size))
+    }
 }
 
 impl Display for Requirement {

@@ -4,6 +4,7 @@ use super::parse::{Expr, Operator};
 use crate::model::chip::Platform;
 use crate::model::problem::Value;
 use crate::support::wording::UnknownWord;
+use std::cell::Cell;
 use std::cmp::Ordering;
 use std::collections::BTreeMap;
 
@@ -25,7 +26,12 @@ pub enum EvalError {
 
 /// The names that an expression can read.
 #[derive(Clone, Debug, Default)]
-pub struct Scope(BTreeMap<String, Value>);
+pub struct Scope {
+    values: BTreeMap<String, Value>,
+    /// A parameter named `wave` hides the device's.
+    hides_wave: bool,
+    has_read_wave: Cell<bool>,
+}
 
 impl Scope {
     /// What every expression knows of the device. A parameter of the same name hides one.
@@ -34,19 +40,30 @@ impl Scope {
     pub fn new(platform: &Platform, params: BTreeMap<String, Value>) -> Self {
         let processor = &platform.target.processor;
         let facts = [processor.wave, platform.cus, processor.version()].map(|fact| Value::Int(fact.into()));
-        Self(Self::DEVICE_NAMES.map(str::to_owned).into_iter().zip(facts).chain(params).collect())
+        let hides_wave = params.contains_key("wave");
+        let values = Self::DEVICE_NAMES.map(str::to_owned).into_iter().zip(facts).chain(params).collect();
+        Self { values, hides_wave, has_read_wave: Cell::new(false) }
     }
 
     pub fn set(&mut self, name: &str, value: Value) {
-        self.0.insert(name.to_owned(), value);
+        self.hides_wave |= name == "wave";
+        self.values.insert(name.to_owned(), value);
+    }
+
+    /// Whether any expression so far has depended on the device's wave size.
+    pub fn has_read_wave(&self) -> bool {
+        self.has_read_wave.get()
     }
 
     pub fn has(&self, name: &str) -> bool {
-        self.0.contains_key(name)
+        self.values.contains_key(name)
     }
 
     pub fn get(&self, name: &str) -> Result<&Value, EvalError> {
-        self.0.get(name).ok_or_else(|| UnknownWord::new("name", name, self.0.keys()).into())
+        if name == "wave" && !self.hides_wave {
+            self.has_read_wave.set(true);
+        }
+        self.values.get(name).ok_or_else(|| UnknownWord::new("name", name, self.values.keys()).into())
     }
 
     pub fn value(&self, expr: &Expr) -> Result<Value, EvalError> {

@@ -3,7 +3,7 @@
 use super::instructions::{InstructionCounts, require_instructions};
 use super::toolchain::Toolchain;
 use super::{Cache, Compiler, Options, Signature, prebuilt};
-use crate::binary;
+use crate::binary::{self, Kernel};
 use crate::model::chip::{Target, TargetId, Vendor};
 use crate::model::record::Resources;
 use crate::model::status::Fault;
@@ -41,7 +41,8 @@ impl Builder {
         self.toolchain(vendor, options).map(Toolchain::path)
     }
 
-    /// Builds `program`, or takes it from the cache, and checks that it has the instructions that it demands.
+    /// Builds `program`, or takes it from the cache, and checks that it has the instructions and the wave size
+    /// that it demands.
     pub fn build(
         &mut self,
         program: &Program,
@@ -89,13 +90,13 @@ impl Built {
             symbols = binary::addressed_symbols(&code, program.kernels.len())?;
         }
         let kernels = binary::kernels(&code, vendor)?;
-        let resources = |(symbol, name): (&String, &String)| {
+        let kernel = |(symbol, name): (&String, &String)| {
             let kernel = kernels.iter().find(|kernel| kernel.symbol == *symbol);
-            kernel
-                .map(|kernel| kernel.resources.clone())
-                .ok_or_else(|| Fault::error(format!("`{name}` is not a __global__ function")))
+            kernel.ok_or_else(|| Fault::error(format!("`{name}` is not a __global__ function")))
         };
-        let resources = symbols.iter().zip(&program.kernels).map(resources).collect::<Result<_, _>>()?;
+        let kernels = symbols.iter().zip(&program.kernels).map(kernel).collect::<Result<Vec<_>, _>>()?;
+        require_wave(program, &kernels)?;
+        let resources = kernels.iter().map(|kernel| kernel.resources.clone()).collect();
         let signatures = Signature::read_all(&code, program.kernels.len())?;
         Ok(Self { code, target: target.id.clone(), symbols, signatures, resources, cached, vendor, ptx })
     }
@@ -110,6 +111,7 @@ impl Built {
             .iter()
             .map(|name| prebuilt::kernel_named(name, &all))
             .collect::<Result<Vec<_>, _>>()?;
+        require_wave(program, &kernels)?;
         Ok(Self {
             symbols: kernels.iter().map(|kernel| kernel.symbol.clone()).collect(),
             signatures: kernels.iter().map(|kernel| Signature::of_sizes(&kernel.parameter_sizes)).collect(),
@@ -140,4 +142,20 @@ impl Built {
             }
         }
     }
+}
+
+/// RDNA runs waves of either size, and its runtime launches whichever the code has without a word.
+fn require_wave(program: &Program, kernels: &[&Kernel]) -> Result<(), Fault> {
+    for (name, kernel) in program.kernels.iter().zip(kernels) {
+        if let Some((planned, built)) =
+            program.wave.zip(kernel.wave).filter(|(planned, built)| planned != built)
+        {
+            return Err(Fault::error(format!(
+                "`{name}` is built for wave{built}, but the variant was planned for wave{planned}, through its \
+                 `requires` or an expression that uses `wave`\n\
+                 build it for wave{planned}, or write {built} for `wave` and leave wave{planned} out of `requires`"
+            )));
+        }
+    }
+    Ok(())
 }

@@ -32,6 +32,7 @@ impl TestKernels {
             flags: Vec::new(),
             kernels,
             instructions: Vec::new(),
+            wave: None,
         };
         let wave = platform.target.processor.wave as usize;
         Self { simulator: Simulator::new(&platform, &cache).unwrap(), program, wave }

@@ -67,6 +67,7 @@ fn program() -> Program {
         flags: Vec::new(),
         kernels,
         instructions: Vec::new(),
+        wave: None,
     }
 }
 
