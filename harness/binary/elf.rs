@@ -109,6 +109,8 @@ fn embedded(bytes: &[u8]) -> Option<usize> {
             r"\x7fELF\x02\x01\x01.{11}[\xbe\xe0]\x00\x01\x00\x00\x00",
             r"__CLANG_OFFLOAD_BUNDLE__[^\x00]\x00{7}.{17}\x00{7}(host|hip|hcc|openmp)",
             r"CCOB[\x01-\x03]\x00(\x00\x00.{12,24}\x78|\x01\x00.{12,24}\x28\xb5\x2f\xfd)",
+            // A newer version may have a longer header.
+            r"CCOB[\x04-\x1f]\x00(\x00\x00.{12,56}\x78|\x01\x00.{12,56}\x28\xb5\x2f\xfd)",
             r"\x50\xed\x55\xba\x01\x00\x10\x00",
         ];
         Regex::new(&format!("(?s-u){}", forms.join("|"))).expect("the pattern is valid")

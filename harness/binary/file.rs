@@ -66,6 +66,7 @@ impl Contents {
             let named = |bundle| Bundle { member: Some(name.clone()), ..bundle };
             self.bundles.extend(inner.bundles.into_iter().map(named));
             self.loose.extend(inner.loose);
+            self.has_newer_bundle |= inner.has_newer_bundle;
             if let Some(reason) = inner.unchecked {
                 self.mark_unchecked(format_args!("{name}: {reason}"));
             }

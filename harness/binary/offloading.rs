@@ -20,8 +20,14 @@ pub fn read(mut bytes: &[u8], sources: Option<usize>, contents: &mut Contents) -
     while let Some(padding) = bytes.iter().position(|byte| *byte != 0) {
         bytes = &bytes[padding..];
         let version = number(bytes, 4, 4, WHAT)?;
-        if !bytes.starts_with(MAGIC) || !(1..=2).contains(&version) {
+        if !bytes.starts_with(MAGIC) {
             contents.mark_unchecked("its offloading section is in an unknown format");
+            break;
+        }
+        if !(1..=2).contains(&version) {
+            contents.mark_newer_bundle(format_args!(
+                "its offloading section is in an unknown format, version {version}"
+            ));
             break;
         }
         let binary = slice(bytes, 0, number(bytes, 8, 8, WHAT)?, "an offloading image")?;

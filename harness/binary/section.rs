@@ -23,6 +23,12 @@ pub fn read(bytes: &[u8], contents: &mut Contents) -> Result<(), FormatError> {
                 contents.bundles.push(header.bundle());
                 offset += length as usize;
             }
+            None if bytes[offset..].starts_with(compressed::MAGIC) => {
+                contents.mark_newer_bundle(format_args!(
+                    "bundle {number} is compressed in an unknown format, of a newer version or method"
+                ));
+                break;
+            }
             None => {
                 contents
                     .mark_unchecked(format!("the device code at offset {offset} is in an unknown format"));

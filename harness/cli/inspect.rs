@@ -138,10 +138,15 @@ fn conclude(reports: &[FileReport], required: &[Target]) -> (Exit, String) {
         reports.iter().flat_map(FileReport::missing).map(|id| id.to_string()).collect();
     let (exit, verdict) = if of(Kind::Damaged) > 0 {
         (Exit::Usage, "; fetch or build the damaged files again".to_owned())
-    } else if required.is_empty() {
-        (Exit::Success, String::new())
     } else if !missing.is_empty() {
         (Exit::Failed, format!("; missing: {}", Vec::from_iter(missing).join(", ")))
+    } else if reports.iter().any(|report| report.has_newer_bundle) {
+        (
+            Exit::Machine,
+            "; a bundle is of a version that this wavecheck cannot read: upgrade wavecheck".to_owned(),
+        )
+    } else if required.is_empty() {
+        (Exit::Success, String::new())
     } else if of(Kind::NotChecked) > 0 {
         (
             Exit::Machine,

@@ -21,16 +21,17 @@ impl InstructionCounts {
     /// Counts the instructions of the kernel `symbol` in an AMD code object.
     pub fn of_code_object(code: &[u8], symbol: &str, disassembler: &Disassembler) -> Result<Self, Fault> {
         let file = object::File::parse(code).map_err(Fault::error)?;
-        let functions: Vec<_> = file
-            .symbols()
-            .chain(file.dynamic_symbols())
-            .filter(|found| found.kind() == SymbolKind::Text)
-            .collect();
+        let symbols = || file.symbols().chain(file.dynamic_symbols());
+        // Assembly need not mark a kernel as a function, but each has a descriptor named after it.
+        let kernels: BTreeSet<&str> =
+            symbols().filter_map(|found| found.name().ok()?.strip_suffix(".kd")).collect();
+        let is_function = |found: &object::Symbol| {
+            found.kind() == SymbolKind::Text || found.name().is_ok_and(|name| kernels.contains(name))
+        };
+        let functions: Vec<_> = symbols().filter(is_function).collect();
         Ok(Self::reachable(symbol, |name| {
             let function = functions.iter().find(|found| found.name() == Ok(name))?;
-            let section = file.section_by_index(function.section_index()?).ok()?;
-            let listing =
-                disassembler.instructions(section.data_range(function.address(), function.size()).ok()??);
+            let listing = disassembler.instructions(machine_code(&file, function, &functions)?);
             let callee = |offset: i64| {
                 let address = function.address().wrapping_add_signed(offset);
                 functions.iter().find(|found| found.address() == address)?.name().ok().map(str::to_owned)
@@ -121,6 +122,27 @@ pub fn require_instructions(patterns: &[String], kernels: &[InstructionCounts]) 
         }
     }
     Ok(())
+}
+
+/// The bytes of `function`. Assembly such as Tensile's states no size, and then the code runs up to the next of
+/// `functions` or the end of its section.
+fn machine_code<'a>(
+    file: &object::File<'a>,
+    function: &object::Symbol,
+    functions: &[object::Symbol],
+) -> Option<&'a [u8]> {
+    /// What fills the space between functions: zeros, `s_nop 0` or `s_code_end`.
+    const PADDING: [u32; 3] = [0, 0xbf80_0000, 0xbf9f_0000];
+    let (section, start) = (file.section_by_index(function.section_index()?).ok()?, function.address());
+    if function.size() > 0 {
+        return section.data_range(start, function.size()).ok()?;
+    }
+    let beside = functions.iter().filter(|other| other.section_index() == function.section_index());
+    let next = beside.map(ObjectSymbol::address).filter(|address| *address > start).min();
+    let end = next.unwrap_or(section.address().saturating_add(section.size()));
+    let bytes = section.data_range(start, end.checked_sub(start)?).ok()??;
+    let last = bytes.as_chunks().0.iter().rposition(|word| !PADDING.contains(&u32::from_le_bytes(*word)))?;
+    Some(&bytes[..4 * (last + 1)])
 }
 
 /// The addresses that a function computes from its program counter, as offsets from its start. Calls are made this

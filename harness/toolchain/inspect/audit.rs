@@ -39,6 +39,8 @@ pub struct FileReport {
     pub kind: Kind,
     /// Why it is not checked, or how it is damaged.
     pub reason: Option<String>,
+    /// It has a bundle of a newer version than can be read.
+    pub has_newer_bundle: bool,
     /// A loose code object counts as one.
     pub bundles: usize,
     /// How many bundles hold each target.
@@ -76,6 +78,7 @@ pub fn audit(files: &[PathBuf], required: &[Target]) -> Vec<FileReport> {
             path: path.clone(),
             kind: Kind::Damaged,
             reason: None,
+            has_newer_bundle: false,
             bundles: 0,
             targets: BTreeMap::new(),
             pool: None,
@@ -142,6 +145,7 @@ fn judge(
         Contents { debug_only: true, .. } => Kind::DebugInfo,
         _ => Kind::PlatformIndependent,
     };
+    report.has_newer_bundle = contents.has_newer_bundle;
     report.reason = contents.unchecked;
 }
 

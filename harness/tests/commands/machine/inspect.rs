@@ -238,3 +238,15 @@ fn bad_input_is_exit_2_with_the_cause() {
         sandbox.run(&[&["inspect"], args].concat()).exits(2).says(cause);
     }
 }
+
+#[test]
+fn a_bundle_of_a_newer_version_never_exits_0() {
+    let sandbox = Sandbox::new();
+    let padded = |start: &[u8]| [start, &[1; 64]].concat();
+    sandbox.write("version.co", padded(b"CCOB\x04\0\x01\0")).write("method.co", padded(b"CCOB\x03\0\x07\0"));
+    sandbox.write("image.bin", padded(b"\x10\xff\x10\xad\x09\0\0\0"));
+    tool(&sandbox, "ar", "rc libnewer.a version.co");
+    for path in ["version.co", "method.co", "image.bin", "libnewer.a"] {
+        sandbox.run(&["inspect", path]).exits(3).says("upgrade wavecheck");
+    }
+}

@@ -65,6 +65,24 @@ fn finds_kernels_by_their_source_names_and_checks_sizes_alone() {
 }
 
 #[test]
+#[cfg_attr(not(all(has_clang, has_rocm)), ignore = "WAVECHECK_TEST_CLANG or WAVECHECK_TEST_ROCM is unset")]
+fn a_kernel_whose_symbol_has_no_size_has_its_own_instructions_and_no_others() {
+    let sandbox = Sandbox::new();
+    let demands = [("matrix", "v_mfma_*"), ("plain", "v_mov_b32"), ("plain", "v_mfma_*"), ("plain", "s_nop")];
+    let test = |(index, (kernel, demand))| {
+        copy_test(&format!("t{index}"), kernel, &format!("binary = 'k.co'\ninstructions = ['{demand}']"))
+    };
+    sandbox.write("suites/s/suite.toml", demands.into_iter().enumerate().map(test).collect::<String>());
+    sandbox.write("k.s", include_str!("sizeless.s"));
+    let flags = ["--target=amdgcn-amd-amdhsa", "-mcpu=gfx90a", "-nogpulib", "k.s", "-o", "suites/s/k.co"];
+    Ran::of(&mut sandbox.program(resource("CLANG"), &flags)).exits(0);
+    assert_eq!(
+        column(&build(&sandbox, "ROCM", &["--arch", "gfx90a"]).exits(1), "status"),
+        "pass pass error error"
+    );
+}
+
+#[test]
 #[cfg_attr(not(has_cuda), ignore = "WAVECHECK_TEST_CUDA is unset")]
 fn reads_the_parameter_sizes_of_a_cubin() {
     let sandbox = Sandbox::new();
