@@ -11,4 +11,4 @@ mod sim;
 pub use arguments::Arguments;
 pub use image::Image;
 pub use interface::{Backend, Session, Subject};
-pub use registry::of;
+pub use registry::{is_simulated, of};

@@ -45,10 +45,17 @@ pub fn record(gpu: &Gpu) -> Value {
         "cus": gpu.cus,
         "memory_bytes": gpu.memory_bytes,
         "pci_address": gpu.pci_address,
+        "pci_id": gpu.pci_id.map(|id| format!("{id:04x}")),
+        "simulated": emulated_because(gpu).is_some(),
+        "simulated_because": emulated_because(gpu),
         "kfd_node": gpu.kfd_node,
         "hidden_by": gpu.hidden_by,
         "override": gpu.overridden.as_ref().map(|set| format!("{}={}", set.variable, set.value)),
     })
+}
+
+fn emulated_because(gpu: &Gpu) -> Option<&str> {
+    gpu.device.as_ref()?.emulated_because.as_deref()
 }
 
 /// One row for each GPU. The problems follow as notes, since many GPUs tend to share one.
@@ -68,6 +75,9 @@ fn table(gpus: &[Gpu]) -> String {
         };
         if gpu.integrated {
             state += ", integrated";
+        }
+        if let Some(sign) = emulated_because(gpu) {
+            state += &format!(", simulated ({sign})");
         }
         let target = match (&gpu.target, &gpu.physical_target) {
             (Some(claim), Some(chip)) if gpu.is_passed_off_as_another() => {

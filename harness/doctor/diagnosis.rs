@@ -192,6 +192,7 @@ mod tests {
                 driver: None,
                 libraries: vec!["/opt/rocm/lib/libamdhip64.so.6".into(), second.into()],
                 compiler_problem: None,
+                emulated_because: None,
                 gpus: Ok(Vec::new()),
             });
             runtime(check, &reply, true).iter().map(|finding| finding.status).collect::<Vec<_>>()
@@ -208,6 +209,7 @@ mod tests {
                 driver: Some("CUDA 12.4".to_owned()),
                 libraries: Vec::new(),
                 compiler_problem: None,
+                emulated_because: None,
                 gpus: Ok(Vec::new()),
             });
             assert_eq!(runtime("cuda", &reply, true).last().unwrap().status == Level::Warning, warns);

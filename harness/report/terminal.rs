@@ -20,6 +20,9 @@ pub fn heading(record: &Record) -> String {
 }
 
 pub fn describe(device: &DeviceRecord) -> String {
+    if let Some(sign) = &device.simulated_because {
+        return format!("{} (simulated: an emulated {}, since {sign})", device.id, device.target);
+    }
     if device.simulated {
         return format!("{} (simulated: checks logic, not AMD's code generation or speed)", device.id);
     }

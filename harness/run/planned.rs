@@ -61,7 +61,7 @@ pub fn plan_cases(cases: &[(&Test, &Case)], matrix: &RunMatrix<'_>) -> Result<Ve
         for (index, device) in matrix.devices.iter().enumerate() {
             let backend = backend::of(device.backend);
             let blank = |status| CaseResult {
-                simulated: !backend.is_hardware(),
+                simulated: backend::is_simulated(device),
                 ..CaseResult::new(&case.id, &device.id, status)
             };
             let mut add = |planned, action| {

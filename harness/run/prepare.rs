@@ -139,6 +139,14 @@ fn choose_devices(
                 ExitError::machine(format!("this machine has no GPU, and {refusal}"))
             });
         }
+        if request.purpose == Purpose::Bench
+            && let Some(sign) = &device.emulated_because
+        {
+            return Err(ExitError::machine(format!(
+                "bench needs a real GPU, and {} is simulated, since {sign}; `wavecheck run` verifies on it",
+                device.id
+            )));
+        }
         backend.check_host().map_err(|fault| ExitError::machine(fault.message))?;
     }
     Ok(devices)

@@ -1,5 +1,6 @@
 //! What a record says of a device.
 
+use super::{CardClass, Likeness};
 use serde::{Deserialize, Serialize};
 
 /// The `target` of an imported device whose tool does not name it.
@@ -37,6 +38,9 @@ pub struct DeviceRecord {
     pub backend: Option<BackendKind>,
     /// It is not a physical card, so its results say nothing certain about one.
     pub simulated: bool,
+    /// What gave away a card that is emulated, such as `HSA_MODEL_LIB is set`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub simulated_because: Option<String>,
     /// The chip itself, which an override can make differ from `target`.
     #[serde(default)]
     pub physical_target: Option<String>,
@@ -52,4 +56,24 @@ pub struct DeviceRecord {
     pub toolchain: Option<String>,
     #[serde(default)]
     pub driver: Option<String>,
+}
+
+impl DeviceRecord {
+    /// Its class. An import may give only a target.
+    pub fn class_or_target(&self) -> &str {
+        self.class.as_deref().unwrap_or(&self.target)
+    }
+
+    /// `None` unless it is an AMD card.
+    pub fn card_class(&self) -> Option<CardClass> {
+        Some(CardClass::parse(self.class.as_deref()?)?.named(self.name.as_deref()))
+    }
+
+    /// `None` if the two are different kinds of device, whose times cannot be compared.
+    pub fn likeness(&self, other: &Self) -> Option<Likeness> {
+        if self.class_or_target() == other.class_or_target() {
+            return Some(Likeness::SameClass);
+        }
+        self.card_class()?.likeness(&other.card_class()?)
+    }
 }

@@ -2,6 +2,7 @@
 
 mod accuracy;
 mod build;
+mod class;
 mod device;
 mod host;
 mod run;
@@ -9,6 +10,7 @@ mod timing;
 
 pub use accuracy::Accuracy;
 pub use build::{Build, BuildRecord, KernelRecord, Resources, TargetRecord};
+pub use class::{CardClass, Likeness};
 pub use device::{BackendKind, DeviceRecord, UNKNOWN_TARGET};
 pub use host::Host;
 pub use run::{CaseResult, FORMAT, LostCase, Record};

@@ -79,7 +79,7 @@ pub fn columns(timeline: &Timeline, night: usize, expected: &Expected) -> Vec<Co
             // A machine that has ever run wavecheck must run it again; an import is not enough.
             column.idle = (0..=night).filter_map(report).any(|report| report.verified);
             covering.extend(now.verified.then_some(machine));
-        } else if expected.retired.contains(&machine.name) {
+        } else if machine.names().any(|name| expected.retired.contains(name)) {
             continue;
         } else {
             let seen = (0..timeline.nights.len()).filter(|other| report(*other).is_some());

@@ -46,7 +46,7 @@ impl<'a> LastNight<'a> {
     /// `None` for a history with no records.
     pub fn of(timeline: &'a Timeline, expected: &Expected) -> Result<Option<Self>, ExitError> {
         let Some(night) = timeline.last_night() else { return Ok(None) };
-        let names = || timeline.machines.iter().map(|machine| &machine.name);
+        let names = || timeline.machines.iter().flat_map(|machine| machine.names());
         if let Some(odd) = expected.retired.iter().find(|name| !names().any(|known| known == *name)) {
             return Err(ExitError::usage(wording::unknown("retired machine", odd, names())));
         }

@@ -51,7 +51,7 @@ impl Difference {
                 };
                 (timing.verdict, timing.baseline, timing.notes) = (Verdict::NoBaseline, None, Vec::new());
                 match partner {
-                    Some(partner) if card(partner) != card(device) => timing
+                    Some(partner) if partner.likeness(device).is_none() => timing
                         .notes
                         .push("the older run was on another kind of card, so it is not compared".to_owned()),
                     _ => times.judge(&row, timing, threshold),
@@ -82,12 +82,11 @@ fn take_partner<'a>(unpaired: &mut Vec<&'a DeviceRecord>, device: &DeviceRecord)
     let processor =
         |device: &DeviceRecord| (device.simulated, device.target.split(':').next().map(str::to_owned));
     let alike = unpaired.iter().enumerate().filter(|(_, old)| processor(old) == processor(device));
-    let (index, _) = alike.min_by_key(|(_, old)| (card(old) != card(device), old.id != device.id))?;
+    let (index, _) = alike.min_by_key(|(_, old)| {
+        let likeness = old.likeness(device);
+        (likeness.is_none(), likeness, old.id != device.id)
+    })?;
     Some(unpaired.remove(index))
-}
-
-fn card(device: &DeviceRecord) -> &str {
-    device.class.as_deref().unwrap_or(&device.target)
 }
 
 fn on<'a>(record: &'a Record, device: &'a DeviceRecord) -> impl Iterator<Item = &'a CaseResult> {

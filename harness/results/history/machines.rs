@@ -2,7 +2,7 @@
 
 use super::names::machine_of;
 use super::sample::printable;
-use crate::model::record::{DeviceRecord, Record, UNKNOWN_TARGET};
+use crate::model::record::{CardClass, DeviceRecord, Record, UNKNOWN_TARGET};
 use std::collections::{BTreeMap, BTreeSet};
 
 /// One column of the matrix, and one line of a chart.
@@ -12,7 +12,11 @@ pub struct Machine {
     pub name: String,
     /// Such as `gfx90a`. An imported file may not say.
     pub processor: Option<String>,
-    class: Option<String>,
+    pub(super) class: Option<String>,
+    /// What one record says of its AMD card. `follow_cards` takes it away.
+    pub(super) card: Option<CardClass>,
+    /// The older classes that it was filed under.
+    pub(super) former_names: Vec<String>,
     /// Its name, with what tells it from others of that name, and whether it is simulated.
     pub title: String,
 }
@@ -25,8 +29,15 @@ impl Machine {
             name: printable(machine_of(record, device)),
             processor: processor.map(printable),
             class: device.class.as_deref().map(printable),
+            card: device.card_class().filter(|_| !device.simulated),
+            former_names: Vec::new(),
             title: String::new(),
         }
+    }
+
+    /// Its name, and then those that it had before.
+    pub fn names(&self) -> impl Iterator<Item = &String> {
+        std::iter::once(&self.name).chain(&self.former_names)
     }
 
     /// Whether this is a card of `other`'s class that ran with no `--machine`.

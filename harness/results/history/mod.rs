@@ -1,6 +1,7 @@
 //! A folder of run records, and the changes that it shows.
 
 mod changes;
+mod classes;
 mod fit;
 mod format;
 mod journal;

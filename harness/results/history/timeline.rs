@@ -1,5 +1,6 @@
 //! A whole history in memory, by case, machine and night.
 
+use super::classes::follow_cards;
 use super::machines::{self, Machine};
 use super::nights;
 use super::order::natural;
@@ -130,6 +131,11 @@ impl Timeline {
     }
 
     fn assemble(mut runs: Vec<Run>, names: HashMap<CaseId, u32>) -> Self {
+        follow_cards(
+            runs.iter_mut().flat_map(|Run { devices, date, .. }| {
+                devices.iter_mut().map(|(machine, _)| (machine, *date))
+            }),
+        );
         let seen: BTreeSet<Machine> =
             runs.iter().flat_map(|run| &run.devices).map(|device| device.0.clone()).collect();
         let (machines, index_of) = machines::distinct(&seen);

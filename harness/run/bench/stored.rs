@@ -1,7 +1,7 @@
 //! The baseline files of a run's devices.
 
 use crate::model::record::{CaseResult, DeviceRecord, Record};
-use crate::results::baseline::{Baseline, Covered, SavedTime};
+use crate::results::baseline::{Baseline, Covered, SavedTime, former_file, own_file};
 use crate::run::{Run, exit_for};
 use crate::support::exit::{Exit, ExitError};
 use std::fs::File;
@@ -9,22 +9,43 @@ use std::path::{Path, PathBuf};
 
 pub struct Stored {
     folder: PathBuf,
-    devices: Vec<(DeviceRecord, Baseline)>,
+    devices: Vec<DeviceBaseline>,
+}
+
+struct DeviceBaseline {
+    device: DeviceRecord,
+    baseline: Baseline,
+    /// The file that was read, if it is named for another class than the device has now.
+    former: Option<PathBuf>,
 }
 
 impl Stored {
-    pub fn read(folder: &Path, devices: &[DeviceRecord]) -> Result<Self, ExitError> {
-        let read = |device: &DeviceRecord| Ok((device.clone(), Baseline::read(&path(folder, device))?));
-        Ok(Self {
-            folder: folder.to_owned(),
-            devices: devices.iter().map(read).collect::<Result<_, ExitError>>()?,
-        })
+    /// A run that is `saving` starts a new baseline where it is unclear which file is a card's.
+    pub fn read(folder: &Path, devices: &[DeviceRecord], saving: bool) -> Result<Self, ExitError> {
+        let read = |device: &DeviceRecord| {
+            let former = match former_file(folder, device) {
+                Ok(former) => former,
+                Err(_) if saving => None,
+                Err(unclear) => {
+                    return Err(ExitError::machine(format!(
+                        "{} in {}: {unclear}",
+                        device.id,
+                        folder.display()
+                    )));
+                }
+            };
+            let baseline = Baseline::read(former.as_ref().unwrap_or(&own_file(folder, device)))?;
+            Ok(DeviceBaseline { device: device.clone(), baseline, former })
+        };
+        Ok(Self { folder: folder.to_owned(), devices: devices.iter().map(read).collect::<Result<_, _>>()? })
     }
 
     pub fn judge(&self, device: usize, result: &mut CaseResult, threshold: f64) {
-        let (device, baseline) = &self.devices[device];
+        let DeviceBaseline { device, baseline, former } = &self.devices[device];
         if let (Some(row), Some(timing)) = (SavedTime::of(result, device, ""), &mut result.timing) {
             baseline.judge(&row, timing, threshold);
+            let file = former.as_deref().and_then(Path::file_name).filter(|_| timing.baseline.is_some());
+            timing.notes.extend(file.map(|file| format!("the baseline is in {}", file.display())));
         }
     }
 
@@ -33,7 +54,7 @@ impl Stored {
         let in_scope = |row: &SavedTime| {
             run.suites.source_of(&row.case).is_some() || run.suites.sources().contains(&row.folder)
         };
-        self.devices[device].1.covered(in_scope)
+        self.devices[device].baseline.covered(in_scope)
     }
 
     /// Saves every time that has no `doubts`. The error says what was not saved.
@@ -53,7 +74,7 @@ impl Stored {
         std::fs::create_dir_all(&self.folder).map_err(unwritable)?;
         // Shards save into one file, so it is read again under a lock, where the file system has locks.
         let _lock = File::open(&self.folder).inspect(|folder| drop(folder.lock()));
-        for (device, _) in &self.devices {
+        for DeviceBaseline { device, former, .. } in &self.devices {
             let results =
                 record.results.iter().filter(|result| result.device == device.id && !in_doubt(result));
             let rows: Vec<SavedTime> = results
@@ -68,11 +89,19 @@ impl Stored {
             if rows.is_empty() {
                 continue;
             }
-            let (path, count) = (path(&self.folder, device), rows.len());
-            let mut baseline = Baseline::read(&path)?;
+            let (path, count) = (own_file(&self.folder, device), rows.len());
+            let former = former.as_ref().filter(|_| !path.exists());
+            let mut baseline = Baseline::read(former.unwrap_or(&path))?;
             baseline.update(rows, &retired);
             baseline.write(&path).map_err(unwritable)?;
             note(format!("saved {count} times from {} in {}", device.id, path.display()));
+            // The older file stays, since another kind of card may have had the same name.
+            if let Some(former) = former {
+                note(format!(
+                    "it also has the other rows of {}; remove that file once no other card reads it",
+                    former.display()
+                ));
+            }
         }
         record.saved = true;
         match record.results.iter().filter(in_doubt).count() {
@@ -82,8 +111,4 @@ impl Stored {
             ))),
         }
     }
-}
-
-fn path(folder: &Path, device: &DeviceRecord) -> PathBuf {
-    folder.join(format!("{}.csv", device.class.as_deref().unwrap_or(&device.target)))
 }

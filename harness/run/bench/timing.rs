@@ -53,7 +53,7 @@ impl Bench {
                 (ComparedWith::OlderJobs(OlderJobs::plan(run, revision)?), INTERLEAVED_THRESHOLD)
             }
             None => (
-                ComparedWith::Stored(Stored::read(&options.baselines, &run.header.devices)?),
+                ComparedWith::Stored(Stored::read(&options.baselines, &run.header.devices, options.save)?),
                 STORED_THRESHOLD,
             ),
         };

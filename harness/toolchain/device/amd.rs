@@ -86,6 +86,7 @@ pub fn expect(snapshot: &Snapshot) -> Vec<Gpu> {
         gpu.kfd_node = Some(node.id);
         gpu.physical_target = node.chip();
         gpu.pci_address = node.pci_address();
+        gpu.pci_id = node.pci_id();
         gpu.integrated = node.is_integrated();
         gpu.cus = node.cus();
         gpu.problems.extend(kfd_problem(snapshot));
@@ -199,6 +200,7 @@ fn unlisted(gpu: &Gpu, reply: Option<&Reply>) -> Obstacle {
 fn without_node(card: &PciGpu) -> Gpu {
     let mut gpu = Gpu::new(format!("pci:{}", card.address), Vendor::Amd);
     gpu.pci_address = Some(card.address.clone());
+    gpu.pci_id = Some(card.device_id).filter(|id| *id != 0);
     gpu.physical_target = chip_of_device(card.device_id);
     gpu.target.clone_from(&gpu.physical_target);
     gpu.problems.push(match card.driver.as_deref() {
@@ -258,6 +260,7 @@ mod tests {
             driver: None,
             libraries: Vec::new(),
             compiler_problem: None,
+            emulated_because: None,
             gpus: Ok(listed.iter().map(properties).collect()),
         });
         let line = |gpu: &Gpu| {

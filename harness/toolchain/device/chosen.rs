@@ -18,6 +18,10 @@ pub struct Device {
     pub name: Option<String>,
     /// Such as `0000:03:00.0`.
     pub pci_address: Option<String>,
+    /// The PCI device id of an AMD card.
+    pub pci_id: Option<u64>,
+    /// What shows that a card is not a physical one, such as `HSA_MODEL_LIB is set`.
+    pub emulated_because: Option<String>,
     pub memory_bytes: Option<u64>,
     pub driver: Option<String>,
 }
@@ -33,6 +37,8 @@ impl Device {
             physical_target: None,
             name: None,
             pci_address: None,
+            pci_id: None,
+            emulated_because: None,
             memory_bytes: None,
             driver: None,
         }

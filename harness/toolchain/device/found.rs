@@ -20,6 +20,8 @@ pub struct Gpu {
     pub overridden: Option<Override>,
     pub name: Option<String>,
     pub pci_address: Option<String>,
+    /// The PCI device id of an AMD card.
+    pub pci_id: Option<u64>,
     pub kfd_node: Option<u32>,
     /// Its number in `ROCR_VISIBLE_DEVICES`.
     pub rocr_index: Option<usize>,
@@ -47,6 +49,7 @@ impl Gpu {
             overridden: None,
             name: None,
             pci_address: None,
+            pci_id: None,
             kfd_node: None,
             rocr_index: None,
             integrated: false,
@@ -87,6 +90,8 @@ impl Gpu {
                     physical_target: self.physical_target.clone(),
                     name: self.name.clone(),
                     pci_address: self.pci_address.clone(),
+                    pci_id: self.pci_id,
+                    emulated_because: runtime.emulated_because.clone(),
                     memory_bytes: self.memory_bytes,
                     driver: runtime.driver.clone(),
                 });

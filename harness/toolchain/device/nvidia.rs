@@ -91,6 +91,7 @@ mod tests {
             driver: None,
             libraries: Vec::new(),
             compiler_problem: None,
+            emulated_because: None,
             gpus: Ok(vec![Properties {
                 name: "NVIDIA H200".to_owned(),
                 target: "sm_90".to_owned(),

@@ -76,7 +76,7 @@ impl Node {
     pub fn chip(&self) -> Option<String> {
         match self.get("gfx_target_version") {
             Some(version) => Some(chip_name([version / 10_000, version / 100 % 100, version % 100])),
-            None => chip_of_device(self.get("device_id")?),
+            None => chip_of_device(self.pci_id()?),
         }
     }
 
@@ -86,6 +86,11 @@ impl Node {
 
     pub fn cus(&self) -> Option<u32> {
         (self.get("simd_count")? / self.get("simd_per_cu")?).try_into().ok()
+    }
+
+    /// The PCI device id, which says what product the card is.
+    pub fn pci_id(&self) -> Option<u64> {
+        self.get("device_id")
     }
 
     pub fn pci_address(&self) -> Option<String> {

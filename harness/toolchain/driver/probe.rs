@@ -5,6 +5,7 @@ use super::locate::mapped_files;
 use super::{Context, Error, Memory, Properties, Rtc, Stream};
 use crate::model::chip::{Vendor, Version};
 use serde::{Deserialize, Serialize};
+use std::os::unix::fs::FileTypeExt;
 use std::path::{Path, PathBuf};
 
 /// A runtime that could be loaded.
@@ -18,6 +19,9 @@ pub struct Runtime {
     pub libraries: Vec<PathBuf>,
     /// Why the run-time compiler cannot be loaded, if it cannot.
     pub compiler_problem: Option<String>,
+    /// What shows that its GPUs are emulated, if they are.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub emulated_because: Option<String>,
     /// By ordinal, or why the runtime did not start.
     pub gpus: Result<Vec<Properties>, String>,
 }
@@ -26,7 +30,9 @@ pub struct Runtime {
 pub fn probe(vendor: Vendor, rocm: Option<&Path>) -> Result<Runtime, Error> {
     let api = Api::load(vendor, rocm)?;
     let own = api.version()?;
-    let gpus = api.start().and_then(|count| (0..count).map(|ordinal| Properties::of(api, ordinal)).collect());
+    let gpus: Result<Vec<_>, _> =
+        api.start().and_then(|count| (0..count).map(|ordinal| Properties::of(api, ordinal)).collect());
+    let emulated_because = (vendor == Vendor::Amd && gpus.is_ok()).then(sign_of_emulator).flatten();
     let rtc = Rtc::load(vendor, rocm);
     let [major, minor, _] = own.0;
     Ok(Runtime {
@@ -37,8 +43,36 @@ pub fn probe(vendor: Vendor, rocm: Option<&Path>) -> Result<Runtime, Error> {
             Vendor::Nvidia => &["libcuda.", "libnvrtc"],
         }),
         compiler_problem: rtc.err().map(|error| error.message),
+        emulated_because,
         gpus: gpus.map_err(|error| error.message),
     })
+}
+
+/// An emulator stands in for AMD's kernel driver, and describes itself as a real card. Only the process that has
+/// started the runtime shows it.
+fn sign_of_emulator() -> Option<String> {
+    /// Those of rocjitsu, and those that make ROCr load a model of the card.
+    const VARIABLES: [&str; 4] =
+        ["ROCJITSU_INVOCATION_DIR", "MIRAGE_SESSION", "HSA_MODEL_LIB", "HSA_MODEL_TOPOLOGY"];
+    if !mapped_files(&["librocjitsu"]).is_empty() {
+        return Some("rocjitsu is loaded".to_owned());
+    }
+    let is_set = |name: &&str| std::env::var_os(name).is_some_and(|value| !value.is_empty());
+    if let Some(name) = VARIABLES.into_iter().find(is_set) {
+        return Some(format!("{name} is set"));
+    }
+    let mut open_files = std::fs::read_dir("/proc/self/fd").ok()?.flatten();
+    let is_mock = !mapped_files(&["libhsa-runtime64"]).is_empty()
+        && !open_files.any(|file| is_gpu_driver(&file.path()));
+    is_mock.then(|| "ROCr runs without a kernel driver".to_owned())
+}
+
+/// Whether an open file is one through which ROCr reaches a card: `/dev/kfd`, a render node, or WSL's `/dev/dxg`.
+fn is_gpu_driver(descriptor: &Path) -> bool {
+    let path = descriptor.read_link().unwrap_or_default();
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    ["kfd", "renderD", "dxg"].iter().any(|known| name.starts_with(known))
+        && descriptor.metadata().is_ok_and(|file| file.file_type().is_char_device())
 }
 
 /// The version of HIP or NVRTC. Needs no GPU and no kernel driver.
