@@ -4,9 +4,9 @@ use super::sampling::{Limits, mean_of, sample};
 use super::sensors::{Sensors, doubts};
 use super::statistics::median;
 use super::timed_jobs::{TimedJobs, UploadedJobs};
-use super::{Measurement, Paired, Sampling};
+use super::{Measurement, Method, Paired, Sampling};
 use crate::backend::gpu::{Gpu, Loaded};
-use crate::model::chip::Vendor;
+use crate::model::chip::{Vendor, Version};
 use crate::model::status::Fault;
 use crate::plan::Job;
 use crate::toolchain::device::Device;
@@ -20,6 +20,8 @@ const LARGEST_COPY: usize = 1 << 30;
 /// Times jobs on one GPU.
 pub struct GpuTimer {
     sensors: Option<Sensors>,
+    /// `None` for CUDA.
+    hip: Option<Version>,
     cache_bytes: usize,
     window: Duration,
     copy_gb_per_s: Option<f64>,
@@ -33,6 +35,7 @@ impl GpuTimer {
             Some(gpu.context().properties()?.l2_bytes as usize).filter(|bytes| *bytes > 0).unwrap_or(8 << 20);
         Ok(Self {
             sensors: Sensors::open(device),
+            hip: gpu.context().hip_version()?,
             cache_bytes: l2 + ((processor.infinity_cache_mib as usize) << 20),
             // Radeon clocks ramp slowly, and a short window would take a pause in the ramp for its end.
             window: Duration::from_millis(if processor.vendor == Vendor::Amd { 100 } else { 1 }),
@@ -48,7 +51,8 @@ impl GpuTimer {
         seed: u64,
     ) -> Result<impl FnMut(u64) -> Result<Duration, Fault> + use<'a>, Fault> {
         gpu.release_memory();
-        let mut timed = TimedJobs::new(UploadedJobs::upload(gpu, vec![job], seed)?, self.cache_bytes, false)?;
+        let set = UploadedJobs::upload(gpu, vec![job], seed)?;
+        let mut timed = TimedJobs::new(set, Method::best(self.hip), self.cache_bytes, false)?;
         Ok(move |iterations: u64| {
             let samples = (iterations as usize).div_ceil(timed.iterations_in_a_sample());
             let microseconds = mean_of(&mut timed, samples.max(1))?;
@@ -71,15 +75,17 @@ impl GpuTimer {
         let before = read();
 
         let start = Instant::now();
-        let mut timed = TimedJobs::new(set, self.cache_bytes, request.hot)?;
+        let wanted = request.method.unwrap_or(Method::best(self.hip));
+        let mut timed = TimedJobs::new(set, wanted, self.cache_bytes, request.hot)?;
         let sampled =
             sample(&mut timed, &Limits { window: self.window, budget: request.budget, risk: request.risk })?;
         let seconds = start.elapsed().as_secs_f64();
 
         let after = read();
         timed.check_work_was_done()?;
-        let method = timed.method();
+        let (method, from_host) = (timed.method_name(), timed.doubt_about_host());
         let notes = [
+            wanted.note_on_keeping(self.hip),
             timed.why_no_graphs.take().map(|why| format!("timed without graphs: {why}")),
             method.ends_with("warm").then(|| "memory was too short to keep the caches cold".to_owned()),
             (sampled.rejected > 0).then(|| "some samples were impossible, and were taken again".to_owned()),
@@ -87,7 +93,7 @@ impl GpuTimer {
         drop(timed);
         if self.copy_gb_per_s.is_none() {
             // Measured now, while the clocks are up.
-            self.copy_gb_per_s = copy_rate(gpu, self.cache_bytes)?;
+            self.copy_gb_per_s = copy_rate(gpu, self.cache_bytes, wanted.fenced)?;
         }
         let from_sensors = before
             .zip(after.as_ref())
@@ -100,7 +106,7 @@ impl GpuTimer {
             samples: sampled.count,
             seconds,
             copy_gb_per_s: self.copy_gb_per_s,
-            doubts: [sampled.doubts, from_sensors].concat(),
+            doubts: [sampled.doubts, from_sensors, Vec::from_iter(from_host)].concat(),
             notes: notes.into_iter().flatten().collect(),
             sensors: after,
         })
@@ -108,7 +114,7 @@ impl GpuTimer {
 }
 
 /// `None` where there is no room for a copy that outgrows the caches.
-fn copy_rate(gpu: &Gpu, cache_bytes: usize) -> Result<Option<f64>, Error> {
+fn copy_rate(gpu: &Gpu, cache_bytes: usize, fenced: bool) -> Result<Option<f64>, Error> {
     let (context, stream) = (gpu.context(), gpu.stream());
     let size = (COPY_OVER_CACHE * cache_bytes)
         .min(LARGEST_COPY)
@@ -119,7 +125,7 @@ fn copy_rate(gpu: &Gpu, cache_bytes: usize) -> Result<Option<f64>, Error> {
     }
     let (from, to) = (Memory::new(context, size)?, Memory::new(context, size)?);
     stream.fill(&from, 0..size, 0xa7)?;
-    let events: Vec<Event> = (0..6).map(|_| Event::new(context)).collect::<Result<_, _>>()?;
+    let events: Vec<Event> = (0..6).map(|_| Event::new(context, fenced)).collect::<Result<_, _>>()?;
     for event in &events {
         stream.copy(&to, 0, &from, 0..size)?;
         stream.record(event)?;

@@ -1,6 +1,8 @@
 //! Times a verified variant on a GPU.
 
+mod head_start;
 mod meter;
+mod method;
 mod request;
 mod sample_layout;
 mod sampling;
@@ -10,6 +12,7 @@ mod timed_jobs;
 mod timing;
 
 pub use meter::GpuTimer;
+pub use method::Method;
 pub use request::{Measurement, Paired, Request, Sampling};
 pub use statistics::{Estimate, median};
 pub use timing::{inputs_digest, timing};

@@ -1,6 +1,6 @@
 //! What `bench` asks of a worker, and what it gets back.
 
-use super::Estimate;
+use super::{Estimate, Method};
 use crate::model::record::SensorReading;
 use crate::plan::Job;
 use serde::{Deserialize, Serialize};
@@ -16,6 +16,8 @@ pub enum Request {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Sampling {
+    /// The method of the time that this one will be compared with. Without it, the runtime's best is used.
+    pub method: Option<Method>,
     /// Leave the inputs in the caches.
     pub hot: bool,
     /// Reaching the power limit raises no doubt.
@@ -33,7 +35,7 @@ pub struct Sampling {
 pub struct Measurement {
     pub time: Estimate,
     pub rival: Option<Paired>,
-    /// `graph` or `stream`, then `-cold`, `-hot`, or `-warm` where memory was too short for cold caches.
+    /// The name of a [`Method`], then `-cold`, `-hot`, or `-warm` where memory was too short for cold caches.
     pub method: String,
     pub samples: usize,
     pub seconds: f64,

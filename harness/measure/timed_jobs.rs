@@ -1,7 +1,10 @@
 //! Jobs set up on the GPU for timing: their buffers, their graphs, and the events around them.
 
+use super::head_start::HeadStart;
+use super::method::{Launches, Method};
 use super::sample_layout::{Caches, JobFacts, SampleLayout};
 use super::sampling::Clock;
+use super::statistics::median;
 use crate::backend::gpu::{Gpu, Loaded};
 use crate::model::problem::Role;
 use crate::model::status::Fault;
@@ -12,6 +15,10 @@ use std::ops::Range;
 use std::time::{Duration, Instant};
 
 const ALIGNMENT: usize = 256;
+/// If the device may have waited for the host in more than this share of the samples, the host may have set the median.
+const MOST_LATE: f64 = 0.25;
+/// How often one batch of samples is taken again with a longer head start.
+const MOST_RETAKES: usize = 3;
 
 /// The jobs to time, and the first set of their buffers. The jobs share the test's `args`, and each has its own
 /// scratch.
@@ -69,11 +76,11 @@ impl<'a> UploadedJobs<'a> {
     }
 
     /// The slowest job's time for one iteration outside a graph, in microseconds.
-    fn rough_time(&self) -> Result<f64, Error> {
+    fn rough_time(&self, fenced: bool) -> Result<f64, Error> {
         let (context, stream) = (self.gpu.context(), self.gpu.stream());
         let mut slowest = 1.0_f64;
         for Contender { loaded, places } in &self.contenders {
-            let (start, end) = (Event::new(context)?, Event::new(context)?);
+            let (start, end) = (Event::new(context, fenced)?, Event::new(context, fenced)?);
             loaded.prepare(stream, &self.memory, places)?;
             loaded.iterate(stream, &self.memory, places)?;
             stream.record(&start)?;
@@ -87,24 +94,43 @@ impl<'a> UploadedJobs<'a> {
 
 /// Everything that a sample launches.
 pub struct TimedJobs<'a> {
-    /// One for each contender, or none where the runtime cannot capture them. Dropped before what they launch.
+    /// One for each contender, or none where the launches go on the stream. Dropped before what they launch.
     graphs: Vec<Graph>,
     pub why_no_graphs: Option<String>,
+    method: Method,
     set: UploadedJobs<'a>,
     set_bytes: usize,
     layout: SampleLayout,
     flush: Option<Memory>,
     /// The offset of the sentinel, and the inverted bytes there that an iteration must overwrite.
     inverted: Option<(usize, Vec<u8>)>,
+    /// Under HIP, it marks the start of a batch, which relates the host's clock to the device's.
+    origin: Option<Event>,
+    head_start: Option<HeadStart>,
     events: Vec<Event>,
     rounds: usize,
+    /// The samples in which the device may have waited for the host.
+    late: usize,
     start: Instant,
 }
 
+/// Samples that were enqueued together.
+struct Batch {
+    /// The time of each, which is NaN if it is longer than the wall clock allows.
+    microseconds: Vec<f64>,
+    /// For each in which the device may have waited for the host, how long the host took to enqueue it.
+    late_us: Vec<f64>,
+}
+
 impl<'a> TimedJobs<'a> {
-    pub fn new(mut set: UploadedJobs<'a>, cache_bytes: usize, hot: bool) -> Result<Self, Error> {
+    pub fn new(
+        mut set: UploadedJobs<'a>,
+        method: Method,
+        cache_bytes: usize,
+        hot: bool,
+    ) -> Result<Self, Error> {
         let (context, stream, set_bytes) = (set.gpu.context(), set.gpu.stream(), set.memory.size());
-        let (rough_us, room) = (set.rough_time()?, context.free_bytes()? / 10 * 9);
+        let (rough_us, room) = (set.rough_time(method.fenced)?, context.free_bytes()? / 10 * 9);
         let layout = SampleLayout::for_job(&JobFacts {
             set_bytes,
             touched_bytes: set.touched_bytes,
@@ -137,31 +163,51 @@ impl<'a> TimedJobs<'a> {
         } else {
             None
         };
+        let origin = context.hip_version()?.map(|_| Event::new(context, method.fenced)).transpose()?;
         let (graphs, events, start) = (Vec::new(), Vec::new(), Instant::now());
         let mut timed = Self {
             graphs,
             why_no_graphs: None,
+            method,
             set,
             set_bytes,
             layout,
             flush,
             inverted: None,
+            origin,
+            head_start: None,
             events,
             rounds: 0,
+            late: 0,
             start,
         };
-        match (0..timed.set.contenders.len()).map(|index| stream.capture(|| timed.enqueue(index))).collect() {
-            Ok(graphs) => timed.graphs = graphs,
-            Err(error @ Error { sticky: true, .. }) => return Err(error),
-            Err(error) => timed.why_no_graphs = Some(error.message),
+        if method.launches == Launches::Graph {
+            let contenders = 0..timed.set.contenders.len();
+            match contenders.map(|index| stream.capture(|| timed.enqueue(index))).collect() {
+                Ok(graphs) => timed.graphs = graphs,
+                Err(error @ Error { sticky: true, .. }) => return Err(error),
+                Err(error) => {
+                    (timed.method, timed.why_no_graphs) = (method.without_graphs(), Some(error.message))
+                }
+            }
         }
         // After the capture, so that launches which ran at once instead of joining the graph do not count.
         timed.inverted = timed.invert_sentinel()?;
         Ok(timed)
     }
 
-    pub fn method(&self) -> String {
-        format!("{}-{}", if self.graphs.is_empty() { "stream" } else { "graph" }, self.layout.caches.name())
+    pub fn method_name(&self) -> String {
+        format!("{}-{}", self.method, self.layout.caches.name())
+    }
+
+    pub fn doubt_about_host(&self) -> Option<String> {
+        let samples = self.rounds * self.set.contenders.len();
+        (self.late as f64 > MOST_LATE * samples as f64).then(|| {
+            format!(
+                "the host may have set this time: it fell behind the device in {} of {samples} samples",
+                self.late
+            )
+        })
     }
 
     pub fn iterations_in_a_sample(&self) -> usize {
@@ -206,37 +252,85 @@ impl<'a> TimedJobs<'a> {
             .get(index)
             .map_or_else(|| self.enqueue(index), |graph| self.set.gpu.stream().replay(graph))
     }
+
+    /// Takes one sample of each contender in `order`.
+    fn take(&mut self, order: &[usize]) -> Result<Batch, Error> {
+        let stream = self.set.gpu.stream();
+        while self.events.len() < 2 * order.len() {
+            self.events.push(Event::new(self.set.gpu.context(), self.method.fenced)?);
+        }
+        let pairs = self.events.as_chunks().0;
+        let began = Instant::now();
+        let host_us = || began.elapsed().as_secs_f64() * 1e6;
+        self.origin.iter().try_for_each(|origin| stream.record(origin))?;
+        // This keeps the device busy while the host enqueues the rest.
+        self.launch(self.set.contenders.len() - 1 - order[0])?;
+        let mut enqueued = Vec::new();
+        for (contender, [start, end]) in order.iter().zip(pairs) {
+            if let Some(head_start) = self.head_start.as_ref().filter(|head_start| head_start.has_length()) {
+                head_start.enqueue(stream)?;
+                // The sample then finds the caches as it would with no head start.
+                self.launch(*contender)?;
+            }
+            self.flush.iter().try_for_each(|flush| stream.fill(flush, 0..flush.size(), 0))?;
+            let from = host_us();
+            stream.record(start)?;
+            self.launch(*contender)?;
+            stream.record(end)?;
+            enqueued.push(from..host_us());
+        }
+        stream.wait()?;
+        let longest_us = host_us() + 1e6;
+        let mut batch = Batch { microseconds: Vec::new(), late_us: Vec::new() };
+        for (host, [start, end]) in enqueued.iter().zip(pairs) {
+            let microseconds = f64::from(end.milliseconds_since(start)?) * 1e3;
+            batch.microseconds.push(if microseconds <= longest_us { microseconds } else { f64::NAN });
+            // The device cannot have waited if the host enqueues far faster than it runs, or if the whole sample was
+            // enqueued before it began. It reached `origin` after `began`, so the second test errs toward doubt.
+            let is_slow = microseconds > 0.0 && host.end - host.start > microseconds / 2.0;
+            if let Some(origin) = self.origin.as_ref().filter(|_| is_slow)
+                && host.end > f64::from(start.milliseconds_since(origin)?) * 1e3
+            {
+                batch.late_us.push(host.end - host.start);
+            }
+        }
+        Ok(batch)
+    }
+
+    /// Gives the host a longer head start, if it was late for `batch` and the method allows one.
+    fn get_further_ahead(&mut self, batch: &Batch) -> Result<bool, Error> {
+        let was_late = batch.late_us.len() as f64 > MOST_LATE * batch.microseconds.len() as f64;
+        if !was_late || self.method.launches != Launches::StreamAhead {
+            return Ok(false);
+        }
+        let head_start = match &mut self.head_start {
+            Some(head_start) => head_start,
+            none => none.insert(HeadStart::new(self.set.gpu, self.method.fenced)?),
+        };
+        // The host enqueues each sample twice, once untimed. The third part is to spare.
+        Ok(head_start.lengthen(3.0 * median(&batch.late_us)))
+    }
 }
 
 impl Clock for TimedJobs<'_> {
     fn rounds(&mut self, count: usize) -> Result<Vec<Vec<f64>>, Fault> {
-        let (stream, contenders) = (self.set.gpu.stream(), self.set.contenders.len());
+        let contenders = self.set.contenders.len();
         // A pair takes turns at going first, so that neither always follows the other.
-        let order: Vec<(usize, usize)> = (0..count)
-            .flat_map(|round| (0..contenders).map(move |turn| (round, turn)))
-            .map(|(round, turn)| (round, (self.rounds + round + turn) % contenders))
+        let order: Vec<usize> = (self.rounds..self.rounds + count)
+            .flat_map(|round| (0..contenders).map(move |turn| (round + turn) % contenders))
             .collect();
-        self.rounds += count;
-        while self.events.len() < 2 * order.len() {
-            self.events.push(Event::new(self.set.gpu.context())?);
-        }
-        let began = Instant::now();
-        // This keeps the device busy while the host enqueues the rest, so no sample includes a wait for the host.
-        self.launch(contenders - 1 - order[0].1)?;
-        for ((_, contender), [start, end]) in order.iter().zip(self.events.as_chunks().0) {
-            self.flush.iter().try_for_each(|flush| stream.fill(flush, 0..flush.size(), 0))?;
-            stream.record(start)?;
-            self.launch(*contender)?;
-            stream.record(end)?;
-        }
-        stream.wait()?;
-        let longest_ms = (began.elapsed() + Duration::from_secs(1)).as_secs_f64() * 1e3;
-        let mut rounds = vec![vec![f64::NAN; contenders]; count];
-        for ((round, contender), [start, end]) in order.iter().zip(self.events.as_chunks().0) {
-            let milliseconds = f64::from(end.milliseconds_since(start)?);
-            if milliseconds <= longest_ms {
-                rounds[*round][*contender] = milliseconds * 1e3 / self.layout.iterations as f64;
+        let mut batch = self.take(&order)?;
+        for _ in 0..MOST_RETAKES {
+            if !self.get_further_ahead(&batch)? {
+                break;
             }
+            batch = self.take(&order)?;
+        }
+        self.rounds += count;
+        self.late += batch.late_us.len();
+        let mut rounds = vec![vec![f64::NAN; contenders]; count];
+        for (index, (contender, microseconds)) in order.iter().zip(batch.microseconds).enumerate() {
+            rounds[index / contenders][*contender] = microseconds / self.layout.iterations as f64;
         }
         Ok(rounds)
     }

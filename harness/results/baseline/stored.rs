@@ -2,9 +2,11 @@
 
 use super::coverage::Covered;
 use super::verdict::judge;
-use crate::measure::Estimate;
+use crate::measure::{Estimate, Method};
+use crate::model::chip::{Vendor, Version};
 use crate::model::id::CaseId;
 use crate::model::record::{CaseResult, DeviceRecord, Timing};
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 /// One saved time.
@@ -30,9 +32,12 @@ pub struct SavedTime {
 impl SavedTime {
     /// The row for a result, if it was timed.
     pub fn of(result: &CaseResult, device: &DeviceRecord, folder: &str) -> Option<Self> {
-        let timing = result.timing.as_ref()?;
+        Some(Self::with_timing(result, result.timing.as_ref()?, device, folder))
+    }
+
+    fn with_timing(result: &CaseResult, timing: &Timing, device: &DeviceRecord, folder: &str) -> Self {
         let text = |text: &Option<String>| text.clone().unwrap_or_default();
-        Some(Self {
+        Self {
             case: result.case.clone(),
             variant: text(&result.variant),
             fallback: result.fallback,
@@ -45,7 +50,7 @@ impl SavedTime {
             toolchain: text(&device.toolchain),
             folder: folder.to_owned(),
             remarks: BTreeMap::new(),
-        })
+        }
     }
 
     /// No two rows of a baseline share this.
@@ -58,6 +63,23 @@ impl SavedTime {
     fn is_same_build(&self, other: &Self) -> bool {
         (&self.compiler, &self.profile) == (&other.compiler, &other.profile)
             && (self.variant == other.variant || !(self.alternative || other.alternative))
+    }
+
+    /// The version of HIP that it was timed under.
+    fn hip(&self) -> Option<Version> {
+        Version::parse(self.toolchain.strip_prefix("HIP ")?, Vendor::Amd).ok()
+    }
+
+    /// Whether saving this time makes `old` needless. Under HIP a new method takes the place of the old one, unless
+    /// the old time is from a release that cannot use it: another machine of the class may still have that release.
+    fn replaces(&self, old: &Self) -> bool {
+        let supersedes = match (Method::parse(&self.method), Method::parse(&old.method)) {
+            (Some((method, caches)), Some((_, old_caches))) if self.hip().is_some() => {
+                caches == old_caches && old.hip().is_none_or(|hip| method.works_with(hip))
+            }
+            _ => false,
+        };
+        self.is_same_build(old) && (self.method == old.method || supersedes)
     }
 }
 
@@ -106,6 +128,21 @@ impl Baseline {
         }
     }
 
+    /// The method of the saved time for a case that is about to be timed under HIP, if `device` can use it.
+    pub fn method_for(&self, planned: &CaseResult, device: &DeviceRecord, hot: bool) -> Option<Method> {
+        let now = SavedTime::with_timing(planned, &Timing::default(), device, "");
+        let hip = now.hip()?;
+        let rows = self.cases.get(&now.case)?.iter().filter(|row| row.is_same_build(&now));
+        let usable = rows.filter_map(|row| {
+            let (method, caches) = Method::parse(&row.method)?;
+            ((caches == "hot") == hot && method.works_with(hip)).then_some((row, method, caches == "warm"))
+        });
+        let closest = usable.min_by_key(|(row, method, is_warm)| {
+            (*is_warm, row.toolchain != now.toolchain, Reverse(row.hip()), *method != Method::best(Some(hip)))
+        });
+        closest.map(|(_, method, _)| method)
+    }
+
     /// The cases that passed when it was saved, among the rows that `in_scope` accepts.
     pub fn covered(&self, in_scope: impl Fn(&SavedTime) -> bool) -> Vec<Covered> {
         let rows = self.rows().filter(|row| !row.alternative && in_scope(row));
@@ -120,13 +157,15 @@ impl Baseline {
     /// Replaces the old times of the same builds with `rows`, and forgets the `retired` cases' old times.
     pub fn update(&mut self, mut rows: Vec<SavedTime>, retired: &[&str]) {
         for row in &mut rows {
-            let old = self.cases.get(&row.case).into_iter().flatten().find(|old| old.key() == row.key());
+            let replaced = self.cases.get(&row.case).into_iter().flatten();
+            let replaced = replaced.filter(|old| old.variant == row.variant && row.replaces(old));
+            let old = replaced.min_by_key(|old| (old.remarks.is_empty(), old.method != row.method));
             row.remarks = old.map(|old| old.remarks.clone()).unwrap_or_default();
         }
         self.cases.retain(|case, _| !retired.contains(&case.as_str()));
         for row in rows {
             let kept = self.cases.entry(row.case.clone()).or_default();
-            kept.retain(|old| !(old.is_same_build(&row) && old.method == row.method));
+            kept.retain(|old| !row.replaces(old));
             kept.push(row);
             kept.sort_by(|a, b| a.key().cmp(&b.key()));
         }
@@ -193,6 +232,49 @@ pub(super) mod tests {
             assert_eq!((timing.verdict, timing.notes.is_empty()), (verdict, note.is_empty()), "{now:?}");
             assert!(timing.notes.concat().contains(note), "{:?}", timing.notes);
         }
+    }
+
+    fn timed(method: &str, toolchain: &str) -> SavedTime {
+        SavedTime { method: method.into(), toolchain: toolchain.into(), ..row("s/t/", 10.0) }
+    }
+
+    #[test]
+    fn a_case_is_timed_as_its_saved_time_was() {
+        let (old, new, cuda) = ("HIP 5.2.21153", "HIP 6.3.42134", "CUDA 13.0.0");
+        let both = [("stream-cold", old), ("graph-cold", "HIP 6.2.41134")];
+        for (rows, toolchain, hot, expected) in [
+            (&[("graph-cold", new)][..], new, false, Some("graph")),
+            (&[("graph-cold", new)], new, true, None),
+            (&[("graph-hot", new), ("stream-ahead-unfenced-cold", new)], new, true, Some("graph")),
+            (&[("stream-ahead-unfenced-cold", new)], "HIP 7.2.53211", false, Some("stream-ahead-unfenced")),
+            (&both, new, false, Some("graph")),
+            (&both, old, false, Some("stream")),
+            (&[("graph-cold", new)], old, false, None),
+            (&[("stream-cold", cuda)], cuda, false, None),
+        ] {
+            let baseline: Baseline =
+                rows.iter().map(|(method, toolchain)| timed(method, toolchain)).collect();
+            let [variant, compiler, profile] = ["mfma", "rtc", "release"].map(|name| Some(name.to_owned()));
+            let planned = CaseResult::new("s/t/", "hip:0", crate::model::status::Status::NotRun);
+            let planned = CaseResult { variant, compiler, profile, ..planned };
+            let device = DeviceRecord { toolchain: Some(toolchain.into()), ..DeviceRecord::default() };
+            let method = baseline.method_for(&planned, &device, hot).map(|method| method.to_string());
+            assert_eq!(method.as_deref(), expected, "{rows:?} under {toolchain}");
+        }
+    }
+
+    #[test]
+    fn a_new_method_takes_over_the_row_of_the_old_one() {
+        let remarks = BTreeMap::from([("owner".to_owned(), "gemm".to_owned())]);
+        let [of_older_hip, hot, old, new] = [
+            timed("stream-cold", "HIP 5.2.21153"),
+            timed("graph-hot", "HIP 6.2.41134"),
+            SavedTime { remarks: remarks.clone(), ..timed("graph-cold", "HIP 6.2.41134") },
+            timed("graph-unfenced-cold", "HIP 6.4.43484"),
+        ];
+        let mut baseline: Baseline = [old, hot.clone(), of_older_hip.clone()].into_iter().collect();
+        baseline.update(vec![new.clone()], &[]);
+        assert_eq!(baseline, [hot, SavedTime { remarks, ..new }, of_older_hip].into_iter().collect());
     }
 
     #[test]

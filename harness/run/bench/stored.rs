@@ -1,5 +1,6 @@
 //! The baseline files of a run's devices.
 
+use crate::measure::Method;
 use crate::model::record::{CaseResult, DeviceRecord, Record};
 use crate::results::baseline::{Baseline, Covered, SavedTime, former_file, own_file};
 use crate::run::{Run, exit_for};
@@ -38,6 +39,12 @@ impl Stored {
             Ok(DeviceBaseline { device: device.clone(), baseline, former })
         };
         Ok(Self { folder: folder.to_owned(), devices: devices.iter().map(read).collect::<Result<_, _>>()? })
+    }
+
+    /// The method by which a case must be timed to be compared with its saved time.
+    pub fn method(&self, device: usize, planned: &CaseResult, hot: bool) -> Option<Method> {
+        let DeviceBaseline { device, baseline, .. } = &self.devices[device];
+        baseline.method_for(planned, device, hot)
     }
 
     pub fn judge(&self, device: usize, result: &mut CaseResult, threshold: f64) {

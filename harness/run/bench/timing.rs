@@ -85,7 +85,14 @@ impl Bench {
             ComparedWith::OlderJobs(rivals) => Some(rivals.verified(executor, planned)),
             ComparedWith::Stored(_) => None,
         };
+        let method = match &self.compared_with {
+            ComparedWith::Stored(stored) if !self.options.save => {
+                stored.method(planned.device, &planned.result, self.options.hot)
+            }
+            _ => None,
+        };
         let sampling = Sampling {
+            method,
             hot: self.options.hot,
             allow_power_limit: self.options.allow_power_limit,
             budget: self.options.budget,

@@ -108,10 +108,15 @@ impl Api {
         Ok(decode(number.cast_unsigned()))
     }
 
+    /// `None` for CUDA.
+    pub fn hip_version(&self) -> Result<Option<Version>, Error> {
+        matches!(self.vendor, VendorCalls::Hip { .. }).then(|| self.version()).transpose()
+    }
+
     /// Fails if this HIP cannot capture a module's kernels in a graph. 5.3 and 5.4 report that themselves. 5.2 runs
     /// the kernels at once and leaves the graph empty, so replays would take no time.
     pub fn check_capture(&self) -> Result<(), Error> {
-        if matches!(self.vendor, VendorCalls::Hip { .. }) && self.version()? < Version([5, 5, 0]) {
+        if self.hip_version()?.is_some_and(|hip| hip < Version([5, 5, 0])) {
             return Err(Error::recoverable("HIP captures a module's kernels only from 5.5 on"));
         }
         Ok(())

@@ -5,7 +5,7 @@ use super::Error;
 use super::api::{Api, VendorCalls};
 use super::library::text_in;
 use super::table::{self, Handle};
-use crate::model::chip::Vendor;
+use crate::model::chip::{Vendor, Version};
 use serde::{Deserialize, Serialize};
 use std::ffi::c_int;
 use std::marker::PhantomData;
@@ -57,6 +57,11 @@ impl Context {
 
     pub fn properties(&self) -> Result<Properties, Error> {
         Properties::of(self.api, self.ordinal)
+    }
+
+    /// `None` for CUDA.
+    pub fn hip_version(&self) -> Result<Option<Version>, Error> {
+        self.api.hip_version()
     }
 
     /// Bytes of device memory that are free now.

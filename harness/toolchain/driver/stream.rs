@@ -76,10 +76,12 @@ impl Stream {
 }
 
 impl Event {
-    pub fn new(context: Context) -> Result<Self, Error> {
+    /// Only HIP, from 5.6 on, has events that are not `fenced`. They do not write the caches back to memory.
+    pub fn new(context: Context, fenced: bool) -> Result<Self, Error> {
+        let (api, flags) =
+            (context.api, if fenced { 0 } else { table::HIP_UNFENCED_EVENT[0].cast_unsigned() });
         // SAFETY: it writes one handle.
-        let handle =
-            context.api.get("create an event", |out| unsafe { (context.api.calls.event_create)(out, 0) })?;
+        let handle = api.get("create an event", |out| unsafe { (api.calls.event_create)(out, flags) })?;
         Ok(Self { context, handle })
     }
 

@@ -68,7 +68,9 @@ fn holds(include: &Path, headers: &[&str], assertions: &str) -> Result<(), Fault
 fn check_hip_headers(include: &Path, release: [u32; 2]) {
     let [major, minor] = release;
     let offset = if major < 6 { OLD_TARGET_OFFSET } else { TARGET_OFFSET };
-    let mut text = functions(Calls::DECLARED, HIP) + &functions(HipCalls::DECLARED, 0) + &constants("hip");
+    let mut text = functions(Calls::DECLARED, HIP) + &functions(HipCalls::DECLARED, 0);
+    let has_constant = |line: &&str| release >= [5, 6] || !line.contains("hipEventDisableSystemFence");
+    text.extend(constants("hip").split_inclusive('\n').filter(has_constant));
     text += &sticky(
         &[
             "hipErrorIllegalAddress",
