@@ -16,6 +16,7 @@ mod compilers;
 mod hip_link;
 mod lock;
 mod prebuilt;
+mod runtimes;
 mod timed;
 
 use crate::support::{self, Ran, Sandbox, resource};

@@ -46,6 +46,12 @@ impl Card {
         Self { sandbox, rocm: install(include), target: target.to_owned(), machine, domain }
     }
 
+    /// Gives the card a PCI device id in the topology. It starts with none.
+    pub fn set_pci_id(&self, id: u16) {
+        let node = format!("{}/1/properties", synthetic::NODES);
+        self.sandbox.write(&node, self.sandbox.read(&node) + &format!("device_id {id}\n"));
+    }
+
     /// Writes `suites/card/suite.toml`.
     pub fn suite(self, text: &str) -> Self {
         self.sandbox.write("suites/card/suite.toml", text);

@@ -4,9 +4,12 @@
 // DOUBLE_TARGET    the card's target id
 // DOUBLE_MACHINE   the number by which ELF headers name that chip; code for another is refused
 // DOUBLE_DOMAIN    the first part of the card's PCI address
+// DOUBLE_NAME      what the runtime calls the card
+// DOUBLE_VERSION   the release that it claims to be and whose timing it imitates, such as 60342134
 // DOUBLE_FOLDER    gets `calls`, a log, and `wedged` once the card has stopped for good
 // DOUBLE_SLOWDOWN  a factor on every kernel's time
-// DOUBLE_MODE      hang-in-discovery, abort-in-discovery, negative-times, some-negative-times or no-graphs
+// DOUBLE_MODE      hang-in-discovery, abort-in-discovery, negative-times, some-negative-times, no-graphs
+//                  or slow-host
 #include <hip/hip_runtime_api.h>
 
 #include <elf.h>
@@ -30,6 +33,7 @@ struct ihipStream_t {
 struct ihipEvent_t {
     hipStream_t stream = nullptr;
     double microseconds = 0;
+    bool fenced = true;
 };
 struct ihipModule_t {
     std::string image;
@@ -45,6 +49,8 @@ constexpr size_t memory_bytes = size_t(1) << 30;
 std::map<char*, size_t> allocations;
 hipError_t sticky = hipSuccess;
 double clock_microseconds = 0;
+// When the host has finished the calls so far, by the device's clock. Only a slow host takes any time.
+double host_microseconds = 0;
 
 std::string setting(const char* name, const char* otherwise = "") {
     const char* value = std::getenv(name);
@@ -52,6 +58,7 @@ std::string setting(const char* name, const char* otherwise = "") {
 }
 
 bool mode(const char* name) { return setting("DOUBLE_MODE") == name; }
+int version() { return std::stoi(setting("DOUBLE_VERSION", std::to_string(HIP_VERSION).c_str())); }
 std::string file(const char* name) { return setting("DOUBLE_FOLDER") + "/" + name; }
 
 void append(const char* name, const char* line) {
@@ -105,11 +112,13 @@ hipError_t hipInit(unsigned) {
     return hipSuccess;
 }
 
-hipError_t hipRuntimeGetVersion(int* version) { return *version = HIP_VERSION, hipSuccess; }
+hipError_t hipRuntimeGetVersion(int* version) { return *version = ::version(), hipSuccess; }
 hipError_t hipGetDeviceCount(int* count) { return *count = 1, hipSuccess; }
 hipError_t hipDeviceGet(hipDevice_t* device, int ordinal) { return *device = 0, ordinal ? hipErrorInvalidDevice : hipSuccess; }
 hipError_t hipSetDevice(int) { return hipSuccess; }
-hipError_t hipDeviceGetName(char* name, int size, hipDevice_t) { return std::snprintf(name, size, "Test double"), hipSuccess; }
+hipError_t hipDeviceGetName(char* name, int size, hipDevice_t) {
+    return std::snprintf(name, size, "%s", setting("DOUBLE_NAME", "Test double").c_str()), hipSuccess;
+}
 hipError_t hipDeviceGetPCIBusId(char* id, int size, int) {
     return std::snprintf(id, size, "%s:03:00.0", setting("DOUBLE_DOMAIN", "0000").c_str()), hipSuccess;
 }
@@ -171,6 +180,8 @@ hipError_t hipMemcpyDtoDAsync(hipDeviceptr_t to, hipDeviceptr_t from, size_t siz
     return copy(to, from, size, stream, on_device(to, size) && on_device(from, size));
 }
 hipError_t hipMemsetD8Async(hipDeviceptr_t to, unsigned char value, size_t size, hipStream_t stream) {
+    // A fill this large is only there to take time.
+    if (mode("slow-host") && size >= 64 << 20) return enqueue(stream, on_device(to, size), [] { clock_microseconds += 250; });
     return enqueue(stream, on_device(to, size), [=] { std::memset(to, value, size), clock_microseconds += 1; });
 }
 
@@ -204,7 +215,10 @@ hipError_t hipModuleLaunchKernel(hipFunction_t function, unsigned grid_x, unsign
     const bool valid = grid_x && block_x && grid_y * grid_z * block_y * block_z == 1 && shared <= 65536 && !extra;
     const auto covered = [&](int count) { return std::min<size_t>(count, size_t(grid_x) * block_x); };
     const ihipModuleSymbol_t kernel = *function;
-    const auto spend = [=](size_t count) { clock_microseconds += (20 + count * 1e-2) * kernel.cost; };
+    if (mode("slow-host")) usleep(200), host_microseconds += 200;
+    const auto spend = [=, enqueued = stream && stream->capture ? 0 : host_microseconds](size_t count) {
+        clock_microseconds = std::max(clock_microseconds, enqueued) + (20 + count * 1e-2) * kernel.cost;
+    };
     // Up to HIP 5.2 this call pays no heed to a capture.
     const auto dispatch = [&](auto work) { return enqueue(stream, valid, work, HIP_VERSION >= 50300000); };
     if (kernel.name == "_ZN7library5totalIiEEvNS_4SpanIT_EEPS2_") {
@@ -230,16 +244,24 @@ hipError_t hipStreamSynchronize(hipStream_t stream) {
     for (auto& work : stream->queued) {
         if (!sticky) work();
     }
+    host_microseconds = clock_microseconds;
     return stream->queued.clear(), sticky;
 }
 
-hipError_t hipEventCreateWithFlags(hipEvent_t* event, unsigned) { return *event = new ihipEvent_t, hipSuccess; }
+hipError_t hipEventCreateWithFlags(hipEvent_t* event, unsigned flags) {
+    // hipEventDisableSystemFence, which came with 5.6.
+    const unsigned unfenced = version() >= 50600000 ? 0x20000000 : 0;
+    if (flags & ~unfenced) return hipErrorInvalidValue;
+    return *event = new ihipEvent_t{nullptr, 0, !flags}, hipSuccess;
+}
+
 hipError_t hipEventDestroy(hipEvent_t event) { return delete event, hipSuccess; }
 hipError_t hipEventSynchronize(hipEvent_t event) { return event->stream ? hipStreamSynchronize(event->stream) : hipSuccess; }
 
 hipError_t hipEventRecord(hipEvent_t event, hipStream_t stream) {
-    *event = {stream, -1};
-    return enqueue(stream, true, [=] { event->microseconds = clock_microseconds; });
+    *event = {stream, -1, event->fenced};
+    const double fence = event->fenced && version() >= 50600000 ? 12 : 0;
+    return enqueue(stream, true, [=] { event->microseconds = clock_microseconds += fence; });
 }
 
 hipError_t hipEventElapsedTime(float* milliseconds, hipEvent_t start, hipEvent_t stop) {
@@ -266,6 +288,8 @@ hipError_t hipGraphInstantiateWithFlags(hipGraphExec_t* instance, hipGraph_t gra
 
 hipError_t hipGraphLaunch(hipGraphExec_t instance, hipStream_t stream) {
     for (auto& work : *reinterpret_cast<Work*>(instance)) enqueue(stream, true, work);
+    // 6.3 holds the stream until a callback has run on the host.
+    if (version() / 100000 == 603) enqueue(stream, true, [] { clock_microseconds += 120; });
     return sticky;
 }
 
