@@ -1,9 +1,12 @@
 //! Turns outcomes into statuses, and the statuses into the exit code.
 
-use crate::model::record::{Record, Verdict};
+use crate::model::record::{CaseResult, Record, Verdict};
 use crate::model::status::{Fault, Status};
 use crate::suite::Expectation;
 use crate::support::exit::{Exit, ExitError};
+use std::collections::HashSet;
+
+const FAILURES_NAMED: usize = 3;
 
 /// The status and message of a case, after its `xfail` rules are applied.
 pub fn status_for(outcome: Result<(), Fault>, expected: &[Expectation]) -> (Status, Option<String>) {
@@ -19,10 +22,7 @@ pub fn status_for(outcome: Result<(), Fault>, expected: &[Expectation]) -> (Stat
             ),
         };
     };
-    let covers = |known: &&Expectation| {
-        known.status == fault.status && known.message.as_ref().is_none_or(|text| fault.message.contains(text))
-    };
-    match (expected.iter().find(covers), expected.first()) {
+    match (expected.iter().find(|known| covers(known, &fault)), expected.first()) {
         (Some(known), _) => (Status::Xfail, Some(format!("{}\n{fault}", known.reason))),
         (None, Some(known)) if fault.status != Status::NotRun => {
             let wanted = known.message.as_ref().map(|text| format!(" with `{text}`")).unwrap_or_default();
@@ -35,19 +35,27 @@ pub fn status_for(outcome: Result<(), Fault>, expected: &[Expectation]) -> (Stat
     }
 }
 
+/// Whether an `xfail` rule expects this fault.
+pub fn covers(known: &Expectation, fault: &Fault) -> bool {
+    known.status == fault.status && known.message.as_ref().is_none_or(|text| fault.message.contains(text))
+}
+
 /// The exit code for a record, with the reason if no result shows it.
 pub fn exit_for(record: &Record) -> (Exit, Option<String>) {
     let results = &record.results;
     let not_run = results.iter().filter(|result| result.status == Status::NotRun).count();
+    let failures = failures(record);
     if not_run > 0 {
-        return (Exit::Machine, Some(format!("{not_run} of {} cases did not run", results.len())));
+        let mut reason = format!("{not_run} of {} cases did not run", results.len());
+        if !failures.is_empty() {
+            let more = if failures.len() > FAILURES_NAMED { ", and more" } else { "" };
+            let named = failures[..failures.len().min(FAILURES_NAMED)].join(", ");
+            reason += &format!(", and {} failed: {named}{more}", failures.len());
+        }
+        let exit = if failures.len() > stopped_devices(record) { Exit::Failed } else { Exit::Machine };
+        return (exit, Some(reason));
     }
-    let slower = results
-        .iter()
-        .filter_map(|result| result.timing.as_ref())
-        .any(|timing| timing.verdict == Verdict::Slower);
-    let regressed = (slower || !record.lost.is_empty()) && !record.saved;
-    if regressed || results.iter().any(|result| !result.status.is_ok()) {
+    if !failures.is_empty() {
         return (Exit::Failed, None);
     }
     match record.device_without_pass() {
@@ -60,6 +68,31 @@ pub fn exit_for(record: &Record) -> (Exit, Option<String>) {
     }
 }
 
+/// How many devices stopped answering. Each leaves one `timeout` or `crash`, which may be the card's own fault.
+fn stopped_devices(record: &Record) -> usize {
+    let devices_with = |statuses: &[Status]| -> HashSet<_> {
+        let results = record.results.iter().filter(|result| statuses.contains(&result.status));
+        results.map(|result| &result.device).collect()
+    };
+    devices_with(&[Status::NotRun]).intersection(&devices_with(&[Status::Timeout, Status::Crash])).count()
+}
+
+/// Each case that fails the run, such as `gemm/f16/n=64 (timeout)`.
+fn failures(record: &Record) -> Vec<String> {
+    let failure = |result: &CaseResult| {
+        let is_slower = result.timing.as_ref().is_some_and(|timing| timing.verdict == Verdict::Slower);
+        match result.status {
+            Status::NotRun => None,
+            status if status.is_ok() => {
+                (is_slower && !record.saved).then(|| format!("{} (slower)", result.case))
+            }
+            status => Some(format!("{} ({status})", result.case)),
+        }
+    };
+    let lost = record.lost.iter().filter(|_| !record.saved).map(|lost| format!("{} (lost)", lost.case));
+    record.results.iter().filter_map(failure).chain(lost).collect()
+}
+
 /// Why `record` does not meet `--require-baseline`, if it does not.
 pub fn unmet_requirement(record: &Record) -> Option<ExitError> {
     record.devices.iter().find_map(|device| record.unchecked_speed(&device.id)).map(ExitError::machine)
@@ -68,7 +101,7 @@ pub fn unmet_requirement(record: &Record) -> Option<ExitError> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::model::record::{CaseResult, DeviceRecord};
+    use crate::model::record::DeviceRecord;
 
     #[test]
     fn xfail_covers_only_its_own_status_and_message() {
@@ -94,6 +127,14 @@ mod tests {
     }
 
     #[test]
+    fn a_failure_beside_a_case_that_did_not_run_is_named() {
+        let results = [("s/t/a", Status::Pass), ("s/t/b", Status::Timeout), ("s/t/c", Status::NotRun)];
+        let results = results.map(|(case, status)| CaseResult::new(case, "hip:0", status)).into();
+        let reason = "1 of 3 cases did not run, and 1 failed: s/t/b (timeout)".to_owned();
+        assert_eq!(exit_for(&Record { results, ..Record::default() }), (Exit::Machine, Some(reason)));
+    }
+
+    #[test]
     fn green_needs_a_pass_on_every_device_and_no_failure() {
         use Status::*;
         for (first, second, exit) in [
@@ -103,6 +144,12 @@ mod tests {
             (&[Pass, Xpass], &[Pass], Exit::Failed),
             (&[Pass, Error], &[Skip], Exit::Failed),
             (&[Pass, Timeout, NotRun], &[Pass], Exit::Machine),
+            (&[Crash, NotRun], &[Timeout, NotRun], Exit::Machine),
+            (&[Pass, NotRun], &[Pass], Exit::Machine),
+            (&[Fail, NotRun], &[Pass], Exit::Failed),
+            (&[Fail, Timeout, NotRun], &[Pass], Exit::Failed),
+            (&[Crash, Timeout, NotRun], &[Pass], Exit::Failed),
+            (&[Pass, NotRun], &[Crash], Exit::Failed),
         ] {
             let on = |device: &str, statuses: &[Status]| {
                 statuses.iter().map(|status| CaseResult::new("s/t/", device, *status)).collect::<Vec<_>>()
