@@ -1,5 +1,6 @@
 //! Runs an existing program as a test.
 
+mod gtest;
 mod judge;
 mod serve;
 mod xml;

@@ -1,6 +1,6 @@
 //! The worker that starts a command and reads what it prints and writes.
 
-use super::{Report, xml};
+use super::{Report, gtest, xml};
 use crate::model::record::CaseResult;
 use crate::model::status::Fault;
 use crate::plan::Call;
@@ -21,6 +21,8 @@ pub const ROLE: &str = "command";
 const LARGEST_TEXT: u64 = 64 << 20;
 const LONGEST_LINE: u64 = 1 << 20;
 const TAIL_LINES: usize = 20;
+/// An `xfail` rule has to cover each line that matches `fail_on`. This many are kept to compare it with.
+const FAIL_ON_LINES: usize = 10_000;
 /// How long a process that the command left behind may keep its output open.
 const LINGER: Duration = Duration::from_secs(2);
 
@@ -45,7 +47,8 @@ pub fn serve(channel: &Channel) {
 /// What has been seen of the output so far.
 #[derive(Default)]
 struct Seen {
-    fail_on_line: Option<String>,
+    fail_on_lines: Vec<String>,
+    gtest: gtest::Printed,
     printed: Vec<u64>,
     tail: VecDeque<String>,
     text: Vec<u8>,
@@ -53,10 +56,7 @@ struct Seen {
 }
 
 fn run(task: &Task) -> Result<Report, Fault> {
-    let (call, gtest) = (&task.call, task.folder.join("gtest/"));
-    // gtest removes this file on a normal exit.
-    // It is not used under a runner such as ctest, whose binaries would share it.
-    let unfinished = (!call.mentions(Call::RESULTS)).then(|| task.folder.join("unfinished"));
+    let call = &task.call;
     let (results, timings) = (task.folder.join("results.xml"), task.folder.join("timings"));
     let placed = |text: &str| {
         text.replace(Call::RESULTS, &results.to_string_lossy())
@@ -66,14 +66,15 @@ fn run(task: &Task) -> Result<Report, Fault> {
     let unstarted = |error: io::Error| {
         Fault::error(format!("cannot start `{program}` in {}: {error}", call.folder.display()))
     };
+    // A runner such as ctest reports for its programs, and they would all share these files.
+    let traces = (!call.mentions(Call::RESULTS)).then(|| gtest::Traces::prepare(&task.folder));
+    let traces = traces.transpose().map_err(unstarted)?;
     let (pipe, sink) = io::pipe().map_err(unstarted)?;
     let mut child =
         Command::new(if program.contains('/') { call.folder.join(program) } else { program.into() })
             .args(call.words[1..].iter().map(|word| placed(word)))
             .current_dir(&call.folder)
-            // Given a folder, every gtest binary that the command starts writes a file of its own there.
-            .env("GTEST_OUTPUT", format!("xml:{}", gtest.display()))
-            .envs(unfinished.iter().map(|file| ("TEST_PREMATURE_EXIT_FILE", file)))
+            .envs(traces.iter().flat_map(gtest::Traces::variables))
             .envs(call.env.iter().map(|(name, value)| (name, placed(value))))
             .stdout(sink.try_clone().map_err(unstarted)?)
             .stderr(sink)
@@ -101,9 +102,10 @@ fn run(task: &Task) -> Result<Report, Fault> {
         return Err(Fault::crash(format!("`{program}` {}", ending(status))));
     };
     let seen = std::mem::take(&mut *seen.lock().expect("the watcher has ended"));
-    let parts = match unfinished.is_some_and(|file| file.exists()) {
-        true => Err(Fault::error("a gtest program exited in the middle of its tests")),
-        false => reported(call, &results, &gtest),
+    let parts = match &traces {
+        Some(traces) => reported(&traces.reports(call, &seen.gtest))
+            .and_then(|parts| traces.check(call, &seen.gtest, parts)),
+        None => reported(&[results]),
     };
     let parts = parts.and_then(|parts| match task.timed {
         true => Ok(Some([parts.unwrap_or_default(), timed(call, &timings, &seen)?].concat())),
@@ -111,7 +113,7 @@ fn run(task: &Task) -> Result<Report, Fault> {
     });
     Ok(Report {
         code,
-        fail_on_line: seen.fail_on_line,
+        fail_on_lines: seen.fail_on_lines,
         printed: seen.printed,
         parts,
         tail: Vec::from(seen.tail).join("\n"),
@@ -133,8 +135,13 @@ fn watch(
             let plain = console::strip_ansi_codes(text.trim_end());
             let short: String = plain.chars().take(400).collect();
             if fail_on.is_match(plain.as_bytes()) {
-                seen.fail_on_line.get_or_insert_with(|| short.clone());
+                match seen.fail_on_lines.len() {
+                    ..FAIL_ON_LINES => seen.fail_on_lines.push(short.clone()),
+                    FAIL_ON_LINES => seen.fail_on_lines.push(format!("(one of over {FAIL_ON_LINES})")),
+                    _ => {}
+                }
             }
+            seen.gtest.see(&plain);
             must_print.matches(plain.as_bytes()).into_iter().for_each(|index| seen.printed[index] += 1);
             if seen.tail.len() == TAIL_LINES {
                 seen.tail.pop_front();
@@ -150,13 +157,8 @@ fn watch(
     Ok(())
 }
 
-/// The tests in the file that the command was told to write, or else in those that gtest wrote.
-fn reported(call: &Call, results: &Path, gtest: &Path) -> Result<Option<Vec<CaseResult>>, Fault> {
-    let mut files: Vec<PathBuf> = match call.mentions(Call::RESULTS) {
-        true => vec![results.to_owned()],
-        false => std::fs::read_dir(gtest).into_iter().flatten().flatten().map(|entry| entry.path()).collect(),
-    };
-    files.sort();
+/// The tests in these XML files, or `None` if there is no file.
+fn reported(files: &[PathBuf]) -> Result<Option<Vec<CaseResult>>, Fault> {
     let unreadable = |cause: &dyn Display| Fault::error(format!("its results cannot be read: {cause}"));
     let read = |file: &PathBuf| {
         let text =

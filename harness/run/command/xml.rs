@@ -4,7 +4,21 @@ use crate::model::record::CaseResult;
 use crate::model::status::Status;
 use roxmltree::{Document, Node};
 
-const OUTSIDE: &str = "(outside any test)";
+pub const OUTSIDE: &str = "(outside any test)";
+
+/// The words that tools put in `status` and `result`, in lower case and with only their letters.
+const WORDS: [(Status, &str); 4] = [
+    (
+        Status::Pass,
+        "run completed complete executed pass passed passing success successful succeeded ok fixed",
+    ),
+    (Status::Fail, "fail failed failure failing regression flaky"),
+    (
+        Status::Error,
+        "error errored broken crash crashed abort aborted timeout timedout interrupted cancelled",
+    ),
+    (Status::Skip, "notrun disabled skip skipped suppressed ignored filtered pending untested xfail xfailed"),
+];
 
 #[derive(Debug, thiserror::Error)]
 pub enum XmlError {
@@ -34,10 +48,19 @@ pub fn read(text: &str) -> Result<Vec<CaseResult>, XmlError> {
             && node.children().any(|child| child.has_tag_name("error") || child.has_tag_name("failure"))
     };
     let cases = root.descendants().filter(|node| node.has_tag_name("testcase") || is_broken(node));
-    let mut results: Vec<CaseResult> = cases.map(result).collect();
+    let mut results = Vec::new();
+    for case in cases {
+        let own = result(case);
+        // An error after a failure, as in the tear-down, needs an `xfail` rule of its own.
+        let error = case.children().find(|child| child.has_tag_name("error") && own.status == Status::Fail);
+        let error =
+            error.map(|error| CaseResult { status: Status::Error, message: said(error), ..own.clone() });
+        results.extend([own].into_iter().chain(error));
+    }
     let counts_a_failure = |suite: Node<'_, '_>| {
         let mut counts = ["failures", "errors"].into_iter().filter_map(|key| suite.attribute(key));
         counts.any(|count| count.trim().parse::<u64>().is_ok_and(|count| count > 0))
+            || marks(suite).any(|(_, status)| status.is_some_and(|status| !status.is_ok()))
     };
     if results.iter().all(|result| result.status.is_ok())
         && root.descendants().any(|node| is_suite(node) && counts_a_failure(node))
@@ -52,26 +75,63 @@ fn is_suite(node: Node<'_, '_>) -> bool {
     node.has_tag_name("testsuites") || node.has_tag_name("testsuite")
 }
 
+/// The words in `status` and `result`, each with its meaning if it is known.
+fn marks<'a>(node: Node<'a, '_>) -> impl Iterator<Item = (&'a str, Option<Status>)> {
+    let words = ["status", "result"].into_iter().filter_map(move |key| node.attribute(key));
+    words.map(str::trim).filter(|word| !word.is_empty()).map(|word| {
+        let letters = word.to_lowercase().replace(['-', '_', ' '], "");
+        let known = WORDS.iter().find(|(_, words)| words.split(' ').any(|known| known == letters));
+        (word, known.map(|(status, _)| *status))
+    })
+}
+
+/// The text of a `<failure>` or the like.
+fn said(detail: Node<'_, '_>) -> Option<String> {
+    let texts = [detail.text(), detail.attribute("message")];
+    let text = texts.into_iter().flatten().map(str::trim).find(|text| !text.is_empty());
+    text.map(|text| text.chars().take(4096).collect())
+}
+
+/// After a skip in its global set-up, gtest reports each test as completed. Only its start time, zero, gives it away.
+fn never_started(case: Node<'_, '_>) -> bool {
+    let is_zero = |node: Node<'_, '_>| {
+        node.attribute("timestamp")
+            .map(|time| time.starts_with("1970-01-01") || time.starts_with("1969-12-31"))
+    };
+    let root = case.document().root_element();
+    case.attribute("result") == Some("completed")
+        && is_zero(case) == Some(true)
+        && is_zero(root) == Some(false)
+}
+
 fn result(case: Node<'_, '_>) -> CaseResult {
     let child = |tags: &[&str]| case.children().find(|child| tags.contains(&child.tag_name().name()));
-    let marked = |words: &[&str]| {
-        ["status", "result"].iter().any(|key| case.attribute(*key).is_some_and(|word| words.contains(&word)))
-    };
+    let marked = |wanted| marks(case).find(|(_, status)| *status == wanted).map(|(word, _)| word);
+    let marked_as = |word| Some(format!("the program marked it `{word}`"));
     // ctest writes a test that it could not start as skipped, and begins the reason of a true skip with `SKIP_`.
     let unstarted = child(&["skipped"]).filter(|skipped| {
-        marked(&["notrun"])
+        case.attribute("status") == Some("notrun")
             && case.attribute("classname") == case.attribute("name")
             && skipped.attribute("message").is_some_and(|reason| !reason.starts_with("SKIP_"))
     });
     // A test that passed only on a retry counts as failed, since that is a sign of a race.
-    let (status, detail) = if let Some(failure) = child(&["failure", "flakyFailure", "flakyError"]) {
-        (Status::Fail, Some(failure))
+    let (status, message) = if let Some(failure) = child(&["failure", "flakyFailure", "flakyError"]) {
+        (Status::Fail, said(failure))
     } else if let Some(error) = child(&["error"]).or(unstarted) {
-        (Status::Error, Some(error))
-    } else if marked(&["fail", "failed"]) {
-        (Status::Fail, None)
-    } else if child(&["skipped"]).is_some() || marked(&["notrun", "disabled", "skipped", "suppressed"]) {
-        (Status::Skip, child(&["skipped"]))
+        (Status::Error, said(error))
+    } else if let Some(word) = marked(Some(Status::Fail)) {
+        (Status::Fail, marked_as(word))
+    } else if let Some(word) = marked(Some(Status::Error)) {
+        (Status::Error, marked_as(word))
+    } else if child(&["skipped"]).is_some() || marked(Some(Status::Skip)).is_some() {
+        (Status::Skip, child(&["skipped"]).and_then(said))
+    } else if let Some(word) = marked(None) {
+        (
+            Status::Error,
+            Some(format!("the program marked it `{word:.80}`, which is not known to mean a pass")),
+        )
+    } else if never_started(case) {
+        (Status::Skip, Some("the program never started it".to_owned()))
     } else {
         (Status::Pass, None)
     };
@@ -82,15 +142,9 @@ fn result(case: Node<'_, '_>) -> CaseResult {
             (class, name) if class.is_empty() || class == name => name.to_owned(),
             (class, name) => format!("{class}.{name}"),
         };
-    let said = detail
-        .into_iter()
-        .flat_map(|node| [node.text(), node.attribute("message")])
-        .flatten()
-        .map(str::trim)
-        .find(|text| !text.is_empty());
     CaseResult {
         message: (status != Status::Pass)
-            .then(|| said.unwrap_or("the program gave no reason").chars().take(4096).collect()),
+            .then(|| message.unwrap_or_else(|| "the program gave no reason".to_owned())),
         seconds: case
             .attribute("time")
             .and_then(|time| time.parse().ok())
@@ -134,6 +188,34 @@ mod tests {
         ];
         assert_eq!(found(text), expected);
         assert_eq!(read(text).unwrap()[1].message.as_deref(), Some("long text"));
+    }
+
+    #[test]
+    fn only_a_word_that_means_a_pass_is_one() {
+        for (attributes, status) in [
+            ("status='PASSED'", "pass"),
+            ("status='' result=' Success '", "pass"),
+            ("status='FAILED'", "fail"),
+            ("status='run' result='Failure'", "fail"),
+            ("status='skipped' result='failed'", "fail"),
+            ("status='error'", "error"),
+            ("status='Timed Out'", "error"),
+            ("status='run' result='gremlins'", "error"),
+            ("status='NOT_RUN'", "skip"),
+        ] {
+            let text = format!("<testsuite><testcase name='a' {attributes}/></testsuite>");
+            assert_eq!(found(&text), [format!("a {status}")], "{attributes}");
+        }
+        assert_eq!(
+            found("<testsuite status='Aborted'><testcase name='a'/></testsuite>"),
+            ["a pass", "(outside any test) fail"]
+        );
+    }
+
+    #[test]
+    fn an_error_does_not_hide_behind_a_failure() {
+        let text = "<testsuite><testcase name='a'><failure/><error/></testcase></testsuite>";
+        assert_eq!(found(text), ["a fail", "a error"]);
     }
 
     #[test]

@@ -75,7 +75,9 @@ fn junit_results_become_cases_even_when_the_program_exits_0() {
 fn a_real_gtest_binary_needs_no_flags() {
     let sandbox = Sandbox::new();
     let source = "#include <gtest/gtest.h>\nTEST(Sum, Right) {}\nTEST(Sum, Wrong) { EXPECT_EQ(1 + 1, 3); }\nTEST(Fp8, Any) { GTEST_SKIP(); }\n\
-        TEST(Device, Quits) { exit(0); }";
+        TEST(Device, Quits) { exit(0); }\nTEST(Old, DISABLED_Any) {}\n\
+        struct Card : testing::Environment { void SetUp() { if (getenv(\"NO_CARD\")) GTEST_SKIP(); } };\n\
+        auto* card = testing::AddGlobalTestEnvironment(new Card);";
     sandbox.write("suites/demo/old.cpp", source);
     let mut compiler = std::process::Command::new("g++");
     Ran::of(
@@ -85,7 +87,7 @@ fn a_real_gtest_binary_needs_no_flags() {
     )
     .exits(0);
     for (flag, code, expected) in [
-        ("filter=-*Quits", 1, &["pass", "fail", "skip", "fail"][..]),
+        ("filter=Sum*:Fp8*", 1, &["pass", "fail", "skip", "fail"][..]),
         ("filter=*Right", 0, &["pass", "pass"]),
         ("filter=Fp8*", 3, &["skip", "skip"]),
         ("filter=Nothing", 1, &["error"]),
@@ -95,6 +97,39 @@ fn a_real_gtest_binary_needs_no_flags() {
         sandbox.write(FILE, suite(&format!("command = ['./old', '--gtest_{flag}']")));
         assert_eq!(statuses(&sandbox.run_json(&ON_GFX90A).exits(code)), expected, "{flag}");
     }
+    // OWN sends the XML to a place that wavecheck does not know.
+    let scripts = [
+        ("./old --gtest_filtr=*Right", "error"),
+        ("./old --help >log", "error"),
+        ("env -i ./old --help", "error"),
+        ("./old --gtest_repeat=0", "error"),
+        ("GTEST_TOTAL_SHARDS=2 GTEST_SHARD_INDEX=1 ./old --gtest_filter=*Right", "error"),
+        ("GTEST_TOTAL_SHARDS=2 GTEST_SHARD_INDEX=1 ./old --gtest_filter=*Right OWN", "error"),
+        ("NO_CARD=1 ./old", "skip"),
+        ("NO_CARD=1 ./old OWN", "skip"),
+        ("./old OWN --gtest_filter=Typo", "error"),
+        ("./old OWN --gtest_filter=Old* --gtest_brief=1", "error"),
+        ("./old OWN --gtest_filter=Fp8* --gtest_color=yes", "skip"),
+        ("./old OWN --gtest_filter=*Wrong; true", "fail"),
+        ("flag=list_tests; ./old OWN --gtest_$flag", "error"),
+        ("./old OWN --gtest_filter=*Right:Fp8*", "pass"),
+        ("./old OWN --gtest_filter=*Right >log", "pass"),
+        ("./old OWN --gtest_filter=Typo >log", "error"),
+        ("./old OWN --gtest_filter=Fp8* >log", "skip"),
+        ("./old OWN --gtest_list_tests >log", "error"),
+        ("./old OWN --gtest_list_tests; ./old OWN --gtest_filter=*Right", "pass"),
+        ("./old --gtest_filter=Typo; ./old --gtest_filter=*Right", "pass"),
+    ];
+    let test = |(index, (script, _)): (usize, &(&str, &str))| {
+        let script = script.replace("OWN", &format!("--gtest_output=xml:{index}.xml"));
+        format!("[[test]]\nname = 't{index}'\non_simulator = true\ncommand = ['sh', '-c', '{script}']\n")
+    };
+    sandbox.write(FILE, scripts.iter().enumerate().map(test).collect::<String>());
+    let json = sandbox.run_json(&ON_GFX90A).exits(1).json();
+    let results = column(&json["results"], "case").into_iter().zip(column(&json["results"], "status"));
+    let own: Vec<String> =
+        results.filter(|(case, _)| case.ends_with('/')).map(|(_, status)| status).collect();
+    assert_eq!(own, scripts.map(|(_, status)| status));
 }
 
 #[test]
