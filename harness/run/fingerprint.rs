@@ -18,12 +18,12 @@ pub fn of_test(test: &Test, root: &Path) -> blake3::Hash {
                 // A header can be named in a define as well as in a flag.
                 let defines = variant.defines.iter().flat_map(|(_, define)| &define.text.pieces);
                 let named = variant.flags.iter().chain(defines.map(|(text, _)| text));
-                source_files(&variant.file, &test.include, &named.cloned().collect::<Vec<_>>())
+                source_files(&variant.file, &test.include, &named.cloned().collect::<Vec<_>>()).files
             }
         });
     }
     match &kernel.reference.value {
-        ReferenceDecl::Source { source, .. } => files.extend(source_files(source, &test.include, &[])),
+        ReferenceDecl::Source { source, .. } => files.extend(source_files(source, &test.include, &[]).files),
         ReferenceDecl::Builtin { .. } | ReferenceDecl::Closure(_) => {}
     }
     files.extend(kernel.fill.values().filter_map(|fill| match fill {

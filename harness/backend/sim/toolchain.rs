@@ -23,7 +23,8 @@ pub struct Toolchain {
     pub target: Target,
     /// The simulator's headers, and the prelude.
     pub headers: [PathBuf; 2],
-    pub runtime: PathBuf,
+    /// Every build links to this entry, so it is held to keep it in the cache.
+    runtime: Artifact,
 }
 
 impl Toolchain {
@@ -42,7 +43,7 @@ impl Toolchain {
                 std::fs::read(&output).map_err(|error| unwritable(scratch, &error))
             })?;
         let headers = [headers, prelude_folder(cache)?];
-        Ok(Self { host, cache: cache.clone(), target: target.clone(), headers, runtime: runtime.path })
+        Ok(Self { host, cache: cache.clone(), target: target.clone(), headers, runtime })
     }
 
     /// How far apart shared variables lie: twice what a block may have, or more.
@@ -69,9 +70,10 @@ impl Toolchain {
         let key = Key::new("simulator")
             .with(&[include_str!("rewrite.rs"), include_str!("tokens.rs"), include_str!("loops.rs")])
             .with(&(&unit, flags::linker(), flags::kernel(build, self.host.is_clang(), true)))
+            .with(&(&self.target.processor, flags::preprocessor()))
             .with(&[false, true].map(flags::half_rounding))
-            .with(&[self.runtime.as_os_str(), self.headers[1].as_os_str()])
-            .with_source(source, &program.include, &program.words());
+            .with(&[self.runtime.path.as_os_str(), self.headers[1].as_os_str()])
+            .with_source(source, &program.include, &program.words(), self.host.surroundings());
         self.cache.get_or_build(&key, |scratch| self.compile(&unit, program, build, scratch))
     }
 
@@ -97,7 +99,7 @@ impl Toolchain {
 
         let output = scratch.join("kernel.so");
         let link = |command: &mut Command| {
-            run_compiler(command.arg(&self.runtime).args(flags::linker()).arg("-o").arg(&output))
+            run_compiler(command.arg(&self.runtime.path).args(flags::linker()).arg("-o").arg(&output))
         };
         let mut command = self.host.command();
         command

@@ -1,10 +1,11 @@
 //! Built code on disk, shared between processes.
 
 use super::Key;
+use super::eviction::{self, BUILT, FILES, SCRATCH};
 use crate::model::status::Fault;
 use include_dir::{Dir, DirEntry};
 use std::fs::{self, DirBuilder, File};
-use std::io::{self, Write};
+use std::io::{self, Read, Write};
 use std::os::unix::fs::{DirBuilderExt, MetadataExt};
 use std::path::{Path, PathBuf};
 
@@ -12,9 +13,11 @@ use std::path::{Path, PathBuf};
 #[derive(Clone, Debug)]
 pub struct Cache {
     root: PathBuf,
+    /// In bytes.
+    limit: Result<u64, Fault>,
 }
 
-/// What a build produced.
+/// What a build produced. Its file is not evicted while this lives.
 #[derive(Debug)]
 pub struct Artifact {
     /// Holds `bytes` and then a checksum, which a loader of ELF files ignores.
@@ -22,6 +25,7 @@ pub struct Artifact {
     pub bytes: Vec<u8>,
     /// It came from the cache, and nothing was built.
     pub cached: bool,
+    _held: File,
 }
 
 impl Cache {
@@ -38,7 +42,7 @@ impl Cache {
     }
 
     pub fn at(root: PathBuf) -> Self {
-        Self { root }
+        Self { root, limit: eviction::limit() }
     }
 
     pub fn root(&self) -> &Path {
@@ -52,27 +56,29 @@ impl Cache {
         key: &Key,
         build: impl FnOnce(&Path) -> Result<Vec<u8>, Fault>,
     ) -> Result<Artifact, Fault> {
-        let path = self.root.join("built").join(key.name());
-        if let Some(bytes) = read_checked(&path) {
-            return Ok(Artifact { path, bytes, cached: true });
+        let limit = self.limit.clone()?;
+        let path = self.root.join(BUILT).join(key.name());
+        if let Some(entry) = read_checked(&path) {
+            return Ok(entry);
         }
         let unwritable = |error: io::Error| {
             let root = self.root.display();
             Fault::error(format!("cannot write to the cache {root}: {error}; set WAVECHECK_CACHE to move it"))
         };
         let _lock = Lock::take(&path).map_err(unwritable)?;
-        if let Some(bytes) = read_checked(&path) {
-            return Ok(Artifact { path, bytes, cached: true });
+        if let Some(entry) = read_checked(&path) {
+            return Ok(entry);
         }
-        let scratch =
-            tempfile::Builder::new().prefix("building-").tempdir_in(&self.root).map_err(unwritable)?;
+        let scratch = tempfile::Builder::new().prefix(SCRATCH).tempdir_in(&self.root).map_err(unwritable)?;
         let bytes = build(scratch.path())?;
         // The compiler may have read the new text, which must not be filed under the old text's key.
         if let Some(file) = key.edited_file() {
             return Err(Fault::error(format!("{} changed while it was compiled; run again", file.display())));
         }
-        write_atomically(&path, &[&bytes, checksum(&path, &bytes).as_bytes()]).map_err(unwritable)?;
-        Ok(Artifact { path, bytes, cached: false })
+        let file =
+            write_atomically(&path, &[&bytes, checksum(&path, &bytes).as_bytes()]).map_err(unwritable)?;
+        eviction::account_for(&self.root, (bytes.len() + blake3::OUT_LEN) as u64, limit);
+        Ok(Artifact { path, bytes, cached: false, _held: file })
     }
 
     /// A folder that holds `dir`'s files, named for their contents. Files that differ are written again.
@@ -85,7 +91,7 @@ impl Cache {
             hasher.update(name.as_os_str().as_encoded_bytes()).update(&[0]);
             hasher.update(&contents.len().to_le_bytes()).update(contents);
         }
-        let folder = self.root.join("files").join(&hasher.finalize().to_hex()[..16]);
+        let folder = self.root.join(FILES).join(&hasher.finalize().to_hex()[..16]);
         let intact =
             |name: &Path, contents: &[u8]| fs::read(folder.join(name)).is_ok_and(|found| found == contents);
         if !files.iter().all(|(name, contents)| intact(name, contents)) {
@@ -93,6 +99,9 @@ impl Cache {
             for (name, contents) in files.iter().filter(|(name, contents)| !intact(name, contents)) {
                 write_atomically(&folder.join(name), &[contents])?;
             }
+        }
+        if let Ok(opened) = File::open(&folder) {
+            eviction::mark_used(&opened);
         }
         Ok(folder)
     }
@@ -131,21 +140,32 @@ fn checksum(path: &Path, bytes: &[u8]) -> blake3::Hash {
         .finalize()
 }
 
-fn read_checked(path: &Path) -> Option<Vec<u8>> {
-    let mut bytes = fs::read(path).ok()?;
+fn read_checked(path: &Path) -> Option<Artifact> {
+    let (mut file, mut bytes) = (File::open(path).ok()?, Vec::new());
+    eviction::hold(&file);
+    // It may have been evicted just before it was held.
+    file.metadata().ok().filter(|found| found.nlink() > 0)?;
+    file.read_to_end(&mut bytes).ok()?;
+    eviction::mark_used(&file);
     let stored = bytes.split_off(bytes.len().checked_sub(blake3::OUT_LEN)?);
-    (checksum(path, &bytes) == *stored).then_some(bytes)
+    (checksum(path, &bytes) == *stored).then(|| Artifact {
+        path: path.to_owned(),
+        bytes,
+        cached: true,
+        _held: file,
+    })
 }
 
 /// Unlike `files::replace` this does not wait for the disk: what a power cut damages is made again.
-fn write_atomically(path: &Path, parts: &[&[u8]]) -> io::Result<()> {
+/// The file is held against eviction from the start.
+fn write_atomically(path: &Path, parts: &[&[u8]]) -> io::Result<File> {
     let folder = path.parent().unwrap_or(path);
     fs::create_dir_all(folder)?;
     let permissions = std::os::unix::fs::PermissionsExt::from_mode(0o666);
     let mut file = tempfile::Builder::new().permissions(permissions).tempfile_in(folder)?;
     parts.iter().try_for_each(|part| file.write_all(part))?;
-    file.persist(path)?;
-    Ok(())
+    eviction::hold(file.as_file());
+    Ok(file.persist(path)?)
 }
 
 /// Keeps two processes from building the same entry. It only saves time: entries appear by renaming, so two
@@ -217,10 +237,38 @@ mod tests {
         let (folder, cache) = cache();
         let source = folder.path().join("k.hip");
         fs::write(&source, "old").unwrap();
-        let key = Key::new("a").with_source(&source, &[], &[]);
+        let key = Key::new("a").with_source(&source, &[], &[], &Default::default());
         let edit = |_: &Path| fs::write(&source, "new").map(|()| b"new".to_vec()).map_err(Fault::error);
         assert!(cache.get_or_build(&key, edit).unwrap_err().message.contains("changed while"));
-        assert_ne!(key.name(), Key::new("a").with_source(&source, &[], &[]).name());
+        assert_ne!(key.name(), Key::new("a").with_source(&source, &[], &[], &Default::default()).name());
+    }
+
+    #[test]
+    fn stays_within_its_limit_by_evicting_what_was_used_longest_ago() {
+        let (_folder, cache) = cache();
+        let cache = Cache { limit: Ok(4800), ..cache };
+        let get = |kind: &str| cache.get_or_build(&Key::new(kind), |_| Ok(vec![0; 1000])).unwrap();
+        let age = |path: &Path, hours: u64| {
+            let time = std::time::SystemTime::now() - std::time::Duration::from_secs(3600 * hours);
+            File::open(path).unwrap().set_modified(time).unwrap();
+        };
+        // Dropping is not enough to let go of an entry: a child that another test forks shares the lock.
+        let release = |entry: Artifact| entry._held.unlock().map(|()| entry.path).unwrap();
+        let held = get("held");
+        let [used, old, young] = ["used", "old", "young"].map(|kind| release(get(kind)));
+        let [killed, building, other] =
+            ["building-a", "building-b", "other"].map(|name| cache.root.join(name));
+        [&killed, &building, &other].iter().for_each(|folder| fs::create_dir(folder).unwrap());
+        for (path, hours) in
+            [(&held.path, 9), (&used, 8), (&old, 7), (&young, 6), (&killed, 99), (&other, 99)]
+        {
+            age(path, hours);
+        }
+        release(get("used"));
+        let new = get("new");
+        let exists = [&held.path, &used, &old, &young, &new.path, &killed, &building, &other]
+            .map(|path| path.exists());
+        assert_eq!(exists, [true, true, false, true, true, false, true, true]);
     }
 
     #[test]

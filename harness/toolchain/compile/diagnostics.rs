@@ -1,7 +1,7 @@
 //! Runs a compiler, and turns what it printed into a message.
 
 use crate::model::status::Fault;
-use std::process::{Command, Stdio};
+use std::process::{Command, Output, Stdio};
 
 /// Template errors run to megabytes, and the cause is near the top.
 const LINES_KEPT: usize = 40;
@@ -9,6 +9,11 @@ const WIDTH_KEPT: usize = 400;
 
 /// Runs a compiler to its end and returns its standard output. A failure is an `error` that leads with the first cause.
 pub fn run_compiler(command: &mut Command) -> Result<Vec<u8>, Fault> {
+    compiler_output(command).map(|output| output.stdout)
+}
+
+/// [`run_compiler`], with standard error too.
+pub(super) fn compiler_output(command: &mut Command) -> Result<Output, Fault> {
     let name = command.get_program().display().to_string();
     crate::toolchain::driver::restore_library_path(command);
     let output = command
@@ -17,7 +22,7 @@ pub fn run_compiler(command: &mut Command) -> Result<Vec<u8>, Fault> {
         .output()
         .map_err(|error| Fault::error(format!("cannot start the compiler {name}: {error}")))?;
     if output.status.success() {
-        return Ok(output.stdout);
+        return Ok(output);
     }
     let log = String::from_utf8_lossy(&output.stderr);
     Err(failure(&log, &format!("{name} failed ({})", output.status)))

@@ -1,7 +1,10 @@
 //! The C++ compiler for this machine's own processor, which builds simulated kernels and references.
 
-use super::run_compiler;
+use super::Surroundings;
+use super::diagnostics::compiler_output;
+use super::surroundings::stamp;
 use crate::model::status::Fault;
+use std::fs;
 use std::path::PathBuf;
 use std::process::Command;
 use std::sync::LazyLock;
@@ -18,6 +21,7 @@ pub struct HostCompiler {
     arguments: Vec<String>,
     is_clang: bool,
     identity: String,
+    around: Surroundings,
 }
 
 impl HostCompiler {
@@ -42,11 +46,16 @@ impl HostCompiler {
         &self.identity
     }
 
+    pub fn surroundings(&self) -> &Surroundings {
+        &self.around
+    }
+
     fn examine(program: PathBuf, arguments: Vec<String>) -> Result<Self, Fault> {
         let mut command = Command::new(&program);
-        command.args(&arguments).args(["-x", "c++", "-dM", "-E", "/dev/null"]);
-        let macros = run_compiler(&mut command)?;
-        let macros = String::from_utf8_lossy(&macros);
+        command.args(&arguments).args(["-x", "c++", "-dM", "-E", "-v", "/dev/null"]);
+        let output = compiler_output(&mut command)?;
+        let (macros, log) =
+            (String::from_utf8_lossy(&output.stdout), String::from_utf8_lossy(&output.stderr));
         let number = |name: &str| {
             macros.lines().find_map(|line| {
                 line.strip_prefix("#define ")?.strip_prefix(name)?.trim().parse::<u32>().ok()
@@ -65,9 +74,21 @@ impl HostCompiler {
         }
         let mut lines: Vec<&str> = macros.lines().collect();
         lines.sort_unstable();
-        let identity = format!("{name} {arguments:?} {}", blake3::hash(lines.concat().as_bytes()));
-        Ok(Self { program, arguments, is_clang, identity })
+        let file = program.to_str().filter(|name| !name.contains('/')).and_then(on_path);
+        let file = stamp(file.as_ref().unwrap_or(&program));
+        let folders = search_list(&log);
+        let identity =
+            format!("{name} {arguments:?} {file} {folders:?} {}", blake3::hash(lines.concat().as_bytes()));
+        let around = Surroundings::new(arguments.clone(), folders);
+        Ok(Self { program, arguments, is_clang, identity, around })
     }
+}
+
+/// The header folders that `-v` printed, in order. They include those that a wrapper script or a variable adds.
+fn search_list(log: &str) -> Vec<PathBuf> {
+    let list = log.lines().skip_while(|line| !line.ends_with("search starts here:"));
+    let list = list.take_while(|line| !line.starts_with("End of search list"));
+    list.filter_map(|line| fs::canonicalize(line.strip_prefix(' ')?).ok()).collect()
 }
 
 fn search() -> Result<HostCompiler, Fault> {

@@ -4,7 +4,7 @@
 //! a stale build pass.
 
 use regex::bytes::Regex;
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsStr;
 use std::fs;
 use std::os::unix::ffi::OsStrExt;
@@ -41,19 +41,33 @@ static FILE_NAME: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"(?-u)[\w./+-]*\.[A-Za-z][\w+]*").expect("a valid pattern"));
 static CONTINUATION: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\\\r?\n").expect("a valid pattern"));
 
-/// `source` and then, sorted, every file that it may include from its own folder, from `include`,
-/// from folders in `flags`, or from `CPATH`. The compiler's own headers are not among them.
-pub fn source_files(source: &Path, include: &[PathBuf], flags: &[String]) -> Vec<PathBuf> {
-    files_in_reach(source, include, flags, None)
+/// What a source may include.
+pub struct Reach {
+    /// The source and then, sorted, the real path of every other file.
+    pub files: Vec<PathBuf>,
+    /// Each path by which a file was found, and its real path. This changes when a symbolic link moves.
+    pub routes: BTreeMap<PathBuf, PathBuf>,
+    /// The folders that were searched, in order.
+    pub folders: Vec<PathBuf>,
+    /// The name in each `#include`.
+    pub names: BTreeSet<PathBuf>,
+    /// Some `#include` takes its name from a macro.
+    pub computed: bool,
 }
 
-/// `source_files`, and the headers that it takes from the libraries in ROCm's header folder, `installed`.
+/// Every file that `source` may include from its own folder, from `include`, from folders in `flags`, or from
+/// `CPATH`. The compiler's own headers are not among them.
+pub fn source_files(source: &Path, include: &[PathBuf], flags: &[String]) -> Reach {
+    files_in_reach(source, include, flags, &[])
+}
+
+/// `source_files`, and the headers that it takes from the libraries in the folders `installed`.
 pub(super) fn files_in_reach(
     source: &Path,
     include: &[PathBuf],
     flags: &[String],
-    installed: Option<&Path>,
-) -> Vec<PathBuf> {
+    installed: &[PathBuf],
+) -> Reach {
     let named = flag_paths(flags);
     let from_environment = ["CPATH", "CPLUS_INCLUDE_PATH"].into_iter().filter_map(std::env::var_os);
     let mut folders: Vec<PathBuf> = source.parent().map(Path::to_owned).into_iter().collect();
@@ -62,13 +76,13 @@ pub(super) fn files_in_reach(
         .extend(named.iter().filter_map(|name| std::path::absolute(name).ok()).filter(|path| path.is_dir()));
     folders.extend(from_environment.flat_map(|list| std::env::split_paths(&list).collect::<Vec<_>>()));
 
-    let mut search =
-        Search { folders, installed, seen: BTreeSet::new(), found: BTreeSet::new(), pending: Vec::new() };
+    let mut search = Search { folders, installed, ..Search::default() };
     search.add(source);
     for name in named {
         search.resolve(name.as_bytes(), Path::new("."));
     }
-    if search.follow(false) {
+    let computed = search.follow(false);
+    if computed {
         // An `#include` takes its name from a macro. So add every header in the folders, and every file that the
         // text or a flag mentions.
         search.add_every_header();
@@ -79,8 +93,10 @@ pub(super) fn files_in_reach(
         search.follow(true);
     }
     let own = fs::canonicalize(source).ok();
-    let others = search.found.into_iter().filter(|path| Some(path) != own.as_ref());
-    std::iter::once(source.to_owned()).chain(others).collect()
+    let Search { folders, routes, names, .. } = search;
+    let others: BTreeSet<&PathBuf> = routes.values().filter(|path| Some(*path) != own.as_ref()).collect();
+    let files = std::iter::once(source.to_owned()).chain(others.into_iter().cloned()).collect();
+    Reach { files, routes, folders, names, computed }
 }
 
 fn flag_paths(flags: &[String]) -> Vec<&str> {
@@ -99,14 +115,16 @@ fn flag_paths(flags: &[String]) -> Vec<&str> {
     paths
 }
 
+#[derive(Default)]
 struct Search<'a> {
     folders: Vec<PathBuf>,
-    /// ROCm's header folder. It is never listed whole. HIP's own headers are skipped, since they change only with
-    /// its runtime.
-    installed: Option<&'a Path>,
+    /// Folders of installed libraries, such as ROCm's. They are never listed whole. HIP's own headers are skipped,
+    /// since there are many and a GPU compiler's key has their stamps.
+    installed: &'a [PathBuf],
     /// Each file by the path that reached it. The includes of a symbolic link are looked for beside the link.
     seen: BTreeSet<PathBuf>,
-    found: BTreeSet<PathBuf>,
+    routes: BTreeMap<PathBuf, PathBuf>,
+    names: BTreeSet<PathBuf>,
     pending: Vec<PathBuf>,
 }
 
@@ -121,15 +139,15 @@ impl Search<'_> {
         };
         if self.seen.insert(folder.join(name)) {
             self.pending.push(folder.join(name));
-            self.found.insert(real);
         }
+        self.routes.insert(path.to_owned(), real);
     }
 
     /// Adds every match, not only the first: compilers differ in their order, and there is `#include_next`.
     fn resolve(&mut self, name: &[u8], beside: &Path) {
-        let installed = self.installed.filter(|_| !name.starts_with(b"hip/"));
+        let installed = self.installed.iter().filter(|_| !name.starts_with(b"hip/"));
         let folders =
-            std::iter::once(beside).chain(self.folders.iter().map(PathBuf::as_path)).chain(installed);
+            std::iter::once(beside).chain(self.folders.iter().chain(installed).map(PathBuf::as_path));
         for path in folders.map(|folder| folder.join(OsStr::from_bytes(name))).collect::<Vec<_>>() {
             self.add(&path);
         }
@@ -147,7 +165,10 @@ impl Search<'_> {
             let beside = path.parent().unwrap_or(&path);
             for include in INCLUDE.captures_iter(&text) {
                 match include.get(1).or(include.get(2)) {
-                    Some(name) => self.resolve(name.as_bytes(), beside),
+                    Some(name) => {
+                        self.names.insert(OsStr::from_bytes(name.as_bytes()).into());
+                        self.resolve(name.as_bytes(), beside);
+                    }
                     None => computed = true,
                 }
             }
@@ -186,7 +207,8 @@ mod tests {
         }
         let flags: Vec<String> = flags.iter().map(|flag| flag.replace('~', root.to_str().unwrap())).collect();
         let found =
-            files_in_reach(&root.join("suite/k.hip"), &[root.join("inc")], &flags, Some(&root.join("rocm")));
+            files_in_reach(&root.join("suite/k.hip"), &[root.join("inc")], &flags, &[root.join("rocm")])
+                .files;
         found.iter().map(|path| path.strip_prefix(&root).unwrap().display().to_string()).collect()
     }
 

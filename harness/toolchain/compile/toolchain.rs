@@ -2,31 +2,14 @@
 
 use super::diagnostics::failure;
 use super::flags::flags;
-use super::sources::files_in_reach;
+use super::surroundings::{stamp, steering_flags};
 use super::unit::{for_each_kernel, header_root};
-use super::{Cache, Compiler, Key, OfflineCompiler, Options, translation_unit};
+use super::{Cache, Compiler, Key, OfflineCompiler, Options, Surroundings, steering, translation_unit};
 use crate::model::chip::{Target, Vendor};
 use crate::model::status::Fault;
 use crate::plan::Program;
 use crate::toolchain::driver::{Installation, Output, Rtc};
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
-
-/// Variables through which a user can change what the compilers do.
-const COMPILER_VARIABLES: &[&str] = &[
-    "HIPCC_COMPILE_FLAGS_APPEND",
-    "HIPRTC_COMPILE_OPTIONS_APPEND",
-    "HIPRTC_LINK_OPTIONS_APPEND",
-    "GPU_ENABLE_WGP_MODE",
-    "AMD_COMGR_DRIVER_OPTIONS_APPEND",
-    "HIP_CLANG_PATH",
-    "HIP_DEVICE_LIB_PATH",
-    "DEVICE_LIB_PATH",
-    "CCC_OVERRIDE_OPTIONS",
-    "NVCC_PREPEND_FLAGS",
-    "NVCC_APPEND_FLAGS",
-    "NVCC_CCBIN",
-];
 
 /// A compiler that was found, and loaded if it is a library.
 pub(super) struct Toolchain {
@@ -34,8 +17,7 @@ pub(super) struct Toolchain {
     tool: Tool,
     /// The toolkit's headers, which a run-time compiler does not find itself.
     headers: Option<PathBuf>,
-    /// Where ROCm keeps the headers of libraries such as rocWMMA, which are installed apart from the compiler.
-    installed: Option<PathBuf>,
+    around: Surroundings,
     /// Identifies this compiler. Every cache key of its builds starts from this one.
     key: Key,
 }
@@ -49,23 +31,18 @@ impl Toolchain {
     pub fn find(vendor: Vendor, options: &Options) -> Result<Self, Fault> {
         let rocm = options.rocm.as_deref();
         let installation = Installation::find(vendor, rocm);
-        let variables: Vec<_> = COMPILER_VARIABLES.iter().map(std::env::var_os).collect();
-        let stamp = |file: &Path| {
-            let found = std::fs::metadata(file).ok().map(|found| (found.len(), found.mtime()));
-            (file.as_os_str().to_owned(), found)
-        };
         // hipRTC is a thin layer over comgr, which is upgraded on its own.
         let libraries =
             ["libamd_comgr", "libamdhip64"].map(|stem| installation.library(stem).as_deref().map(stamp));
-        let key = Key::new("gpu").with(&variables).with(&libraries);
-        // `/usr/include` is left out, or every key would hash the C library's headers.
-        let installed = (installation.root.as_ref())
-            .filter(|root| vendor == Vendor::Amd && *root != Path::new("/usr"))
-            .map(|root| root.join("include"));
+        let bitcode = installation.root.as_ref().map(|root| stamp(&root.join("amdgcn/bitcode")));
+        let key = Key::new("gpu").with(&(steering(), libraries, bitcode));
+        let installed = installation.root.as_ref().map(|root| root.join("include"));
         if options.compiler == Compiler::Offline {
             let compiler = OfflineCompiler::find(vendor, rocm)?;
-            let key = key.with(&stamp(compiler.path())).with(&compiler.version());
-            return Ok(Self { vendor, tool: Tool::Offline(compiler), headers: None, installed, key });
+            let beside = compiler.path().ancestors().nth(2).map(|root| root.join("include"));
+            let (around, toolkit) = surroundings(vendor, [installed, beside]);
+            let key = key.with(&(stamp(compiler.path()), compiler.version(), toolkit));
+            return Ok(Self { vendor, tool: Tool::Offline(compiler), headers: None, around, key });
         }
         let rtc = Rtc::load(vendor, rocm)?;
         let marker = if vendor == Vendor::Amd { "hip/hip_version.h" } else { "cuda_fp16.h" };
@@ -79,8 +56,9 @@ impl Toolchain {
         if vendor == Vendor::Nvidia && headers.is_none() {
             return Err(Fault::error(installation.lacks("include/cuda_fp16.h")));
         }
-        let key = key.with(&stamp(rtc.file())).with(&rtc.version());
-        Ok(Self { vendor, tool: Tool::Rtc(rtc), headers, installed, key })
+        let (around, toolkit) = surroundings(vendor, [installed, headers.clone()]);
+        let key = key.with(&(stamp(rtc.file()), rtc.version(), toolkit));
+        Ok(Self { vendor, tool: Tool::Rtc(rtc), headers, around, key })
     }
 
     /// The compiler's file.
@@ -116,8 +94,8 @@ impl Toolchain {
         let toolkit = self.headers.iter().flat_map(|folder| [folder.clone(), folder.join("cccl")]);
         flags
             .extend(toolkit.filter(|folder| folder.is_dir()).map(|folder| format!("-I{}", folder.display())));
-        let files = files_in_reach(source, &program.include, &program.words(), self.installed.as_deref());
-        let key = self.key.clone().with(&(&target.id, &unit, &flags)).with_files(files);
+        let key = self.key.clone().with(&(&target.id, &unit, &flags));
+        let key = key.with_source(source, &program.include, &program.words(), &self.around);
 
         let artifact = cache.get_or_build(&key, |scratch| {
             let Output { mut code, ptx, symbols } = match &self.tool {
@@ -139,5 +117,24 @@ impl Toolchain {
         let mut code = &artifact.bytes[..];
         let (ptx, symbols) = rmp_serde::from_read(&mut code).map_err(Fault::error)?;
         Ok((Output { code: code.to_vec(), ptx, symbols }, artifact.cached))
+    }
+}
+
+/// What surrounds a compiler with these toolkit header folders, and the stamps of the headers that any build may read.
+fn surroundings(vendor: Vendor, toolkit: [Option<PathBuf>; 2]) -> (Surroundings, Vec<String>) {
+    let system = ["/usr/local/include", "/usr/include"].map(PathBuf::from);
+    let mut toolkit: Vec<PathBuf> = toolkit.into_iter().flatten().collect();
+    toolkit.dedup();
+    match vendor {
+        Vendor::Amd => {
+            let stamps = toolkit.iter().map(|folder| stamp(&folder.join("hip"))).collect();
+            (Surroundings::new(steering_flags(), toolkit.into_iter().chain(system)), stamps)
+        }
+        // CUDA's headers have no folder of their own, and are too large to read for each program.
+        Vendor::Nvidia => {
+            let stamps = toolkit.iter().filter(|folder| !system.contains(folder)).map(|folder| stamp(folder));
+            let stamps = stamps.collect();
+            (Surroundings::new(steering_flags(), system), stamps)
+        }
     }
 }

@@ -30,6 +30,7 @@ impl Trampoline {
             source,
             include,
             &[],
+            host.surroundings(),
         );
         let artifact = cache.get_or_build(&key, |folder| {
             let (unit, library) = (folder.join("trampoline.cpp"), folder.join("reference.so"));
