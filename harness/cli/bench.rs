@@ -62,7 +62,7 @@ pub fn run(args: &Args, project: &Project) -> Result<Exit, ExitError> {
         allow_power_limit: args.allow_power_limit,
         budget: args.budget,
     };
-    let bench = Bench::new(options, &run)?;
+    let bench = Bench::new(options, &mut run)?;
     let mut console = Console::new(&args.run);
     let mut finished = run.execute(&mut console, &|executor, case| bench.perform(executor, case))?;
     console.clear_progress();

@@ -51,6 +51,10 @@ impl Project {
         Ok(Self::defaults())
     }
 
+    pub fn file(&self) -> Option<PathBuf> {
+        self.root.as_ref().map(|root| root.join(FILE))
+    }
+
     fn defaults() -> Self {
         Self {
             root: None,

@@ -57,7 +57,12 @@ impl Run {
             self.planned.iter().map(|case| vec![case.result.clone()]).collect();
         let opened =
             self.request.history.clone().map(|history| self.open_journal(&history, &mut results, &note));
-        let mut journal = opened.transpose().map_err(|error| self.unwritable(&error))?;
+        let (mut journal, watch) = opened.transpose().map_err(|error| self.unwritable(&error))?.unzip();
+        let watch = watch.zip(journal.as_ref().and_then(|journal| journal.written_files().ok()));
+        let perform = &|executor: &mut Executor<'_>, case: &PlannedCase| match &watch {
+            Some((watch, written)) => watch.during(case, written, || perform(executor, case)),
+            None => perform(executor, case),
+        };
         observer.announce(&self.header);
 
         let _locks = self.lock_cards(&note);

@@ -1,51 +1,105 @@
 //! Digests of tests, which change when a test's declaration or any of its files does.
 
+use crate::model::chip::{Platform, Table};
 use crate::model::problem::Fill;
-use crate::suite::{Body, ReferenceDecl, Test};
-use crate::toolchain::compile::source_files;
+use crate::plan::{Decision, VariantChoice, decide};
+use crate::suite::{Body, Kernel, ReferenceDecl, Test, Variant};
+use crate::toolchain::compile::{Reach, source_files, unwrapped};
 use std::collections::BTreeSet;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-/// A digest of a test's declaration and of every file that it reads, each by its path under `root`.
-/// The files that a command reads are unknown, so its digest covers only the declaration.
-pub fn of_test(test: &Test, root: &Path) -> blake3::Hash {
+/// A digest of a test's declaration, of every file that it reads, and of how its headers are found.
+/// A file under any of `roots` goes by its path from there, and is read from under the first. So an older copy of a
+/// test, given its own root and then the work tree, sees its own files even where a flag points into the work tree.
+/// The files that a command reads are unknown, so they are not covered.
+pub fn of_test(test: &Test, roots: &[&Path], table: &Table) -> blake3::Hash {
     let Body::Kernel(kernel) = &test.body else { return test.declaration };
-    let mut files = Vec::new();
+    let (files, reaches) = files(test, kernel, |variant| {
+        let mut words = unwrapped(&written_words(variant));
+        let reach = source_files(&variant.file, &test.include, &words);
+        if !reach.computed || variant.defines.is_empty() {
+            return reach;
+        }
+        words.extend(define_values(test, variant, table));
+        source_files(&variant.file, &test.include, &words)
+    });
+    let name =
+        |path: &Path| roots.iter().find_map(|root| path.strip_prefix(root).ok()).unwrap_or(path).to_owned();
+    let folders: Vec<_> = test.include.iter().map(|folder| name(folder)).collect();
+    let routes = reaches.iter().flat_map(|reach| &reach.routes);
+    let routes: BTreeSet<_> = routes.map(|(path, real)| (name(path), name(real))).collect();
+    let files: BTreeSet<_> =
+        files.iter().map(|file| (name(file), contents(&roots[0].join(name(file))).to_string())).collect();
+    blake3::hash(format!("{:?}", (test.declaration, folders, routes, files)).as_bytes())
+}
+
+/// One digest for all of `tests`: a record's `sources`.
+/// Records of different releases and machines are compared by it, so what goes into it must never change.
+pub fn of_all<'a>(tests: impl Iterator<Item = &'a Test>) -> String {
+    let mut hasher = blake3::Hasher::new();
+    tests.for_each(|test| _ = hasher.update(recorded(test).as_bytes()));
+    hasher.finalize().to_hex()[..16].to_owned()
+}
+
+fn recorded(test: &Test) -> blake3::Hash {
+    let Body::Kernel(kernel) = &test.body else { return test.declaration };
+    let (files, _) =
+        files(test, kernel, |variant| source_files(&variant.file, &test.include, &written_words(variant)));
+    // Outside the suite a file goes by its name alone, since each machine unpacks the bundled suites somewhere else.
+    let name = |file: &Path| {
+        file.strip_prefix(&test.include[0]).ok().or(file.file_name().map(Path::new)).map(Path::to_owned)
+    };
+    let named: BTreeSet<_> = files.iter().filter_map(|file| Some((name(file)?, file))).collect();
+    let mut hasher = blake3::Hasher::new();
+    hasher.update(test.declaration.as_bytes());
+    for (name, file) in named {
+        hasher.update(name.as_os_str().as_encoded_bytes()).update(contents(file).as_bytes());
+    }
+    hasher.finalize()
+}
+
+fn contents(file: &Path) -> blake3::Hash {
+    blake3::hash(&std::fs::read(file).unwrap_or_default())
+}
+
+/// Every file that a test reads, and the search that was made for each source.
+fn files(test: &Test, kernel: &Kernel, search: impl Fn(&Variant) -> Reach) -> (Vec<PathBuf>, Vec<Reach>) {
+    let (mut files, mut reaches) = (Vec::new(), Vec::new());
     for variant in &kernel.variants {
-        files.extend(match variant.prebuilt {
-            true => vec![variant.file.clone()],
-            false => {
-                // A header can be named in a define as well as in a flag.
-                let defines = variant.defines.iter().flat_map(|(_, define)| &define.text.pieces);
-                let named = variant.flags.iter().chain(defines.map(|(text, _)| text));
-                source_files(&variant.file, &test.include, &named.cloned().collect::<Vec<_>>()).files
-            }
-        });
+        match variant.prebuilt {
+            true => files.push(variant.file.clone()),
+            false => reaches.push(search(variant)),
+        }
     }
     match &kernel.reference.value {
-        ReferenceDecl::Source { source, .. } => files.extend(source_files(source, &test.include, &[]).files),
+        ReferenceDecl::Source { source, .. } => reaches.push(source_files(source, &test.include, &[])),
         ReferenceDecl::Builtin { .. } | ReferenceDecl::Closure(_) => {}
     }
     files.extend(kernel.fill.values().filter_map(|fill| match fill {
         Fill::File(path) => Some(path.clone()),
         Fill::Seeded | Fill::Uniform { .. } | Fill::Constant(_) => None,
     }));
-    // Outside `root` a file goes by its name alone, since each machine unpacks the bundled suites somewhere else.
-    let name =
-        |file: &Path| file.strip_prefix(root).ok().or(file.file_name().map(Path::new)).map(Path::to_owned);
-    let named: BTreeSet<_> = files.iter().filter_map(|file| Some((name(file)?, file))).collect();
-    let mut hasher = blake3::Hasher::new();
-    hasher.update(test.declaration.as_bytes());
-    for (name, file) in named {
-        hasher.update(name.as_os_str().as_encoded_bytes());
-        hasher.update(blake3::hash(&std::fs::read(file).unwrap_or_default()).as_bytes());
-    }
-    hasher.finalize()
+    files.extend(reaches.iter().flat_map(|reach| reach.files.clone()));
+    (files, reaches)
 }
 
-/// One digest for all of `tests`.
-pub fn of_all<'a>(tests: impl Iterator<Item = &'a Test>) -> String {
-    let mut hasher = blake3::Hasher::new();
-    tests.for_each(|test| _ = hasher.update(of_test(test, &test.include[0]).as_bytes()));
-    hasher.finalize().to_hex()[..16].to_owned()
+/// The flags, and the defines without their holes. Either can name a header.
+fn written_words(variant: &Variant) -> Vec<String> {
+    let defines = variant.defines.iter().flat_map(|(_, define)| &define.text.pieces);
+    variant.flags.iter().chain(defines.map(|(text, _)| text)).cloned().collect()
+}
+
+/// The values that a variant's defines take, in any case and on any chip.
+fn define_values(test: &Test, variant: &Variant, table: &Table) -> BTreeSet<String> {
+    let (mut values, only) = (BTreeSet::new(), VariantChoice::Named(variant.name.clone()));
+    for target in table.processors().iter().filter_map(|processor| table.target(&processor.name).ok()) {
+        let platform = Platform::typical(target);
+        for case in test.cases.iter().chain(&test.bench) {
+            if let Ok(Decision::Run(choices)) = decide(test, case, &platform, &only) {
+                values
+                    .extend(choices.into_iter().flat_map(|choice| choice.job.program.defines.into_values()));
+            }
+        }
+    }
+    values
 }

@@ -5,7 +5,7 @@ use super::planned::{PlannedCase, RunMatrix, plan_cases};
 use super::revision::Revision;
 use super::{Request, Suites, ad_hoc, fingerprint};
 use crate::backend;
-use crate::model::chip::{Platform, split_list};
+use crate::model::chip::{Platform, Table, split_list};
 use crate::model::record::{FORMAT, Record};
 use crate::plan::{VariantChoice, decide};
 use crate::suite::{Case, Purpose, Test};
@@ -15,7 +15,7 @@ use crate::support::privacy::anonymise;
 use crate::support::wording;
 use crate::toolchain::device::{self, Device, Search};
 use crate::toolchain::host;
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 /// A run that is ready to start.
@@ -29,6 +29,9 @@ pub struct Run {
     pub planned: Vec<PlannedCase>,
     /// The record, with no results yet.
     pub header: Record,
+    pub(super) table: Table,
+    /// See [`Self::depends_on`].
+    pub(super) conditions: BTreeMap<String, String>,
 }
 
 impl Run {
@@ -74,7 +77,16 @@ impl Run {
             &RunMatrix { devices: &devices, builds: &request.builds, breadth: &request.breadth },
         )?;
         planned.iter_mut().for_each(|planned| planned.result.ad_hoc = request.case.is_some());
-        Ok(Self { request, suites, against, devices, planned, header })
+        Ok(Self {
+            request,
+            suites,
+            against,
+            devices,
+            planned,
+            header,
+            table: search.table.clone(),
+            conditions: BTreeMap::new(),
+        })
     }
 }
 
@@ -102,8 +114,7 @@ fn narrow<'a>(
                 &own
             }
         };
-        let changed: HashSet<&str> =
-            suites.tests().filter(|test| revision.differs(test)).map(|test| test.id.as_str()).collect();
+        let changed = revision.changed(suites, request.project_file.as_deref(), search.table);
         cases.retain(|(test, _)| changed.contains(test.id.as_str()));
         if cases.is_empty() {
             return Err(ExitError::machine(format!(

@@ -28,6 +28,10 @@ pub struct Request {
     pub settings: Settings,
     pub history: Option<PathBuf>,
     pub resume: bool,
+    /// The user gave the seed, so only a run with that seed is resumed.
+    pub seed_is_chosen: bool,
+    /// The project's `wavecheck.toml`.
+    pub project_file: Option<PathBuf>,
     pub label: Option<String>,
     pub machine: Option<String>,
 }

@@ -4,14 +4,19 @@ use super::Suites;
 use super::fingerprint;
 use crate::model::chip::Table;
 use crate::suite::{self, Body, Test};
+use crate::support::document::Node;
 use crate::support::exit::ExitError;
 use crate::support::git::Repository;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
+
+/// The keys of `wavecheck.toml` that bear on every test.
+const SHARED_KEYS: [&str; 3] = ["target", "harsh", "rocm"];
 
 /// An older version of the suites, in a temporary folder that lasts as long as this does.
 pub struct Revision {
     pub reference: String,
+    pub commit: String,
     tests: HashMap<String, Test>,
     root: PathBuf,
     old_root: PathBuf,
@@ -61,17 +66,37 @@ impl Revision {
                 tests.insert(test.id.clone(), test);
             }
         }
-        Ok(Self { reference: reference.to_owned(), tests, root, old_root, _scratch: scratch })
+        Ok(Self { reference: reference.to_owned(), commit, tests, root, old_root, _scratch: scratch })
     }
 
     pub fn tests(&self) -> impl Iterator<Item = &Test> {
         self.tests.values()
     }
 
-    /// Whether a test is new, or its declaration or any file that it reads differs. Always true for a command.
-    pub fn differs(&self, test: &Test) -> bool {
-        let changed =
-            |old| fingerprint::of_test(old, &self.old_root) != fingerprint::of_test(test, &self.root);
-        matches!(test.body, Body::Command(_)) || self.tests.get(&test.id).is_none_or(changed)
+    /// The ids of the tests that are new, or differ in their declaration, their files or the project's settings.
+    /// A command is always among them.
+    pub fn changed<'a>(&self, suites: &'a Suites, project: Option<&Path>, table: &Table) -> HashSet<&'a str> {
+        let all = project.is_some_and(|file| self.settings_differ(file));
+        let differs = |test: &&Test| {
+            let changed = |old| {
+                fingerprint::of_test(old, &[&self.old_root, &self.root], table)
+                    != fingerprint::of_test(test, &[&self.root], table)
+            };
+            all || matches!(test.body, Body::Command(_)) || self.tests.get(&test.id).is_none_or(changed)
+        };
+        suites.tests().filter(differs).map(|test| test.id.as_str()).collect()
+    }
+
+    fn settings_differ(&self, file: &Path) -> bool {
+        let settings = |file: &Path| {
+            let top = Node::read(file).ok();
+            SHARED_KEYS.map(|key| Some(top.as_ref()?.get(key)?.digest()))
+        };
+        // Only the folder is resolved, since the file may be a link that has moved.
+        let folder = Path::new(".").join(file).parent().and_then(|folder| folder.canonicalize().ok());
+        let inside = folder.as_ref().and_then(|folder| folder.strip_prefix(&self.root).ok());
+        inside
+            .zip(file.file_name())
+            .is_some_and(|(inside, name)| settings(&self.old_root.join(inside).join(name)) != settings(file))
     }
 }

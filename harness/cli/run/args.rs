@@ -170,6 +170,8 @@ impl Args {
             },
             history,
             resume: self.resume,
+            seed_is_chosen: self.seed.is_some(),
+            project_file: project.file(),
             label: self.label.clone(),
             machine: self.machine.clone(),
         };

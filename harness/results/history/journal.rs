@@ -1,16 +1,19 @@
 //! A run in progress: a line for the plan, then a line for each result as it finishes.
 
+use super::conditions::Conditions;
 use super::format::{RecordError, SIZE_LIMIT, fill_in_backends, parse, write_record};
 use super::names;
 use crate::model::id::CaseId;
 use crate::model::record::{CaseResult, FORMAT, Record};
 use crate::model::status::Status;
 use serde::{Deserialize, Serialize};
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::fs::{self, File, Permissions, TryLockError};
 use std::io::{self, Read, Write};
-use std::os::unix::fs::PermissionsExt;
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
+use std::sync::Mutex;
+use tempfile::NamedTempFile;
 
 const EXTENSION: &str = "journal";
 
@@ -19,17 +22,27 @@ const EXTENSION: &str = "journal";
 pub struct Journal {
     file: File,
     path: PathBuf,
-    /// Where the last whole line ends.
-    length: u64,
 }
 
-/// An interrupted run, ready to go on.
+/// An interrupted run, locked and ready to go on.
 #[derive(Debug)]
-pub struct Resumed {
-    pub journal: Journal,
+pub struct Interrupted {
+    journal: Journal,
     /// The record as the run began it, with no results.
     pub header: Record,
+    pub conditions: Conditions,
     pub finished: Vec<CaseResult>,
+    /// The files that its commands wrote.
+    pub written: BTreeSet<String>,
+}
+
+/// Notes in a journal, from any thread, which files the run's commands write.
+pub struct WrittenFiles(File);
+
+/// A line that names such files.
+#[derive(Serialize, Deserialize)]
+struct Written {
+    written: BTreeSet<String>,
 }
 
 /// A journal's first line.
@@ -40,43 +53,48 @@ struct Opening {
     writer: String,
     header: Record,
     planned: Vec<CaseResult>,
+    /// A journal without these can be read, but not resumed.
+    conditions: Option<Conditions>,
 }
 
 struct Contents {
     opening: Opening,
     appended: Vec<CaseResult>,
-    length: u64,
+    written: BTreeSet<String>,
 }
 
 impl Journal {
     /// Begins a run in the history `folder`. `planned` has each case as `not-run`.
-    pub fn start(folder: &Path, header: &Record, planned: &[CaseResult]) -> io::Result<Self> {
+    pub fn start(
+        folder: &Path,
+        header: &Record,
+        planned: &[CaseResult],
+        conditions: Conditions,
+    ) -> io::Result<Self> {
         fs::create_dir_all(folder)?;
-        let mut draft = tempfile::Builder::new()
-            .prefix(".")
-            .rand_bytes(10)
-            .append(true)
-            .permissions(Permissions::from_mode(0o666))
-            .tempfile_in(folder)?;
+        let draft = draft(folder)?;
         let unique = names::slug(&draft.path().file_name().unwrap_or_default().to_string_lossy());
         let path = folder.join(format!("{}{unique}.{EXTENSION}", names::file_prefix(header)));
-        // A file system without locks can still keep a history; only `resume` needs them.
-        let _ = draft.as_file().try_lock();
-        let opening = Opening {
-            format: FORMAT,
-            writer: host_hash(&path),
-            header: header.clone(),
-            planned: planned.to_vec(),
-        };
-        let line = serde_json::to_string(&opening)? + "\n";
-        draft.write_all(line.as_bytes())?;
-        draft.as_file().sync_all()?;
-        let file = draft.persist(&path)?;
-        Ok(Self { file, path, length: line.len() as u64 })
+        let text = line(&Opening::new(&path, header, planned, conditions))?;
+        Self::publish(draft, path, &text)
     }
 
-    /// Takes over this machine's latest interrupted run of the same command, label, commit, sources, devices and plan.
-    pub fn resume(folder: &Path, header: &Record, planned: &[CaseResult]) -> io::Result<Option<Resumed>> {
+    fn publish(mut draft: NamedTempFile, path: PathBuf, text: &str) -> io::Result<Self> {
+        // A file system without locks can still keep a history; only resuming needs them.
+        let _ = draft.as_file().try_lock();
+        draft.write_all(text.as_bytes())?;
+        draft.as_file().sync_all()?;
+        Ok(Self { file: draft.persist(&path)?, path })
+    }
+
+    /// Takes over this machine's latest interrupted run of the same command, label, commit, sources, devices and plan,
+    /// whose seed and conditions `fits` accepts.
+    pub fn interrupted(
+        folder: &Path,
+        header: &Record,
+        planned: &[CaseResult],
+        mut fits: impl FnMut(Option<u64>, &Conditions) -> bool,
+    ) -> io::Result<Option<Interrupted>> {
         let mut paths: Vec<PathBuf> = match fs::read_dir(folder) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
             entries => entries?.flatten().map(|entry| entry.path()).filter(|path| is_journal(path)).collect(),
@@ -84,8 +102,11 @@ impl Journal {
         paths.sort();
         for path in paths.into_iter().rev() {
             // Only a matching journal is locked. Locking any other could keep its own run from resuming.
-            let ours = |found: Contents| found.opening.is_run_of(&path, header, planned);
-            if !File::open(&path).is_ok_and(|file| contents(&file).is_ok_and(ours)) {
+            let ours = |Contents { opening, .. }| {
+                opening.is_run_of(&path, header, planned)
+                    && opening.conditions.is_some_and(|conditions| fits(opening.header.seed, &conditions))
+            };
+            if !File::open(&path).ok().and_then(|file| contents(&file).ok()).is_some_and(ours) {
                 continue;
             }
             let Ok(file) = File::options().read(true).append(true).open(&path) else { continue };
@@ -97,28 +118,31 @@ impl Journal {
                     return Err(io::Error::other(format!("cannot tell whether {path} is in use: {error}")));
                 }
             }
-            if is_finished(&path) {
+            // Another process may have resumed it, and so replaced the file, since it was opened.
+            if is_finished(&path) || file.metadata()?.nlink() == 0 {
                 continue;
             }
-            let Contents { opening, mut appended, length } = contents(&file).map_err(io::Error::other)?;
-            file.set_len(length)?;
+            let Contents { opening, mut appended, written } = contents(&file).map_err(io::Error::other)?;
             appended.retain(|result| result.status != Status::NotRun);
-            let journal = Self { file, path, length };
-            return Ok(Some(Resumed { journal, header: opening.header, finished: appended }));
+            return Ok(Some(Interrupted {
+                journal: Self { file, path },
+                header: opening.header,
+                conditions: opening.conditions.unwrap_or_default(),
+                finished: appended,
+                written,
+            }));
         }
         Ok(None)
     }
 
     /// Puts `result` on disk before it returns.
     pub fn append(&mut self, result: &CaseResult) -> io::Result<()> {
-        let line = serde_json::to_string(result)? + "\n";
-        if let Err(error) = self.file.write_all(line.as_bytes()) {
-            // Half a line would spoil the next one, should space come free.
-            let _ = self.file.set_len(self.length);
-            return Err(error);
-        }
-        self.length += line.len() as u64;
+        append_line(&self.file, result)?;
         self.file.sync_data()
+    }
+
+    pub fn written_files(&self) -> io::Result<WrittenFiles> {
+        self.file.try_clone().map(WrittenFiles)
     }
 
     /// Replaces the journal with the finished record, and returns that record's path.
@@ -133,7 +157,59 @@ impl Journal {
     }
 }
 
+impl Interrupted {
+    /// Replaces the journal with one that has today's `conditions`, and only the results that are `kept`.
+    pub fn resume(
+        self,
+        planned: &[CaseResult],
+        conditions: Conditions,
+        kept: &[CaseResult],
+    ) -> io::Result<Journal> {
+        let path = self.journal.path.clone();
+        let mut text = line(&Opening::new(&path, &self.header, planned, conditions))?;
+        for result in kept {
+            text += &line(result)?;
+        }
+        Journal::publish(draft(path.parent().unwrap_or(&path))?, path, &text)
+    }
+}
+
+impl WrittenFiles {
+    /// If this fails, the commands only run again after `--resume`.
+    pub fn add(&self, written: BTreeSet<String>) {
+        if !written.is_empty() {
+            let _ = append_line(&self.0, &Written { written });
+        }
+    }
+}
+
+fn draft(folder: &Path) -> io::Result<NamedTempFile> {
+    tempfile::Builder::new()
+        .prefix(".")
+        .rand_bytes(10)
+        .append(true)
+        .permissions(Permissions::from_mode(0o666))
+        .tempfile_in(folder)
+}
+
+fn line(value: &impl Serialize) -> io::Result<String> {
+    Ok(serde_json::to_string(value)? + "\n")
+}
+
+fn append_line(mut file: &File, value: &impl Serialize) -> io::Result<()> {
+    static ONE_AT_A_TIME: Mutex<()> = Mutex::new(());
+    let _turn = ONE_AT_A_TIME.lock();
+    let length = file.metadata()?.len();
+    // Half a line would spoil the next one, should space come free.
+    file.write_all(line(value)?.as_bytes()).inspect_err(|_| _ = file.set_len(length))
+}
+
 impl Opening {
+    fn new(path: &Path, header: &Record, planned: &[CaseResult], conditions: Conditions) -> Self {
+        let (header, planned) = (header.clone(), planned.to_vec());
+        Self { format: FORMAT, writer: host_hash(path), header, planned, conditions: Some(conditions) }
+    }
+
     fn is_run_of(&self, path: &Path, header: &Record, planned: &[CaseResult]) -> bool {
         let old = &self.header;
         // A named machine may come back under another host name, as a container does.
@@ -172,9 +248,15 @@ fn contents(file: &File) -> Result<Contents, RecordError> {
     let mut lines = std::str::from_utf8(&bytes)?.lines();
     let mut opening: Opening = parse(lines.next().unwrap_or_default())?;
     fill_in_backends(&mut opening.header);
-    let result = |(line, number)| serde_json::from_str(line).map_err(|_| RecordError::DamagedLine(number));
-    let appended = lines.zip(2..).map(result).collect::<Result<_, _>>()?;
-    Ok(Contents { opening, appended, length: bytes.len() as u64 })
+    let (mut appended, mut written) = (Vec::new(), BTreeSet::new());
+    for (line, number) in lines.zip(2..) {
+        let damaged = |_| RecordError::DamagedLine(number);
+        match line.starts_with(r#"{"written":"#) {
+            true => written.extend(serde_json::from_str::<Written>(line).map_err(damaged)?.written),
+            false => appended.push(serde_json::from_str(line).map_err(damaged)?),
+        }
+    }
+    Ok(Contents { opening, appended, written })
 }
 
 /// The run so far.
@@ -224,6 +306,14 @@ mod tests {
         ["a", "b", "é"].map(|case| CaseResult::new(case, "hip:0", Status::NotRun)).to_vec()
     }
 
+    fn start(folder: &Path) -> Journal {
+        Journal::start(folder, &header(), &planned(), Conditions::default()).unwrap()
+    }
+
+    fn interrupted(folder: &Path, header: &Record, planned: &[CaseResult]) -> Option<Interrupted> {
+        Journal::interrupted(folder, header, planned, |_, _| true).unwrap()
+    }
+
     fn passed(case: &str) -> CaseResult {
         CaseResult { variant: Some("v".into()), ..CaseResult::new(case, "hip:0", Status::Pass) }
     }
@@ -241,9 +331,10 @@ mod tests {
     #[test]
     fn a_kill_at_any_byte_keeps_every_finished_result() {
         let folder = tempfile::tempdir().unwrap();
-        let mut journal = Journal::start(folder.path(), &header(), &planned()).unwrap();
+        let mut journal = start(folder.path());
         journal.append(&passed("b")).unwrap();
-        let whole = journal.length as usize;
+        journal.written_files().unwrap().add(["log".to_owned()].into());
+        let whole = journal.file.metadata().unwrap().len() as usize;
         journal.append(&passed("é")).unwrap();
         let path = kill(journal);
         let bytes = fs::read(&path).unwrap();
@@ -253,9 +344,14 @@ mod tests {
         }
 
         let fresh = Record { seed: Some(8), ..header() };
-        let mut resumed = Journal::resume(folder.path(), &fresh, &planned()).unwrap().unwrap();
+        let resumed = interrupted(folder.path(), &fresh, &planned()).unwrap();
         assert_eq!((resumed.header.seed, &resumed.finished[..]), (Some(7), &[passed("b")][..]));
-        resumed.journal.append(&passed("a")).unwrap();
+        assert!(resumed.written.contains("log"));
+        resumed
+            .resume(&planned(), Conditions::default(), &[passed("b")])
+            .unwrap()
+            .append(&passed("a"))
+            .unwrap();
         assert_eq!(statuses(&path), [Status::Pass, Status::Pass, Status::NotRun]);
     }
 
@@ -263,7 +359,7 @@ mod tests {
     fn finishing_leaves_one_record_in_the_form_of_json_output() {
         let folder = tempfile::tempdir().unwrap();
         let record = Record { results: vec![passed("a")], ..header() };
-        let path = Journal::start(folder.path(), &header(), &planned()).unwrap().finish(&record).unwrap();
+        let path = start(folder.path()).finish(&record).unwrap();
         assert_eq!(path.parent(), Some(folder.path()));
         assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1);
         assert_eq!(fs::read_to_string(path).unwrap(), serde_json::to_string_pretty(&record).unwrap() + "\n");
@@ -273,10 +369,10 @@ mod tests {
     fn resumes_neither_a_live_run_nor_a_different_one_nor_a_finished_one() {
         let folder = tempfile::tempdir().unwrap();
         let resumes = |header: &Record, planned: &[CaseResult]| {
-            let resumed = Journal::resume(folder.path(), header, planned).unwrap();
+            let resumed = interrupted(folder.path(), header, planned);
             resumed.map(|resumed| kill(resumed.journal)).is_some()
         };
-        let journal = Journal::start(folder.path(), &header(), &planned()).unwrap();
+        let journal = start(folder.path());
         assert!(!resumes(&header(), &planned()));
         let path = kill(journal);
         assert!(resumes(&header(), &planned()));
@@ -292,17 +388,22 @@ mod tests {
     }
 
     #[test]
-    fn resumes_a_journal_that_names_no_backend() {
-        let (folder, mut older) = (tempfile::tempdir().unwrap(), header());
-        older.devices[0].backend = None;
-        kill(Journal::start(folder.path(), &older, &planned()).unwrap());
-        assert_eq!(Journal::resume(folder.path(), &header(), &planned()).unwrap().unwrap().header, header());
+    fn a_journal_with_no_conditions_is_read_but_not_resumed() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = kill(start(folder.path()));
+        let mut opening: serde_json::Value = serde_json::from_slice(&fs::read(&path).unwrap()).unwrap();
+        opening.as_object_mut().unwrap().remove("conditions").unwrap();
+        opening["header"]["devices"][0].as_object_mut().unwrap().remove("backend").unwrap();
+        fs::write(&path, line(&opening).unwrap() + &line(&passed("a")).unwrap()).unwrap();
+        assert_eq!(statuses(&path), [Status::Pass, Status::NotRun, Status::NotRun]);
+        assert_eq!(read_record(&path).unwrap().devices, header().devices);
+        assert!(interrupted(folder.path(), &header(), &planned()).is_none());
     }
 
     #[test]
     fn a_damaged_line_in_the_middle_is_named() {
         let folder = tempfile::tempdir().unwrap();
-        let mut journal = Journal::start(folder.path(), &header(), &planned()).unwrap();
+        let mut journal = start(folder.path());
         journal.file.write_all(b"{\"case\n").unwrap();
         journal.append(&passed("a")).unwrap();
         assert_eq!(read_record(&journal.path).unwrap_err().cause, "line 2 is damaged");

@@ -2,6 +2,7 @@
 
 mod changes;
 mod classes;
+mod conditions;
 mod fit;
 mod format;
 mod journal;
@@ -16,8 +17,9 @@ mod store;
 mod timeline;
 
 pub use changes::noise;
+pub use conditions::{Conditions, Snapshot};
 pub use format::{SIZE_LIMIT, parse, write_record};
-pub use journal::Journal;
+pub use journal::{Interrupted, Journal, WrittenFiles};
 pub use machines::Machine;
 pub use names::{file_prefix, slug};
 pub use sample::{Outcome, Sample, Time, is_time};

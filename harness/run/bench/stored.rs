@@ -47,6 +47,10 @@ impl Stored {
         baseline.method_for(planned, device, hot)
     }
 
+    pub fn baselines(&self) -> Vec<&Baseline> {
+        self.devices.iter().map(|stored| &stored.baseline).collect()
+    }
+
     pub fn judge(&self, device: usize, result: &mut CaseResult, threshold: f64) {
         let DeviceBaseline { device, baseline, former } = &self.devices[device];
         if let (Some(row), Some(timing)) = (SavedTime::of(result, device, ""), &mut result.timing) {

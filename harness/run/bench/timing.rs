@@ -47,7 +47,7 @@ pub struct Bench {
 }
 
 impl Bench {
-    pub fn new(options: BenchOptions, run: &Run) -> Result<Self, ExitError> {
+    pub fn new(options: BenchOptions, run: &mut Run) -> Result<Self, ExitError> {
         let (compared_with, usual_threshold) = match &run.against {
             Some(revision) => {
                 (ComparedWith::OlderJobs(OlderJobs::plan(run, revision)?), INTERLEAVED_THRESHOLD)
@@ -57,6 +57,15 @@ impl Bench {
                 STORED_THRESHOLD,
             ),
         };
+        run.depends_on("--threshold", &options.threshold.unwrap_or(usual_threshold));
+        run.depends_on("--hot", &options.hot);
+        run.depends_on("--save", &options.save);
+        run.depends_on("--allow-power-limit", &options.allow_power_limit);
+        run.depends_on("--budget", &options.budget);
+        // Times that are saved replace the baseline, and other shards may have saved theirs meanwhile.
+        if let (ComparedWith::Stored(stored), false) = (&compared_with, options.save) {
+            run.depends_on("the baseline", &stored.baselines());
+        }
         let risk = RISK / run.planned.iter().filter(|case| case.work().is_some()).count().max(1) as f64;
         Ok(Self { threshold: options.threshold.unwrap_or(usual_threshold), options, compared_with, risk })
     }

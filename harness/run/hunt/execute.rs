@@ -8,6 +8,7 @@ use super::tally::Tally;
 use super::{Effort, HuntEvent, HuntOptions};
 use crate::model::record::{CaseResult, Record};
 use crate::model::status::Status;
+use crate::results::history::{Conditions, Journal};
 use crate::run::warm::warm_cache;
 use crate::run::{Action, Executor, Finished, Observer, Run};
 use crate::suite::Body;
@@ -51,9 +52,10 @@ impl Run {
         watch_for_interrupts();
         self.make_a_hunt();
         let note = |text| observer.note(text);
-        let mut planned: Vec<_> = self.planned.iter().map(|case| vec![case.result.clone()]).collect();
-        let opened =
-            self.request.history.clone().map(|history| self.open_journal(&history, &mut planned, &note));
+        let planned: Vec<_> = self.planned.iter().map(|case| case.result.clone()).collect();
+        // A hunt is never resumed, so its journal needs no conditions.
+        let start = |history| Journal::start(history, &self.header, &planned, Conditions::default());
+        let opened = self.request.history.as_deref().map(start);
         let mut journal = opened.transpose().map_err(|error| self.unwritable(&error))?;
         observer.announce(&self.header);
 

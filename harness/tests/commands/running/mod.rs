@@ -10,4 +10,5 @@ mod mistakes;
 mod planning;
 mod project;
 mod results;
+mod resuming;
 pub mod sample;

@@ -68,6 +68,46 @@ fn a_header_that_only_a_define_names_counts_for_changed_and_the_cache() {
 
 #[test]
 #[cfg_attr(not(has_git), ignore = "WAVECHECK_TEST_GIT is unset")]
+fn changed_follows_how_headers_are_found_and_the_settings_of_the_project() {
+    let define = "flags = ['-Iflagged']\nparams = { which = 'two' }\ndefines = { HEADER = '\"../../far/{which}.h\"' }\nkernel =";
+    let suite = |folders: &str| format!("include = [{folders}]\n{}", edited(&[("kernel =", define)]));
+    let sandbox = project(&suite("'../../a', '../../b'"));
+    let link = |target: &str| {
+        let _ = std::fs::remove_file(sandbox.path("a/link.h"));
+        std::os::unix::fs::symlink(target, sandbox.path("a/link.h")).unwrap();
+    };
+    sandbox.write(
+        "suites/demo/sample.hip",
+        "#include HEADER\n#include <f.h>\n#include <link.h>\n#include <g.h>",
+    );
+    sandbox.write("flagged/g.h", "");
+    sandbox.write("a/f.h", "1").write("b/f.h", "2").write("far/two.h", "").write("wavecheck.toml", "");
+    link("f.h");
+    // No such device exists, so a run that has chosen its tests ends there and builds nothing.
+    let chooses_none = || {
+        let ran = sandbox.run(&["run", "--device", "hip:7", "--changed"]).exits(3);
+        ran.stderr.contains("none of these tests differs")
+    };
+    let edits: [&dyn Fn(); 6] = [
+        &|| _ = sandbox.write("flagged/g.h", "// edited"),
+        &|| _ = sandbox.write(FILE, suite("'../../b', '../../a'")),
+        &|| _ = sandbox.write("far/two.h", "// edited"),
+        &|| link("../b/f.h"),
+        &|| _ = sandbox.write("wavecheck.toml", "harsh = false"),
+        &|| {
+            _ = sandbox.write("wavecheck.toml", "harsh = false\n[[target]]\nname = 'gfx999'\nlike = 'gfx942'")
+        },
+    ];
+    for (index, edit) in edits.iter().enumerate() {
+        sandbox.commit();
+        assert!(chooses_none(), "{index}");
+        edit();
+        assert!(!chooses_none(), "{index}");
+    }
+}
+
+#[test]
+#[cfg_attr(not(has_git), ignore = "WAVECHECK_TEST_GIT is unset")]
 fn an_untracked_suite_is_dirty_however_git_is_set_up() {
     let sandbox = Sandbox::new();
     sandbox.write("README", "").commit();
