@@ -53,7 +53,9 @@ enum Command {
 
 /// Runs the `wavecheck` command with this process's arguments.
 pub fn main() -> ExitCode {
-    serve_if_worker(&Closures::default()).unwrap_or_else(|| finish(dispatch(&Cli::command().get_matches())))
+    let flags =
+        || Cli::command().try_get_matches().unwrap_or_else(|error| output::exit_for_arguments(&error));
+    serve_if_worker(&Closures::default()).unwrap_or_else(|| finish(dispatch(&flags())))
 }
 
 fn dispatch(matches: &ArgMatches) -> Result<Exit, ExitError> {

@@ -1,6 +1,10 @@
 //! Where a command's text and JSON go. A closed pipe is no error.
+//!
+//! All text for people leaves through this file, which removes the control characters in it.
 
+use crate::results::history::SIZE_LIMIT;
 use crate::support::exit::{Exit, ExitError};
+use crate::support::printable::{is_unprintable, printable, printable_in_colour, printable_json};
 use serde::Serialize;
 use std::fmt::Display;
 use std::fs::{self, File};
@@ -26,7 +30,7 @@ impl Output {
         if STDOUT_HOLDS_FILE.load(Ordering::Relaxed) {
             note(text);
         } else {
-            let _ = writeln!(io::stdout(), "{text}");
+            let _ = writeln!(io::stdout(), "{}", shown(text, console::colors_enabled()));
         }
     }
 
@@ -34,7 +38,12 @@ impl Output {
     pub fn json(&self, value: &impl Serialize) -> Result<(), ExitError> {
         let Some(path) = &self.json else { return Ok(()) };
         let text = serde_json::to_string_pretty(value).map_err(ExitError::machine)?;
-        write(path, &(text + "\n"))
+        let text = printable_json(text) + "\n";
+        if text.len() as u64 > SIZE_LIMIT {
+            let (path, limit) = (path.display(), SIZE_LIMIT >> 20);
+            note(format_args!("warning: {path} is over {limit} MiB, which is more than `compare` reads"));
+        }
+        write(path, &text)
     }
 }
 
@@ -82,13 +91,23 @@ pub fn finish(outcome: Result<Exit, ExitError>) -> ExitCode {
 /// Prints a line to standard error.
 pub fn note(text: impl Display) {
     // Colours are chosen for standard output, which may be a terminal while standard error is a log.
+    let in_colour = console::colors_enabled() && console::colors_enabled_stderr();
+    let _ = writeln!(io::stderr(), "{}", shown(text, in_colour));
+}
+
+fn shown(text: impl Display, in_colour: bool) -> String {
     let text = text.to_string();
-    let text = if console::colors_enabled_stderr() {
-        text.as_str().into()
-    } else {
-        console::strip_ansi_codes(&text)
-    };
-    let _ = writeln!(io::stderr(), "{text}");
+    if in_colour { printable_in_colour(&text) } else { printable(&text).into_owned() }
+}
+
+/// Ends the process for a command line that is wrong, or that asks for help.
+pub fn exit_for_arguments(error: &clap::Error) -> ! {
+    // The error quotes an argument, and a shell's `*` can turn any file's name into one.
+    if error.use_stderr() && std::env::args_os().any(|word| word.to_string_lossy().contains(is_unprintable)) {
+        note(error.render().to_string().trim_end());
+        std::process::exit(error.exit_code());
+    }
+    error.exit()
 }
 
 /// Writes a file that the user named, or standard output for `-`.

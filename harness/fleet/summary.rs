@@ -2,6 +2,7 @@
 
 use super::judge::{Finding, LostShard, MachineResult, NightResult};
 use crate::report::table::Grid;
+use crate::support::printable::printable_line;
 use console::style;
 use std::fmt::{self, Display};
 
@@ -120,5 +121,5 @@ fn alarm(word: &str) -> String {
 
 /// The first line, without terminal control characters.
 fn plain(text: &str) -> String {
-    text.lines().next().unwrap_or_default().replace(char::is_control, " ")
+    printable_line(text.lines().next().unwrap_or_default())
 }

@@ -27,6 +27,11 @@ impl Status {
         matches!(self, Self::Pass | Self::Skip | Self::Xfail)
     }
 
+    /// Whether the case ran and went wrong.
+    pub fn is_failure(self) -> bool {
+        !self.is_ok() && self != Self::NotRun
+    }
+
     /// The word that records and the terminal use.
     pub fn name(self) -> &'static str {
         match self {

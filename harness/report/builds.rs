@@ -41,7 +41,7 @@ pub fn listing(builds: &[Build]) -> String {
         count(|build| build.cached)
     );
     for (number, what) in [
-        (count(|build| !build.status.is_ok() && build.status != Status::NotRun), "failed"),
+        (count(|build| build.status.is_failure()), "failed"),
         (count(|build| build.status == Status::Xfail), "failed as expected"),
         (skips.len(), "skipped"),
         (count(|build| build.status == Status::NotRun), "not started"),

@@ -2,6 +2,7 @@
 
 pub mod builds;
 mod junit;
+mod remarks;
 pub mod site;
 pub mod table;
 pub mod terminal;

@@ -1,5 +1,6 @@
 //! Rows and columns, for a terminal or for Markdown.
 
+use crate::support::printable::printable;
 use console::{Alignment, measure_text_width, pad_str};
 use std::fmt::{self, Display};
 
@@ -32,9 +33,7 @@ impl Grid {
     /// The table in Markdown, with every cell kept as plain text.
     pub fn markdown(&self) -> String {
         let line = |cells: Vec<String>| format!("| {} |\n", cells.join(" | "));
-        let escaped = |row: &Vec<String>| {
-            line(row.iter().map(|cell| escape_markdown(&console::strip_ansi_codes(cell))).collect())
-        };
+        let escaped = |row: &Vec<String>| line(row.iter().map(|cell| escape_markdown(cell)).collect());
         let rule = (0..self.rows[0].len())
             .map(|column| if self.right.contains(&column) { "---:" } else { "---" }.to_owned());
         escaped(&self.rows[0])
@@ -43,8 +42,9 @@ impl Grid {
     }
 }
 
-/// `text` with nothing left that Markdown would read as markup.
+/// `text` with nothing left that Markdown would read as markup, or that a terminal would obey.
 pub fn escape_markdown(text: &str) -> String {
+    let text = printable(text).replace('\n', " ");
     text.chars().flat_map(|c| "\\`*_[]<>|&~#$@!".contains(c).then_some('\\').into_iter().chain([c])).collect()
 }
 

@@ -1,11 +1,16 @@
 //! A run as a person reads it: failures in full, then the matrix, then one line.
 
+use super::remarks::grouped;
 use super::table::Grid;
 use crate::model::record::{CaseResult, DeviceRecord, Record};
 use crate::model::status::Status;
+use crate::support::printable::{printable, printable_line};
 use console::{StyledObject, style};
 use std::collections::{BTreeMap, HashMap};
 use std::fmt::Write;
+
+/// How many different notes are shown. The record has them all.
+const NOTES: usize = 20;
 
 /// What the run is about to do.
 pub fn heading(record: &Record) -> String {
@@ -70,16 +75,14 @@ pub fn title(result: &CaseResult) -> String {
     if !details.is_empty() {
         let _ = write!(text, " [{}]", details.join(", "));
     }
-    text
+    printable_line(&text)
 }
 
 /// Every failure in full. One that repeats an earlier message word for word only points to it.
 pub fn failures(record: &Record) -> String {
     let mut text = String::new();
     let mut first_with: HashMap<&str, &CaseResult> = HashMap::new();
-    for result in
-        record.results.iter().filter(|result| !result.status.is_ok() && result.status != Status::NotRun)
-    {
+    for result in record.results.iter().filter(|result| result.status.is_failure()) {
         let _ = writeln!(text, "{} {}", painted(result.status), title(result));
         let message = result.message.as_deref().unwrap_or_default();
         let first = *first_with.entry(message).or_insert(result);
@@ -88,7 +91,7 @@ pub fn failures(record: &Record) -> String {
         } else {
             let _ = writeln!(text, "    the same as {}", title(first));
         }
-        result.rerun.iter().for_each(|command| text += &format!("    rerun: {command}\n"));
+        result.rerun.iter().for_each(|command| text += &format!("    rerun: {}\n", printable(command)));
         text.push('\n');
     }
     for lost in &record.lost {
@@ -104,12 +107,7 @@ pub fn failures(record: &Record) -> String {
     text
 }
 
-/// Removes control characters, so that a kernel's output cannot change the terminal.
-fn printable(line: &str) -> String {
-    console::strip_ansi_codes(line).replace(|c: char| c.is_control() && c != '\t', " ")
-}
-
-/// Tests down, devices across, and beneath it the reason for whatever was not run.
+/// Tests down, devices across, and beneath it the reason for whatever was not run, and the remarks.
 pub fn matrix(record: &Record) -> String {
     let mut tests: Vec<(&str, Vec<&CaseResult>)> = Vec::new();
     let mut positions = HashMap::new();
@@ -135,7 +133,22 @@ pub fn matrix(record: &Record) -> String {
         let mark = all_simulated.then(|| style("simulated").dim().to_string());
         grid.row([test.to_string()].into_iter().chain(cells).chain(mark));
     }
+    reasons += &remarks(record).join("\n");
     if reasons.is_empty() { grid.to_string() } else { format!("{grid}\n\n{}", reasons.trim_end()) }
+}
+
+/// The checks that were turned off, and then the notes.
+pub fn remarks(record: &Record) -> Vec<String> {
+    let results = || record.results.iter();
+    let checks =
+        grouped(results().flat_map(|result| result.unchecked_lines().map(|line| (&*result.case, line))));
+    let mut notes =
+        grouped(results().flat_map(|result| result.note_lines().map(|line| (&*result.case, line))));
+    if notes.len() > NOTES {
+        let more = format!("and {} more notes, which --json lists", notes.len() - NOTES);
+        notes.splice(NOTES.., [more]);
+    }
+    checks.iter().chain(&notes).map(|line| printable_line(line)).collect()
 }
 
 fn cell(results: &[&CaseResult]) -> String {
@@ -173,10 +186,15 @@ fn explain(test: &str, device: &DeviceRecord, results: &[&CaseResult]) -> String
 pub fn tally(record: &Record) -> String {
     let mut counts = BTreeMap::from([(Status::Pass, 0)]);
     record.results.iter().for_each(|result| *counts.entry(result.status).or_default() += 1);
-    let fallbacks =
-        record.results.iter().filter(|result| result.fallback && result.status == Status::Pass).count();
+    let passes = || record.results.iter().filter(|result| result.status == Status::Pass);
+    let caveats = [
+        (passes().filter(|result| result.fallback).count(), "by a fallback"),
+        (passes().filter(|result| !result.unchecked.is_empty()).count(), "with a check turned off"),
+    ];
+    let caveats = caveats.iter().filter(|(count, _)| *count > 0).map(|(count, how)| format!("{count} {how}"));
+    let caveats = caveats.collect::<Vec<_>>().join(", ");
     let part = |(status, count): (&Status, &usize)| match status {
-        Status::Pass if fallbacks > 0 => format!("{count} {} ({fallbacks} by a fallback)", painted(*status)),
+        Status::Pass if !caveats.is_empty() => format!("{count} {} ({caveats})", painted(*status)),
         _ => format!("{count} {}", painted(*status)),
     };
     let simulated = match record.results.iter().filter(|result| result.simulated).count() {
@@ -185,4 +203,39 @@ pub fn tally(record: &Record) -> String {
         count => format!("; {count} of these simulated"),
     };
     counts.iter().map(part).collect::<Vec<_>>().join(", ") + &simulated
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn shown(results: Vec<CaseResult>) -> String {
+        let devices = vec![DeviceRecord { id: "hip:0".into(), ..DeviceRecord::default() }];
+        let record = Record { devices, results, ..Record::default() };
+        printable(&format!("{}\n{}", matrix(&record), tally(&record))).into_owned()
+    }
+
+    #[test]
+    fn a_failure_comes_before_the_cases_that_were_not_run() {
+        let statuses = [Status::NotRun, Status::Pass, Status::Fail];
+        let text = shown(statuses.map(|status| CaseResult::new("s/t/", "hip:0", status)).into());
+        assert!(text.contains("1 FAIL; 1 NOT-RUN; 1 pass") && text.ends_with("1 FAIL, 1 NOT-RUN"), "{text}");
+    }
+
+    #[test]
+    fn a_pass_tells_of_its_notes_and_of_what_went_unchecked() {
+        let pass = |n| CaseResult {
+            unchecked: vec!["hazard".into()],
+            notes: vec![format!("missed by {n}\nat length")],
+            ..CaseResult::new(&format!("s/t/n={n}"), "hip:0", Status::Pass)
+        };
+        let text = shown((1..=NOTES + 2).map(pass).collect());
+        for expected in [
+            "s/t/n=1 and 21 more: unchecked: hazard\ns/t/n=1: note: missed by 1\ns/t/n=2",
+            "missed by 20\nand 2 more notes",
+            "22 pass (22 with a check turned off)",
+        ] {
+            assert!(text.contains(expected), "{text}");
+        }
+    }
 }

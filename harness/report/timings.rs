@@ -1,5 +1,6 @@
 //! The times of a run, as a table for the terminal or for a pull request.
 
+use super::remarks::grouped;
 use super::table::{Grid, escape_markdown};
 use super::terminal;
 use crate::model::record::{CaseResult, Record, Timing, Verdict};
@@ -14,12 +15,14 @@ pub fn for_terminal(record: &Record, older: &str) -> Option<String> {
 
 pub fn markdown(record: &Record, older: &str) -> String {
     let devices: Vec<String> = record.devices.iter().map(terminal::describe).collect();
-    let failed = record.results.iter().filter(|result| !result.status.is_ok());
-    let failed = failed.map(|result| format!("{}: {}", result.status, terminal::title(result)));
+    let mut failed: Vec<_> = record.results.iter().filter(|result| !result.status.is_ok()).collect();
+    failed.sort_by_key(|result| !result.status.is_failure());
+    let failed = failed.into_iter().map(|result| format!("{}: {}", result.status, terminal::title(result)));
     let lost =
         record.lost.iter().map(|lost| format!("lost: {} on {} {}", lost.case, lost.device, lost.reason));
     let items: String = failed
         .chain(lost)
+        .chain(terminal::remarks(record))
         .chain(remarks(record))
         .map(|line| format!("\n- {}", escape_markdown(&line)))
         .collect();
@@ -75,18 +78,7 @@ fn duration(microseconds: f64) -> String {
 
 /// Each doubt and note once, with the cases that it concerns.
 fn remarks(record: &Record) -> Vec<String> {
-    let mut remarks: Vec<(&String, Vec<&str>)> = Vec::new();
-    for (result, timing) in timed(record) {
-        for text in timing.doubts.iter().chain(&timing.notes) {
-            match remarks.iter_mut().find(|(known, _)| *known == text) {
-                Some((_, cases)) => cases.push(&result.case),
-                None => remarks.push((text, vec![&result.case])),
-            }
-        }
-    }
-    let line = |(text, cases): (&String, Vec<&str>)| match cases.len() {
-        1..=2 => format!("{}: {text}", cases.join(" and ")),
-        count => format!("{} and {} more: {text}", cases[0], count - 1),
-    };
-    remarks.into_iter().map(line).collect()
+    grouped(timed(record).flat_map(|(result, timing)| {
+        timing.doubts.iter().chain(&timing.notes).map(|text| (result.case.as_str(), text.clone()))
+    }))
 }

@@ -4,6 +4,7 @@ use crate::measure::Request;
 use crate::model::status::Status;
 use crate::report::terminal;
 use crate::run::{Executor, PlannedCase};
+use crate::support::printable::printable;
 use std::time::Duration;
 
 /// Times one `bench` case on the device, with cold caches.
@@ -31,9 +32,11 @@ impl<'a> Stopwatch<'a> {
                 result.status == Status::Pass,
                 "{} {title}\n{}",
                 result.status,
-                result.message.unwrap_or_default()
+                printable(&result.message.unwrap_or_default())
             );
         }
-        self.executor.time_on_demand(iterations).unwrap_or_else(|fault| panic!("{title}: {fault}"))
+        self.executor
+            .time_on_demand(iterations)
+            .unwrap_or_else(|fault| panic!("{title}: {}", printable(&fault.to_string())))
     }
 }

@@ -7,6 +7,7 @@ use crate::model::status::Status;
 use crate::report::terminal;
 use crate::run::{Action, Executor, GpuLock, PlannedCase, Run};
 use crate::support::exit::ExitError;
+use crate::support::printable::printable;
 use libtest_mimic::{Arguments, Completion, Failed, Trial};
 use std::process::ExitCode;
 use std::sync::{Arc, Mutex};
@@ -17,7 +18,7 @@ pub fn name(result: &CaseResult) -> String {
 
 pub fn run(prepared: Result<Run, ExitError>) -> ExitCode {
     let mut arguments = Arguments::from_args();
-    let failing = |name: &str, message: String| Trial::test(name, move || Err(message.into()));
+    let failing = |name: &str, message: String| Trial::test(name, move || Err(printable(&message).into()));
     let is_stopped = prepared.is_err();
     let (mut trials, cause) = match prepared {
         Ok(run) => (trials(Box::leak(Box::new(run))), "the device has changed".to_owned()),
@@ -86,7 +87,7 @@ impl Pool {
         let results = executor.run(planned);
         self.idle.lock()?.push(executor);
         let own = results.last().ok_or("there is no result")?;
-        let reason = own.message.clone().unwrap_or_default();
+        let reason = printable(own.message.as_deref().unwrap_or_default());
         match own.status {
             Status::Pass => Ok(Completion::Completed),
             Status::Xfail => {

@@ -2,7 +2,6 @@
 
 use crate::cli::output::note;
 use crate::model::record::CaseResult;
-use crate::model::status::Status;
 use crate::report::terminal;
 use indicatif::{ProgressBar, ProgressStyle};
 use std::time::{Duration, Instant};
@@ -27,7 +26,7 @@ impl Progress {
     pub fn finished(&mut self, results: &[CaseResult]) {
         self.bar.inc(1);
         for result in results {
-            let failed = !result.status.is_ok() && result.status != Status::NotRun;
+            let failed = result.status.is_failure();
             if failed || (self.bar.is_hidden() && self.logged.elapsed() >= LOG_INTERVAL) {
                 let (done, total) = (self.bar.position(), self.bar.length().unwrap_or(0));
                 self.note(&format!(

@@ -59,6 +59,11 @@ pub struct Record {
 }
 
 impl Record {
+    /// Whether `result` is of a case that was drawn or given by hand, as all of a hunt's are.
+    pub fn is_ad_hoc(&self, result: &CaseResult) -> bool {
+        result.ad_hoc || self.command == "hunt"
+    }
+
     /// The first device on which no case passed.
     pub fn device_without_pass(&self) -> Option<&DeviceRecord> {
         let passed_on =
@@ -148,6 +153,16 @@ impl CaseResult {
             compiler: self.compiler.as_deref(),
             profile: self.profile.as_deref(),
         }
+    }
+
+    /// A line for each diagnosis that was turned off.
+    pub fn unchecked_lines(&self) -> impl Iterator<Item = String> {
+        self.unchecked.iter().map(|check| format!("unchecked: {check}"))
+    }
+
+    /// The first line of each note.
+    pub fn note_lines(&self) -> impl Iterator<Item = String> {
+        self.notes.iter().map(|note| format!("note: {}", note.lines().next().unwrap_or_default()))
     }
 
     /// A result with nothing but its outcome.

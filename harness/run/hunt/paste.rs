@@ -1,6 +1,6 @@
 //! The lines of a suite with which `run` shows a failure that a hunt found.
 
-use super::quarry::{Draw, Find, Quarry, is_failure, problem};
+use super::quarry::{Draw, Find, Quarry, problem};
 use crate::model::problem::{Domain, Fill, Probe, Value};
 use crate::run::Executor;
 use crate::run::request::SEEDS;
@@ -47,7 +47,7 @@ pub fn paste(
                 (Draw { planned, seed: *seed, probe: None }, Paste { lines, failed: known, tried: known });
             while paste.tried < SEEDS_TRIED && Instant::now() < until && !interrupted() {
                 draw.seed = if paste.tried == 0 { *seed } else { Random(*seed).at(paste.tried) % SEEDS };
-                paste.failed += usize::from(is_failure(draw.run(executor).status));
+                paste.failed += usize::from(draw.run(executor).status.is_failure());
                 paste.tried += 1;
             }
             if paste.failed == SEEDS_TRIED {

@@ -107,8 +107,3 @@ pub struct Find {
     pub draw: Draw,
     pub result: CaseResult,
 }
-
-/// Whether a draw that ended so has shown a bug.
-pub fn is_failure(status: Status) -> bool {
-    !status.is_ok() && status != Status::NotRun
-}

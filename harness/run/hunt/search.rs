@@ -1,7 +1,7 @@
 //! Shares the time of a hunt among its tests, and runs their rounds until it is spent.
 
 use super::draws::{self, Series};
-use super::quarry::{Draw, Find, Quarry, is_failure};
+use super::quarry::{Draw, Find, Quarry};
 use super::tally::Tally;
 use super::{HuntEvent, HuntOptions};
 use crate::backend;
@@ -119,7 +119,7 @@ impl Search<'_> {
             }
             (self.tell)(HuntEvent::Drew(self.start.get_or_init(Instant::now).elapsed()));
             self.tallies()[index].add(&self.quarries[index], round, result.clone());
-            if is_failure(status) {
+            if status.is_failure() {
                 if self.tallies()[index].add_find(round, Find { draw, result: result.clone() }) {
                     (self.tell)(HuntEvent::Found(&result));
                 }

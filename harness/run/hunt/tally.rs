@@ -1,6 +1,6 @@
 //! What the search has learnt about one test on one device.
 
-use super::quarry::{Find, Quarry, is_failure, same_build};
+use super::quarry::{Find, Quarry, same_build};
 use crate::model::id::CaseId;
 use crate::model::record::CaseResult;
 use crate::model::status::Status;
@@ -115,7 +115,7 @@ impl Tally {
     /// The listed cases and then the drawn ones. Each of `shrunk` stands for all the failures of its variant.
     pub fn results(&self, quarry: &Quarry<'_>, shrunk: Vec<CaseResult>) -> Vec<CaseResult> {
         let mut drawn = self.results.clone();
-        drawn.retain(|_, result| !is_failure(result.status));
+        drawn.retain(|_, result| !result.status.is_failure());
         let replaced: HashSet<Key> =
             shrunk.iter().chain(self.finds().map(|find| &find.result)).map(key).collect();
         drawn.retain(|key, _| !replaced.contains(key));
