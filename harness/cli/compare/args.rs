@@ -16,6 +16,9 @@ pub struct Args {
     /// Let the failures that the older record has too leave the exit code 0
     #[arg(long)]
     pub(super) allow_known: bool,
+    /// Let times that cannot be compared leave the exit code 0
+    #[arg(long)]
+    pub(super) allow_uncompared: bool,
     #[command(flatten)]
     pub(super) output: Output,
 }

@@ -6,9 +6,10 @@ use crate::cli::project::Project;
 use crate::model::record::{CaseResult, LostCase, Verdict};
 use crate::model::status::Status;
 use crate::report::{terminal, timings};
-use crate::results::baseline::{Change, Difference, STORED_THRESHOLD};
+use crate::results::baseline::{Change, Difference, STORED_THRESHOLD, Uncompared};
 use crate::results::history::read_record;
 use crate::support::exit::{Exit, ExitError};
+use crate::support::printable::printable;
 use crate::support::wording;
 use serde::Serialize;
 
@@ -21,6 +22,7 @@ struct Summary<'a> {
     lost: &'a [LostCase],
     /// The timed results, each with its verdict against the older record.
     timed: &'a [&'a CaseResult],
+    uncompared: &'a [Uncompared],
 }
 
 pub fn run(args: &Args, project: &Project) -> Result<Exit, ExitError> {
@@ -29,11 +31,18 @@ pub fn run(args: &Args, project: &Project) -> Result<Exit, ExitError> {
         read_record(&args.new).map_err(ExitError::usage)?,
     );
     let threshold = args.threshold.or(project.threshold).unwrap_or(STORED_THRESHOLD);
-    let Difference { new_failures, known_failures, fixed, judged, shared } =
+    let Difference { mut new_failures, known_failures, fixed, mut judged, shared, uncompared } =
         Difference::between(&old, &new, threshold);
-    for (heading, changes) in
-        [("new failures", &new_failures), ("known failures", &known_failures), ("fixed", &fixed)]
-    {
+    new_failures.sort_by_key(|change| !change.result.status.is_failure());
+    let (failures, unrun) =
+        new_failures.split_at(new_failures.partition_point(|change| change.result.status.is_failure()));
+    judged.results.retain(|result| !result.ad_hoc);
+    for (heading, changes) in [
+        ("new failures", failures),
+        ("known failures", &known_failures),
+        ("not run", unrun),
+        ("fixed", &fixed),
+    ] {
         let lines: String = changes.iter().map(line).collect();
         if !lines.is_empty() {
             args.output.say(format_args!("{heading}:\n{lines}"));
@@ -48,6 +57,11 @@ pub fn run(args: &Args, project: &Project) -> Result<Exit, ExitError> {
         args.output.say(format_args!("lost coverage:\n{lost}"));
     }
     timings::for_terminal(&judged, "old").into_iter().for_each(|table| args.output.say(table + "\n"));
+    let gaps: String =
+        uncompared.iter().map(|gap| format!("  {} on {}: {}\n", gap.case, gap.device, gap.reason)).collect();
+    if !gaps.is_empty() {
+        args.output.say(format_args!("times not compared:\n{gaps}"));
+    }
     let timed: Vec<&CaseResult> = judged.results.iter().filter(|result| result.timing.is_some()).collect();
     let slower = timed
         .iter()
@@ -58,10 +72,15 @@ pub fn run(args: &Args, project: &Project) -> Result<Exit, ExitError> {
     } else {
         ""
     };
+    let unchecked: String = [(unrun.len(), "case", "not run"), (uncompared.len(), "time", "not compared")]
+        .iter()
+        .filter(|(count, ..)| *count > 0)
+        .map(|(count, noun, what)| format!(", {} {what}", wording::count(*count, noun)))
+        .collect();
     args.output.say(format_args!(
-        "{} in common{simulated}: {}, {} known, {} fixed, {} lost, {slower} slower",
+        "{} in common{simulated}: {}, {} known, {} fixed, {} lost, {slower} slower{unchecked}",
         wording::count(shared, "result"),
-        wording::count(new_failures.len(), "new failure"),
+        wording::count(failures.len(), "new failure"),
         known_failures.len(),
         fixed.len(),
         judged.lost.len(),
@@ -73,16 +92,22 @@ pub fn run(args: &Args, project: &Project) -> Result<Exit, ExitError> {
         fixed: &fixed,
         lost: &judged.lost,
         timed: &timed,
+        uncompared: &uncompared,
     };
     args.output.json(&summary)?;
     let known = if args.allow_known { 0 } else { known_failures.len() };
     if new_failures.len() + known + judged.lost.len() + slower > 0 {
         Ok(Exit::Failed)
-    } else if shared == 0 || !new.results.iter().any(|result| result.status == Status::Pass) {
+    } else if shared == 0 || !judged.results.iter().any(|result| result.status == Status::Pass) {
         note("error: nothing was compared: the records have no passing case in common");
         Ok(Exit::Machine)
-    } else if let Some(device) = new.device_without_pass() {
+    } else if let Some(device) = judged.device_without_pass() {
         note(format_args!("error: no case passed on {} in {}", device.id, args.new.display()));
+        Ok(Exit::Machine)
+    } else if let Some(gap) = uncompared.iter().find(|gap| gap.incomplete && !args.allow_uncompared) {
+        let Uncompared { case, device, reason, .. } = gap;
+        note(format_args!("error: speed went unchecked, as for {case} on {device}: {reason}"));
+        note("--allow-uncompared accepts that");
         Ok(Exit::Machine)
     } else {
         Ok(Exit::Success)
@@ -95,7 +120,7 @@ fn line(Change { result, was }: &Change) -> String {
         .message
         .as_deref()
         .and_then(|message| message.lines().next())
-        .map(|line| format!("\n      {line}"));
+        .map(|line| format!("\n      {}", printable(line)));
     format!(
         "  {} {}{was}{}\n",
         terminal::painted(result.status),

@@ -19,8 +19,10 @@ pub fn lost<'a>(
     device: &str,
     results: impl Iterator<Item = &'a CaseResult>,
 ) -> Vec<LostCase> {
-    let now: HashMap<&CaseId, &CaseResult> =
-        results.filter(|result| !result.alternative).map(|result| (&result.case, result)).collect();
+    let now: HashMap<&CaseId, &CaseResult> = results
+        .filter(|result| !result.alternative && !result.ad_hoc)
+        .map(|result| (&result.case, result))
+        .collect();
     let mut reasons = BTreeMap::new();
     for before in covered {
         let why = |result: &CaseResult| {

@@ -2,6 +2,7 @@
 
 use super::coverage::{Covered, lost};
 use super::stored::{Baseline, SavedTime};
+use super::uncompared::{Uncompared, uncompared};
 use crate::model::record::{CaseResult, DeviceRecord, Record, Verdict};
 use crate::model::status::Status;
 use serde::Serialize;
@@ -25,12 +26,15 @@ pub struct Difference {
     pub judged: Record,
     /// How many results the two have in common.
     pub shared: usize,
+    /// The times that the two should have in common, and that could not be compared.
+    pub uncompared: Vec<Uncompared>,
 }
 
 impl Difference {
     pub fn between(old: &Record, new: &Record, threshold: f64) -> Self {
         let mut difference = Self::default();
         let mut judged = Record { lost: Vec::new(), saved: false, ..new.clone() };
+        judged.results.iter_mut().for_each(|result| result.ad_hoc = new.is_ad_hoc(result));
         let mut unpaired: Vec<&DeviceRecord> = old.devices.iter().collect();
         for device in &new.devices {
             let partner = take_partner(&mut unpaired, device);
@@ -42,7 +46,21 @@ impl Difference {
                 .iter()
                 .filter(|result| result.timing.as_ref().is_some_and(|timing| timing.doubts.is_empty()));
             let times: Baseline = rows.filter_map(|result| SavedTime::of(result, partner?, "")).collect();
+            let drawn = old.results.iter().filter(|result| {
+                old.is_ad_hoc(result) && partner.is_some_and(|partner| partner.id == result.device)
+            });
+            let drawn: HashMap<_, Status> =
+                drawn.map(|result| (result.key().on_any_device(), result.status)).collect();
             for result in judged.results.iter_mut().filter(|result| result.device == device.id) {
+                if result.ad_hoc {
+                    // Its failure counts. Its pass mends nothing, and its time is compared with none.
+                    let was = drawn.get(&result.key().on_any_device()).copied();
+                    if !result.status.is_ok() {
+                        difference.note(result, was);
+                    }
+                    result.timing = None;
+                    continue;
+                }
                 let was = statuses.get(&result.key().on_any_device()).copied();
                 difference.note(result, was);
                 let (Some(row), Some(timing)) = (SavedTime::of(result, device, ""), &mut result.timing)
@@ -57,6 +75,8 @@ impl Difference {
                     _ => times.judge(&row, timing, threshold),
                 }
             }
+            let now: Vec<&CaseResult> = on(&judged, device).collect();
+            difference.uncompared.extend(uncompared(&before, &now));
             judged.lost.extend(lost(&covered(before.into_iter()), &device.id, on(new, device)));
         }
         for device in unpaired {
@@ -66,9 +86,9 @@ impl Difference {
     }
 
     fn note(&mut self, result: &CaseResult, was: Option<Status>) {
-        self.shared += usize::from(was.is_some());
+        self.shared += usize::from(was.is_some() && !result.ad_hoc);
         let list = match (result.status, was) {
-            (Status::Pass, Some(was)) if !was.is_ok() && was != Status::NotRun => &mut self.fixed,
+            (Status::Pass, Some(was)) if was.is_failure() => &mut self.fixed,
             (now, _) if now.is_ok() => return,
             (now, was) if was == Some(now) && now != Status::NotRun => &mut self.known_failures,
             _ => &mut self.new_failures,
@@ -89,8 +109,9 @@ fn take_partner<'a>(unpaired: &mut Vec<&'a DeviceRecord>, device: &DeviceRecord)
     Some(unpaired.remove(index))
 }
 
+/// A device's results, without the ad hoc ones.
 fn on<'a>(record: &'a Record, device: &'a DeviceRecord) -> impl Iterator<Item = &'a CaseResult> {
-    record.results.iter().filter(|result| result.device == device.id)
+    record.results.iter().filter(|result| result.device == device.id && !record.is_ad_hoc(result))
 }
 
 fn covered<'a>(results: impl Iterator<Item = &'a CaseResult>) -> Vec<Covered> {

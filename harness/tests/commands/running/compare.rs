@@ -46,7 +46,15 @@ fn the_exit_code_says_whether_anything_got_worse() {
         ("card", &["a pass 101", "b pass"][..], &[][..], 0, "same"),
         ("card", &["a pass 110", "b pass"], &[], 1, "slower"),
         ("card", &["a pass 110", "b pass"], &["--threshold", "15"], 0, "same"),
-        ("other", &["a pass 110", "b pass"], &[], 0, "another kind of card"),
+        ("other", &["a pass 110", "b pass"], &[], 3, "another kind of card"),
+        ("other", &["a pass 110", "b pass"], &["--allow-uncompared"], 0, "1 time not compared"),
+        (
+            "card",
+            &["a not-run", "b crash"],
+            &[],
+            1,
+            "1 new failure, 0 known, 0 fixed, 0 lost, 0 slower, 1 case not run",
+        ),
         ("sim", &["a pass", "b pass"], &[], 1, "is now missing"),
         ("card", &old, &[], 1, "1 known"),
         ("card", &old, &["--allow-known"], 0, "1 known"),
@@ -57,6 +65,73 @@ fn the_exit_code_says_whether_anything_got_worse() {
         .exits(3)
         .says("nothing was compared");
     compare("{".into(), record("card", &old), &[]).exits(2).says("old.json");
+}
+
+/// `record` with `fields` added to the object at `place` in each of the chosen results.
+fn altered(record: &str, results: &[usize], place: &str, fields: &Value) -> String {
+    let mut record: Value = serde_json::from_str(record).unwrap();
+    for index in results {
+        let object = record["results"][index].pointer_mut(place).unwrap().as_object_mut().unwrap();
+        object.extend(fields.as_object().unwrap().clone());
+    }
+    record.to_string()
+}
+
+#[test]
+fn speed_that_went_unchecked_is_not_green() {
+    let bench = record("card", &["a pass 100", "b pass 100"]);
+    for (place, fields, [one, both], [one_older, both_older], reason) in [
+        ("/timing", json!({"method": "stream-cold"}), [3, 3], [3, 3], "was timed by"),
+        ("/timing", json!({"inputs": "i0"}), [3, 3], [3, 3], "other types, shapes or fills"),
+        ("/timing", json!({"doubts": ["too hot"]}), [0, 3], [0, 3], "is in doubt: too hot"),
+        ("", json!({"profile": "debug"}), [3, 3], [3, 3], "another build"),
+        ("", json!({"timing": null}), [3, 3], [0, 3], "did not time it"),
+    ] {
+        for (results, code, code_if_older) in [(&[0][..], one, one_older), (&[0, 1], both, both_older)] {
+            let other = altered(&bench, results, place, &fields);
+            let json = compare(bench.clone(), other.clone(), &[]).exits(code).says(reason).json();
+            assert_eq!(column(&json["uncompared"], "case").len(), results.len());
+            compare(other, bench.clone(), &[]).exits(code_if_older).says(reason);
+        }
+    }
+    compare(record("card", &["a pass 100"]), bench, &[]).exits(0).says("1 time not compared");
+}
+
+#[test]
+fn an_ad_hoc_result_counts_only_when_it_fails() {
+    let second_is_ad_hoc =
+        |results: &[&str]| altered(&record("card", results), &[1], "", &json!({"ad_hoc": true}));
+    let listed = |results: &[&str]| record("card", results);
+    let passes = ["a pass", "b pass"];
+    compare(second_is_ad_hoc(&passes), listed(&["a pass"]), &[]).exits(0).says("0 lost");
+    compare(listed(&passes), second_is_ad_hoc(&passes), &[]).exits(1).says("1 lost");
+    compare(listed(&["a pass", "b fail"]), second_is_ad_hoc(&passes), &[]).says("0 fixed");
+    compare(second_is_ad_hoc(&["a pass", "b fail"]), listed(&passes), &[]).exits(0).says("0 fixed");
+    compare(listed(&["a pass"]), second_is_ad_hoc(&["a pass", "b fail"]), &[]).exits(1).says("1 new failure");
+    let hunt = listed(&passes).replacen('{', r#"{"command": "hunt","#, 1);
+    compare(hunt.clone(), hunt, &[]).exits(3).says("nothing was compared");
+}
+
+#[test]
+fn control_characters_reach_no_stream_and_our_colours_do() {
+    let odd = "\u{1b}]0;title\u{7}\u{1b}[2J\u{9b}2J\r";
+    let fields = json!({"case": odd, "variant": odd, "message": odd});
+    let sandbox = Sandbox::new();
+    sandbox.write("a.json", altered(&record("card", &["a fail"]), &[0], "", &fields));
+    let ours = "\u{1b}[31m\u{1b}[1mFAIL\u{1b}[0m";
+    for (args, is_painted) in [
+        (&["a.json", "a.json"][..], true),
+        (&["a.json", "a.json", "--json", "-"], true),
+        (&["a.json", odd], false),
+        (&["a.json", "a.json", odd], false),
+    ] {
+        let ran = Ran::of(
+            sandbox.command(&["compare"]).args(args).env_remove("NO_COLOR").env("CLICOLOR_FORCE", "1"),
+        );
+        let text = ran.stdout + &ran.stderr;
+        assert_eq!(text.contains(ours), is_painted, "{text:?}");
+        assert!(!text.replace(ours, "").contains(|c: char| c.is_control() && c != '\n'), "{text:?}");
+    }
 }
 
 #[test]
