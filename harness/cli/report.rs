@@ -4,11 +4,12 @@ use super::history_folder::HistoryFolder;
 use crate::cli::output::{self, Output};
 use crate::cli::project::Project;
 use crate::fleet::Fleet;
-use crate::report::site::{self, Expected, LastNight};
+use crate::report::site::{self, Expected, Folder, LastNight};
 use crate::results::history::Timeline;
 use crate::support::exit::{Exit, ExitError};
+use crate::support::shell;
 use serde_json::json;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -44,9 +45,19 @@ pub fn run(args: Args, project: &Project) -> Result<Exit, ExitError> {
         return Err(ExitError::usage("nothing to write; give --out DIR, --markdown, --bencher or --json"));
     }
 
-    let timeline = Timeline::load(&history);
+    let folder = out.as_deref().map(Folder::open).transpose()?;
+    let timeline = Timeline::load(&history, None);
     for problem in &timeline.unreadable {
         output::note(format_args!("warning: {problem}; passing over it"));
+    }
+    for record in &timeline.misdated {
+        output::note(format_args!("warning: {}: {}", record.path.display(), record.cause));
+    }
+    for night in &timeline.unjudged {
+        let (label, folder) = (&night.label, shell::quoted(&night.folder.to_string_lossy()));
+        output::note(format_args!(
+            "warning: night {label} has no verdict; if it has stopped, `wavecheck fleet --merge {folder}` judges it"
+        ));
     }
     let fleet = project.nightly.as_ref().map(Fleet::expected).unwrap_or_default();
     let mut retired = args.retired;
@@ -55,8 +66,8 @@ pub fn run(args: Args, project: &Project) -> Result<Exit, ExitError> {
         .ok_or_else(|| ExitError::machine(format!("{} holds no readable record", history.display())))?;
     let changes = site::changes(&timeline);
     let mut said = format!("{}: {}", last_night.title(), last_night.headline().0);
-    if let Some(out) = out {
-        site::build(&last_night, &changes, &out)?;
+    if let Some((out, folder)) = out.zip(folder) {
+        site::build(&last_night, &changes, folder)?;
         said += &format!("\nthe site is at {}", out.join("index.html").display());
     }
     if let Some(path) = &args.markdown {
@@ -66,16 +77,20 @@ pub fn run(args: Args, project: &Project) -> Result<Exit, ExitError> {
         output::write(path, &format!("{:#}\n", site::bencher(&last_night)))?;
     }
     args.output.say(said);
-    let unreadable = timeline
-        .unreadable
-        .iter()
-        .map(|problem| json!({"path": problem.path.to_string_lossy(), "cause": problem.cause}));
+    let problem = |path: &Path, cause: &str| json!({"path": path.to_string_lossy(), "cause": cause});
+    let unreadable = timeline.unreadable.iter().map(|record| problem(&record.path, &record.cause));
+    let misdated = timeline.misdated.iter().map(|record| problem(&record.path, &record.cause));
+    let unjudged = timeline.unjudged.iter().map(
+        |night| json!({"label": night.label, "date": night.date, "folder": night.folder.to_string_lossy()}),
+    );
     args.output.json(&json!({
         "changes": changes,
         "last_night": last_night.title(),
         "concerns": last_night.concerns(),
         "silent": last_night.silent().collect::<Vec<_>>(),
         "unreadable": unreadable.collect::<Vec<_>>(),
+        "misdated": misdated.collect::<Vec<_>>(),
+        "unjudged": unjudged.collect::<Vec<_>>(),
     }))?;
     Ok(Exit::Success)
 }

@@ -2,7 +2,7 @@
 
 use crate::fleet::slurm::Queue;
 use crate::fleet::{Fleet, Night, NightResult};
-use crate::report::site::{self, Expected, LastNight};
+use crate::report::site::{self, Expected, Folder, LastNight};
 use crate::results::history::Timeline;
 use crate::support::exit::ExitError;
 use std::path::PathBuf;
@@ -19,14 +19,14 @@ pub fn conclude(night: &Night, queue: &Queue, configured: Option<&Fleet>) -> Res
 }
 
 fn build_site(night: &Night, configured: Option<&Fleet>) -> Result<PathBuf, ExitError> {
-    let _lock = night.lock();
-    let timeline = Timeline::load(&night.history);
+    let path = night.plan.project.join(&night.plan.site);
+    let folder = Folder::open(&path)?;
+    let timeline = Timeline::load(&night.history, Some(&night.folder()));
     // The site shows the whole fleet, even where `--machine` ran a part of it.
     let fleet = configured.unwrap_or(&night.plan.fleet);
     let is_retired = |name: &String| fleet.machines.iter().all(|machine| machine.name != *name);
     let retired = timeline.machines.iter().map(|machine| machine.name.clone()).filter(is_retired).collect();
     let last_night = LastNight::of(&timeline, &Expected { fleet: fleet.expected(), retired })?;
     let last_night = last_night.ok_or_else(|| ExitError::machine("the history holds no readable record"))?;
-    let folder = night.plan.project.join(&night.plan.site);
-    site::build(&last_night, &site::changes(&timeline), &folder).map(|()| folder)
+    site::build(&last_night, &site::changes(&timeline), folder).map(|()| path)
 }

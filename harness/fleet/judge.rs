@@ -8,14 +8,13 @@ use crate::model::id::CaseId;
 use crate::model::record::{self, CaseResult, Record};
 use crate::model::status::Status;
 use crate::results::baseline::{Change, Difference, STORED_THRESHOLD};
+use crate::results::history::NIGHT_VERDICT;
 use crate::run::{exit_for, is_cut_short, unmet_requirement};
 use crate::support::exit::{Exit, ExitError};
 use crate::support::wording;
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, HashSet};
 use std::path::PathBuf;
-
-const FILE: &str = "verdict.json";
 
 /// How a night went.
 #[derive(Debug, Serialize, Deserialize)]
@@ -108,7 +107,7 @@ impl NightResult {
                 if is_owed || !record.lost.is_empty() {
                     outcome.judge(stage, &record, machine.require_baseline);
                     let path = previous::path(night, machine, stage);
-                    night.save(&path, &record)?;
+                    night.save_record(&path, &record)?;
                     outcome.records.push(path);
                 }
             }
@@ -142,11 +141,11 @@ impl NightResult {
 
     /// Saves this result for `fleet --wait` to read.
     pub fn save(&self, night: &Night) -> Result<(), ExitError> {
-        night.save(FILE, self).map(|()| night.prune(FILE))
+        night.save(NIGHT_VERDICT, self).map(|()| night.prune(NIGHT_VERDICT))
     }
 
     pub fn load(night: &Night) -> Option<Self> {
-        night.load(FILE)
+        night.load(NIGHT_VERDICT)
     }
 }
 
@@ -197,7 +196,7 @@ impl MachineResult {
 
     /// Lists what a hunt found. It draws other cases each night, so one that it misses is neither fixed nor lost.
     fn list_finds(&mut self, before: &Record, record: &Record) {
-        let failed = |result: &&CaseResult| !result.status.is_ok() && result.status != Status::NotRun;
+        let failed = |result: &&CaseResult| result.status.is_failure();
         let known: HashSet<_> = before
             .results
             .iter()

@@ -45,10 +45,12 @@ pub fn merge(plan: &Plan, machine: &Machine, stage: Stage, outputs: Vec<ShardOut
             .extend(part.results.into_iter().map(|result| CaseResult { device: device.clone(), ..result }));
         record.lost.extend(part.lost.into_iter().map(|lost| LostCase { device: device.clone(), ..lost }));
     }
-    // A hunt owes no case. It puts a smaller case in the place of a listed one that fails.
     if stage == Stage::Hunt {
         keep_the_worst_of_each(&mut record.results);
-        return Merged { record, lost, reported };
+        // A hunt that ended owes no case. It puts a smaller case in the place of a listed one that fails.
+        if lost.is_empty() {
+            return Merged { record, lost, reported };
+        }
     }
     let why = match lost.is_empty() {
         true => "no shard ran this case; the suites may have changed during the night".to_owned(),
@@ -60,6 +62,7 @@ pub fn merge(plan: &Plan, machine: &Machine, stage: Stage, outputs: Vec<ShardOut
         plan.cases(stage).iter().filter(|case| !ran.contains(case.as_str())).map(|case| CaseResult {
             simulated: !machine.backend().is_hardware(),
             message: Some(why.clone()),
+            ad_hoc: stage == Stage::Hunt,
             ..CaseResult::new(case, &device, Status::NotRun)
         });
     record.results.extend(missing.collect::<Vec<_>>());
@@ -199,6 +202,14 @@ mod tests {
             merged.record.results.last().map(|result| (&*result.case, result.status)),
             Some(("s/t/n=4", Status::NotRun))
         );
+    }
+
+    #[test]
+    fn a_hunt_whose_shard_was_lost_leaves_a_trace_in_its_record() {
+        let plan = night("targets = 'gfx90a'\nhunt = '1m'", "history".as_ref()).plan;
+        let output = ShardOutput { record: None, cause: Some("it never started".into()) };
+        let merged = merge(&plan, &plan.fleet.machines[0], Stage::Hunt, vec![output]);
+        assert_eq!(statuses(&merged), [Status::NotRun; 4]);
     }
 
     #[test]

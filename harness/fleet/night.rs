@@ -4,6 +4,8 @@
 
 use super::{Fleet, Machine};
 use crate::model::id::CaseId;
+use crate::model::record::Record;
+use crate::results::history::{NIGHT_MACHINES, NIGHT_PLAN, NIGHTS, write_record};
 use crate::support::exit::ExitError;
 use crate::support::files;
 use jiff::Timestamp;
@@ -13,9 +15,6 @@ use std::fs;
 use std::hash::{BuildHasher, RandomState};
 use std::path::{Path, PathBuf};
 
-/// Hidden, so that reports read the merged records and not the shards' as well.
-const NIGHTS: &str = ".nights";
-const PLAN: &str = "night.json";
 const LARGEST_FILE: u64 = 256 << 20;
 /// How many nights keep their logs.
 const KEPT: usize = 100;
@@ -97,7 +96,7 @@ impl Night {
         for machine in &self.plan.fleet.machines {
             self.write(&self.script(machine), &script(machine))?;
         }
-        self.save(PLAN, &self.plan)
+        self.save(NIGHT_PLAN, &self.plan)
     }
 
     pub fn open(folder: &Path) -> Result<Self, ExitError> {
@@ -105,7 +104,7 @@ impl Night {
             ExitError::usage(format!("{} is not a night in a history's {NIGHTS}: {cause}", folder.display()))
         };
         let folder = folder.canonicalize().map_err(|error| odd(&error))?;
-        let text = files::read_text(&folder.join(PLAN), LARGEST_FILE).map_err(|error| odd(&error))?;
+        let text = files::read_text(&folder.join(NIGHT_PLAN), LARGEST_FILE).map_err(|error| odd(&error))?;
         let plan = serde_json::from_str(&text).map_err(|error| odd(&error))?;
         let history = folder.parent().filter(|nights| nights.ends_with(NIGHTS)).and_then(Path::parent);
         let history = history.ok_or_else(|| odd(&"it has been moved"))?.to_owned();
@@ -123,7 +122,7 @@ impl Night {
 
     /// A machine's own folder, relative to [`Night::folder`].
     pub fn place(machine: &Machine) -> PathBuf {
-        Path::new("machines").join(machine.slug())
+        Path::new(NIGHT_MACHINES).join(machine.slug())
     }
 
     /// `name` in a machine's own folder.
@@ -159,14 +158,12 @@ impl Night {
         self.write(&self.folder().join(name), &(text + "\n"))
     }
 
-    pub fn load<T: serde::de::DeserializeOwned>(&self, name: &str) -> Option<T> {
-        serde_json::from_str(&files::read_text(&self.folder().join(name), LARGEST_FILE).ok()?).ok()
+    pub fn save_record(&self, path: &Path, record: &Record) -> Result<(), ExitError> {
+        write_record(path, record).map_err(|error| self.unwritable(&error))
     }
 
-    /// Keeps two machines from building the site at once, where the file system has locks.
-    pub fn lock(&self) -> Option<fs::File> {
-        let path = self.history.join(NIGHTS).join("lock");
-        fs::File::options().create(true).append(true).open(path).ok().filter(|file| file.lock().is_ok())
+    pub fn load<T: serde::de::DeserializeOwned>(&self, name: &str) -> Option<T> {
+        serde_json::from_str(&files::read_text(&self.folder().join(name), LARGEST_FILE).ok()?).ok()
     }
 
     /// Removes the folders of old nights that were merged, which is shown by a file named `proof`.
@@ -181,9 +178,11 @@ impl Night {
     }
 
     fn write(&self, path: &Path, text: &str) -> Result<(), ExitError> {
-        files::replace(path, text.as_bytes()).map_err(|error| {
-            ExitError::machine(format!("cannot write to the history {}: {error}", self.history.display()))
-        })
+        files::replace(path, text.as_bytes()).map_err(|error| self.unwritable(&error))
+    }
+
+    fn unwritable(&self, error: &std::io::Error) -> ExitError {
+        ExitError::machine(format!("cannot write to the history {}: {error}", self.history.display()))
     }
 }
 

@@ -3,7 +3,7 @@
 use super::{Machine, Night, Stage};
 use crate::model::record::{CaseResult, Record};
 use crate::model::status::Status;
-use crate::results::history::read_record;
+use crate::results::history::{is_misdated, read_record};
 use std::collections::HashSet;
 use std::path::PathBuf;
 
@@ -20,8 +20,18 @@ pub fn read(night: &Night, machine: &Machine, stage: Stage, notes: &mut Vec<Stri
     let (tonight, ending) = (path(night, machine, stage), format!("-{}.json", stage.name()));
     let paths = std::fs::read_dir(night.records_folder(machine)).ok()?.flatten().map(|entry| entry.path());
     let mut paths: Vec<PathBuf> =
-        paths.filter(|path| *path < tonight && path.to_string_lossy().ends_with(&ending)).collect();
+        paths.filter(|path| *path != tonight && path.to_string_lossy().ends_with(&ending)).collect();
     paths.sort();
+    let later = paths.split_off(paths.partition_point(|path| *path < tonight));
+    // A later night that has really run is no predecessor. One from the future may be.
+    let is_ahead = |path: &PathBuf| read_record(path).is_ok_and(|record| is_misdated(&record));
+    let misdated: Vec<PathBuf> = later.into_iter().filter(is_ahead).collect();
+    match misdated.last() {
+        // If this clock has fallen back, every earlier night is among these.
+        Some(_) if paths.is_empty() => paths = misdated,
+        Some(last) => notes.push(format!("the record {} is dated in the future", last.display())),
+        None => {}
+    }
     let records = paths.iter().rev().take(NIGHTS_BACK).map(|path| read_record(path));
     fill_not_run(
         records.filter_map(|record| record.inspect_err(|damage| notes.push(damage.to_string())).ok()),
@@ -58,6 +68,23 @@ fn fill_not_run(mut records: impl Iterator<Item = Record>) -> Option<Record> {
 mod tests {
     use super::*;
     use crate::model::record::DeviceRecord;
+
+    #[test]
+    fn a_night_from_the_future_is_the_night_before_only_if_no_other_is() {
+        let history = tempfile::tempdir().unwrap();
+        let tonight = crate::fleet::night::tests::night("targets = 'gfx90a'", history.path());
+        let machine = &tonight.plan.fleet.machines[0];
+        for (year, warnings) in [(2999, 0), (2001, 1)] {
+            let date = format!("{year}-01-01T00:00:00Z").parse().ok();
+            let record =
+                Record { format: 1, date, devices: vec![DeviceRecord::default()], ..Record::default() };
+            let path = tonight.records_folder(machine).join(format!("{year}0101-run.json"));
+            tonight.save_record(&path, &record).unwrap();
+            let mut notes = Vec::new();
+            assert_eq!(read(&tonight, machine, Stage::Run, &mut notes).unwrap().date, date);
+            assert_eq!(notes.len(), warnings);
+        }
+    }
 
     #[test]
     fn looks_past_the_nights_that_did_not_run_a_case() {

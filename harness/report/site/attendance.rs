@@ -81,9 +81,14 @@ pub fn columns(timeline: &Timeline, night: usize, expected: &Expected) -> Vec<Co
             covering.extend(now.verified.then_some(machine));
         } else if machine.names().any(|name| expected.retired.contains(name)) {
             continue;
+        } else if (0..timeline.nights.len()).all(|night| report(night).is_none()) {
+            // It has only ever run ad hoc cases, so nothing is expected of it.
+            if timeline.tracks().all(|(_, track)| track.machine != index || track.on(night).is_empty()) {
+                continue;
+            }
         } else {
             let seen = (0..timeline.nights.len()).filter(|other| report(*other).is_some());
-            column.previous = seen.max_by_key(|other| timeline.nights[*other].date);
+            column.previous = seen.max_by_key(|other| timeline.nights[*other].recency());
             column.silent = column.previous.map(|last| &timeline.nights[last]).map(|last| match last.date {
                 Some(_) => format!("last seen on {}, at {}", words::day(last.date), last.label),
                 None => format!("last seen at {}", last.label),

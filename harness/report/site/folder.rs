@@ -10,8 +10,11 @@ use std::sync::{Mutex, PoisonError};
 
 /// Lists the site's files, one a line.
 const MANIFEST: &str = ".wavecheck-site";
+const LOCK: &str = ".wavecheck-lock";
 
 pub struct Folder {
+    /// Held until the build ends.
+    _lock: File,
     root: PathBuf,
     earlier: String,
     /// Each file is listed before it is written, so that a killed build leaves none unaccounted for.
@@ -20,19 +23,27 @@ pub struct Folder {
 }
 
 impl Folder {
+    /// Waits for any other build in `root` to end. Open it before reading the history,
+    /// so that the build which ends last also has the latest records.
     pub fn open(root: &Path) -> Result<Self, ExitError> {
         let path = root.join(MANIFEST);
-        if !path.exists() && root.join("index.html").exists() {
+        // Another build writes the manifest first, so the page must be looked for first.
+        if root.join("index.html").exists() && !path.exists() {
             let root = root.display();
             return Err(ExitError::usage(format!(
                 "{root} holds an index.html that wavecheck did not write; choose another folder"
             )));
         }
-        let manifest =
-            fs::create_dir_all(root).and_then(|()| File::options().create(true).append(true).open(&path));
-        let manifest = manifest.map_err(|error| cannot_write(root, &error))?;
-        let earlier = fs::read_to_string(&path).unwrap_or_default();
-        Ok(Self { root: root.to_owned(), earlier, manifest, written: Mutex::default() })
+        let open = |path: &Path| {
+            let file =
+                fs::create_dir_all(root).and_then(|()| File::options().create(true).append(true).open(path));
+            file.map_err(|error| cannot_write(root, &error))
+        };
+        let lock = open(&root.join(LOCK))?;
+        // A file system without locks can still hold a site.
+        let _ = lock.lock();
+        let (manifest, earlier) = (open(&path)?, fs::read_to_string(&path).unwrap_or_default());
+        Ok(Self { _lock: lock, root: root.to_owned(), earlier, manifest, written: Mutex::default() })
     }
 
     /// Writes the file at `name`, a relative path. It does not wait for the disk: a site can be built again.

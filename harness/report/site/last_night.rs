@@ -8,9 +8,11 @@ use crate::model::id::CaseId;
 use crate::model::status::Status;
 use crate::results::history::{Case, Sample, Timeline, Track};
 use crate::support::exit::ExitError;
+use crate::support::printable::printable_line;
 use crate::support::wording;
 use serde::Serialize;
 use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
 
 /// How long a step stays on the front page.
 const RECENT_NIGHTS: usize = 10;
@@ -79,7 +81,8 @@ impl<'a> LastNight<'a> {
     /// A track's state last night. The sample of a missing case is its result of the night before.
     pub(super) fn state<'t>(&self, track: &'t Track) -> Option<(State, &'t Sample)> {
         worst(track.on(self.night)).or_else(|| {
-            let result = track.on(self.previous(track)?).iter().find(|sample| !sample.outcome.lost)?;
+            let is_coverage = |sample: &&Sample| !sample.outcome.lost && !sample.outcome.ad_hoc;
+            let result = track.on(self.previous(track)?).iter().find(is_coverage)?;
             Some((State::Missing, result))
         })
     }
@@ -88,7 +91,8 @@ impl<'a> LastNight<'a> {
     pub(super) fn is_current(&self, track: &Track) -> bool {
         let column = self.columns.iter().find(|column| column.machine == Some(track.machine));
         let previous = column.and_then(|column| column.previous);
-        [self.night].into_iter().chain(previous).any(|night| !track.on(night).is_empty())
+        let covered = |night| track.on(night).iter().any(|sample| !sample.outcome.ad_hoc);
+        !track.on(self.night).is_empty() || previous.is_some_and(covered)
     }
 
     /// The night that a track's last night is compared with, if its machine reported.
@@ -117,10 +121,11 @@ impl<'a> LastNight<'a> {
         let counts = [
             (cases(|state| matches!(state, State::Failed(_))), "result", "failed"),
             (cases(|state| state == State::Slower), "result", "slower than the baseline"),
-            (cases(|state| state == State::WorkerError), "case", "lost"),
+            (cases(|state| state == State::Lost), "case", "lost"),
             (cases(|state| state == State::NotRun), "case", "not run"),
             (cases(|state| state == State::Missing), "case", "missing"),
             (self.timeline.unreadable.len(), "record", "unreadable"),
+            (self.timeline.misdated.len(), "record", "dated in the future"),
         ];
         let machines = self.columns.iter().filter_map(|column| match column {
             Column { silent: Some(_), title, .. } => Some(format!("{title} did not report")),
@@ -133,7 +138,10 @@ impl<'a> LastNight<'a> {
             let (missing, title) = (report.shards.missing(), &self.timeline.machines[*machine].title);
             (missing > 0).then(|| format!("{} of {title} did not report", wording::count(missing, "shard")))
         });
-        machines
+        let unjudged = self.timeline.unjudged.iter();
+        unjudged
+            .map(|night| format!("night {} is still running or was cut short", night.label))
+            .chain(machines)
             .chain(shards)
             .chain(counts.map(|(count, noun, what)| format!("{} {what}", wording::count(count, noun))))
             .collect()
@@ -161,6 +169,17 @@ impl<'a> LastNight<'a> {
     pub(super) fn recent<'c>(&self, changes: &'c [Change]) -> Vec<&'c Change> {
         let nights = self.night.saturating_sub(RECENT_NIGHTS - 1)..=self.night;
         timings::latest_first(changes.iter().filter(|change| nights.contains(&change.night)))
+    }
+
+    /// The records that could not be read or are dated in the future, each with what is wrong.
+    /// It gives only their names, since a path may name a user and a site is public.
+    pub(super) fn odd_records(&self) -> Vec<[String; 2]> {
+        let unreadable = self.timeline.unreadable.iter().map(|record| (&record.path, &record.cause));
+        let misdated = self.timeline.misdated.iter().map(|record| (&record.path, &record.cause));
+        let shown = |(path, cause): (&PathBuf, &String)| {
+            [&*path.file_name().unwrap_or_default().to_string_lossy(), cause].map(printable_line)
+        };
+        unreadable.chain(misdated).map(shown).collect()
     }
 
     /// The title of the night.

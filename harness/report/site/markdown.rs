@@ -21,13 +21,8 @@ pub fn markdown(last_night: &LastNight, changes: &[Change]) -> String {
         vec![column.title.clone(), results, column.facts.join(", ")]
     });
     text += &section("Machines", &["Machine", "Results", "Ran"], machines.collect());
-    let unreadable = last_night.timeline.unreadable.iter().map(|problem| {
-        vec![
-            problem.path.file_name().unwrap_or_default().to_string_lossy().into_owned(),
-            problem.cause.clone(),
-        ]
-    });
-    text += &section("Unreadable records", &["File", "Cause"], unreadable.collect());
+    let records = last_night.odd_records().into_iter().map(Vec::from).collect();
+    text += &section("Records that need mending", &["File", "Cause"], records);
 
     let item = |item: &Item| {
         [item.case.as_str(), item.machine, item.badge.word, &item.text].map(str::to_owned).to_vec()

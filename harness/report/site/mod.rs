@@ -14,6 +14,7 @@ mod words;
 
 pub use attendance::{Expected, ExpectedDevice};
 pub use bencher::bencher;
+pub use folder::Folder;
 pub use last_night::LastNight;
 pub use markdown::markdown;
 pub use pages::build;

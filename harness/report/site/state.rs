@@ -15,11 +15,11 @@ pub enum State {
     Xfail,
     /// It had a result the night before.
     Missing,
+    NotRun,
     /// Right, but slower than its baseline.
     Slower,
     /// It used to pass, and its run failed because it is now missing, skipped, xfail or falling back.
-    WorkerError,
-    NotRun,
+    Lost,
     Failed(Status),
 }
 
@@ -34,7 +34,7 @@ pub struct Badge {
 impl State {
     pub fn of(outcome: &Outcome) -> Self {
         match outcome.status {
-            _ if outcome.lost => Self::WorkerError,
+            _ if outcome.lost => Self::Lost,
             Status::Pass if outcome.regressed => Self::Slower,
             Status::Pass if outcome.is_imported() => Self::Imported,
             Status::Pass if outcome.fallback => Self::Fallback,
@@ -48,7 +48,7 @@ impl State {
 
     /// Whether someone should act on it.
     pub fn is_problem(self) -> bool {
-        self >= Self::Slower
+        self >= Self::NotRun
     }
 
     pub fn badge(self) -> Badge {
@@ -60,7 +60,7 @@ impl State {
             Self::Xfail => ("≈", "xfail", "note"),
             Self::Missing => ("?", "missing", "warn"),
             Self::Slower => ("▲", "slower", "bad"),
-            Self::WorkerError => ("⊘", "lost", "bad"),
+            Self::Lost => ("⊘", "lost", "bad"),
             Self::NotRun => ("!", "not run", "bad"),
             Self::Failed(status) => ("✗", status.name(), "bad"),
         };

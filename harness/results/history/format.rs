@@ -53,7 +53,53 @@ pub fn fill_in_backends(record: &mut Record) {
     }
 }
 
-/// Writes `record` as `--json` does.
+/// Writes `record` as `--json` does. One that would be too large to read is written in less room.
 pub fn write_record(path: &Path, record: &Record) -> io::Result<()> {
-    files::replace(path, (serde_json::to_string_pretty(record)? + "\n").as_bytes())
+    files::replace(path, within(SIZE_LIMIT as usize, record)?.as_bytes())
+}
+
+/// `record` as JSON of at most `limit` bytes. It first loses its indentation, and then the ends of long messages.
+fn within(limit: usize, record: &Record) -> io::Result<String> {
+    let fitting = |text: String| (text.len() < limit).then(|| text + "\n");
+    if let Some(text) = fitting(serde_json::to_string_pretty(record)?) {
+        return Ok(text);
+    }
+    let mut record = record.clone();
+    for length in [usize::MAX, 2000, 200] {
+        for message in record.results.iter_mut().filter_map(|result| result.message.as_mut()) {
+            if message.len() > length {
+                message.replace_range(message.floor_char_boundary(length).., "…");
+            }
+        }
+        if let Some(text) = fitting(serde_json::to_string(&record)?) {
+            return Ok(text);
+        }
+    }
+    Err(io::Error::other(format!(
+        "its {} results need more than a record's limit of {} MiB; split the run with --shard",
+        record.results.len(),
+        limit >> 20
+    )))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::record::CaseResult;
+    use crate::model::status::Status;
+
+    #[test]
+    fn a_record_is_written_small_enough_to_read_or_not_at_all() {
+        let failed =
+            CaseResult { message: Some("é".repeat(5000)), ..CaseResult::new("a", "d", Status::Fail) };
+        let record = Record { format: FORMAT, results: vec![failed; 10], ..Record::default() };
+        let whole = within(usize::MAX, &record).unwrap().len();
+        for (limit, kept) in [(whole, 10_000), (whole - 1, 10_000), (50_000, 2003), (5000, 203)] {
+            let text = within(limit, &record).unwrap();
+            let results = parse::<Record>(&text).unwrap().results;
+            assert!(text.len() <= limit);
+            assert_eq!((results.len(), results[9].message.as_ref().unwrap().len()), (10, kept));
+        }
+        assert!(within(1000, &record).unwrap_err().to_string().contains("--shard"));
+    }
 }

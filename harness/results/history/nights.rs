@@ -1,12 +1,28 @@
 //! Which records make up one night.
 
 use super::order::{natural, sort_versions};
+use crate::model::record::Record;
 use jiff::{SignedDuration, Timestamp};
 use std::collections::{BTreeMap, HashSet};
 use std::hash::Hash;
 
 /// Runs of one label that start within this of the first always belong together.
-const SESSION: SignedDuration = SignedDuration::from_hours(12);
+pub(super) const SESSION: SignedDuration = SignedDuration::from_hours(12);
+/// How far two clocks may differ before one of them is wrong.
+const DRIFT: SignedDuration = SignedDuration::from_mins(5);
+/// An imported day is read as UTC, and may have begun this much sooner where it was written.
+const EARLIEST_ZONE: SignedDuration = SignedDuration::from_hours(14);
+
+/// Whether `date` is in the future.
+pub(super) fn is_ahead(date: Timestamp) -> bool {
+    date.duration_since(Timestamp::now()) > DRIFT
+}
+
+/// Whether `record` is dated in the future.
+pub fn is_misdated(record: &Record) -> bool {
+    let zone = if record.command == "import" { EARLIEST_ZONE } else { SignedDuration::ZERO };
+    record.date.and_then(|date| date.checked_sub(zone).ok()).is_some_and(is_ahead)
+}
 
 /// Groups `runs`, each a label and a date, into nights in the order of the charts.
 ///
@@ -51,6 +67,21 @@ pub fn group<W: Eq + Hash>(
     let mut labelled: Vec<_> = nights.into_iter().map(|night| (runs[night[0]].0, night)).collect();
     sort_versions(&mut labelled, |night| night.0);
     labelled.into_iter().map(|night| night.1).collect()
+}
+
+/// Which of `nights` a run of ad hoc cases is filed with.
+/// It is the last of its label that had begun by then or began in the same session, or else the first.
+pub fn filed_with(
+    runs: &[(&str, Option<Timestamp>)],
+    nights: &[Vec<usize>],
+    (label, date): (&str, Option<Timestamp>),
+) -> Option<usize> {
+    let start = |night: &usize| runs[nights[*night][0]];
+    let labelled = || (0..nights.len()).filter(|night| start(night).0 == label);
+    let had_begun = |night: &usize| {
+        start(night).1.zip(date).is_none_or(|(start, date)| start.duration_since(date) < SESSION)
+    };
+    labelled().filter(had_begun).max_by_key(start).or_else(|| labelled().min_by_key(start))
 }
 
 #[cfg(test)]

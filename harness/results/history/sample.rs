@@ -2,6 +2,7 @@
 
 use crate::model::record::{CaseResult, DeviceRecord, Record, Verdict};
 use crate::model::status::Status;
+use crate::support::printable::printable_line;
 use std::sync::Arc;
 
 /// The most bytes of a name or a message that a report shows. The record keeps the rest.
@@ -15,6 +16,8 @@ pub struct Outcome {
     pub regressed: bool,
     /// It is not a result: it marks a case whose coverage the run lost.
     pub lost: bool,
+    /// Its case was drawn or given by hand, so it is no coverage.
+    pub ad_hoc: bool,
     pub command: String,
     pub device: String,
     pub variant: Option<String>,
@@ -25,6 +28,9 @@ pub struct Outcome {
     /// The digest of what it was timed on.
     pub inputs: Option<String>,
     pub message: Option<String>,
+    /// A line for each diagnosis that was turned off.
+    pub unchecked: Vec<String>,
+    pub notes: Vec<String>,
     pub rerun: Option<String>,
     pub toolchain: Option<String>,
     pub driver: Option<String>,
@@ -60,6 +66,7 @@ impl Outcome {
             status: result.status,
             regressed,
             lost: false,
+            ad_hoc: record.is_ad_hoc(result),
             command: printable(&record.command),
             device: printable(&device.id),
             variant: shown(&result.variant),
@@ -69,6 +76,8 @@ impl Outcome {
             method: timing.map(|timing| printable(&timing.method)),
             inputs: timing.and_then(|timing| shown(&timing.inputs)),
             message: result.message.as_deref().map(lines),
+            unchecked: result.unchecked_lines().map(|line| printable(&line)).collect(),
+            notes: result.note_lines().map(|line| printable(&line)).collect(),
             rerun: result.rerun.clone().filter(|_| regressed || !result.status.is_ok()),
             toolchain: shown(&device.toolchain),
             driver: shown(&device.driver),
@@ -122,10 +131,5 @@ fn clipped(text: &str) -> &str {
 
 /// One line of `text` without what a terminal would obey or XML would refuse.
 pub(super) fn printable(text: &str) -> String {
-    let text = clipped(text);
-    let is_odd = |c: char| c.is_control() || ['\u{fffe}', '\u{ffff}'].contains(&c);
-    if !text.contains(is_odd) {
-        return text.to_owned();
-    }
-    console::strip_ansi_codes(text).replace('\t', "    ").replace(is_odd, "\u{fffd}")
+    printable_line(clipped(text))
 }

@@ -16,7 +16,7 @@ pub struct Unreadable {
 }
 
 impl Unreadable {
-    fn new(path: &Path, cause: impl Display) -> Self {
+    pub(super) fn new(path: &Path, cause: impl Display) -> Self {
         Self { path: path.to_owned(), cause: cause.to_string() }
     }
 }

@@ -2,20 +2,21 @@
 
 use super::classes::follow_cards;
 use super::machines::{self, Machine};
-use super::nights;
+use super::nights::{self, SESSION};
 use super::order::natural;
-use super::sample::{Outcome, Sample, printable};
+use super::run::{Interner, MachineReport, Run};
+use super::sample::Sample;
 use super::series::Series;
-use super::shards::Shards;
 use super::store::{self, Unreadable};
+use super::unjudged::{self, Unjudged};
 use crate::model::id::CaseId;
-use crate::model::record::{CaseResult, Record};
 use crate::model::status::Status;
+use crate::support::wording;
 use jiff::Timestamp;
 use rayon::prelude::*;
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
-use std::path::Path;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
 
 /// Everything that a history says.
 #[derive(Debug)]
@@ -25,6 +26,16 @@ pub struct Timeline {
     pub machines: Vec<Machine>,
     pub cases: Vec<Case>,
     pub unreadable: Vec<Unreadable>,
+    pub misdated: Vec<Misdated>,
+    /// The fleet's nights that have no verdict, and are as recent as last night.
+    pub unjudged: Vec<Unjudged>,
+}
+
+/// A record that is dated in the future.
+#[derive(Debug)]
+pub struct Misdated {
+    pub path: PathBuf,
+    pub cause: String,
 }
 
 /// The records that ran together under one label.
@@ -35,32 +46,16 @@ pub struct Night {
     pub title: String,
     /// When its first run began, or the earliest date of a night that holds only imports.
     pub date: Option<Timestamp>,
+    /// That date is in the future.
+    is_ahead: bool,
     /// What each machine that reported said of itself, by its index.
     pub reports: BTreeMap<usize, MachineReport>,
 }
 
-/// One machine's part in a night.
-#[derive(Clone, Debug, Default)]
-pub struct MachineReport {
-    pub date: Option<Timestamp>,
-    pub commit: Option<String>,
-    pub toolchain: Option<String>,
-    pub driver: Option<String>,
-    /// It ran wavecheck that night. Imported times alone do not count.
-    pub verified: bool,
-    /// Why it did not meet `--require-baseline`.
-    pub unchecked: Option<String>,
-    pub shards: Shards,
-}
-
-impl MachineReport {
-    /// Adds a later record of the same night. An earlier reason for `unchecked` is kept.
-    fn add(&mut self, later: &Self) {
-        self.shards.add(&later.shards);
-        if later.verified {
-            let unchecked = self.unchecked.take().or_else(|| later.unchecked.clone());
-            *self = Self { unchecked, shards: std::mem::take(&mut self.shards), ..later.clone() };
-        }
+impl Night {
+    /// Greater for a later night. A date in the future is wrong, so it counts as earlier than any other.
+    pub fn recency(&self) -> impl Ord + use<> {
+        (!self.is_ahead, self.date)
     }
 }
 
@@ -88,28 +83,21 @@ impl Track {
     }
 }
 
-/// What the timeline keeps of one record.
-struct Run {
-    label: String,
-    date: Option<Timestamp>,
-    devices: Vec<(Machine, MachineReport)>,
-    /// Each with the number of its case and the index of its device.
-    results: Vec<(u32, u32, Sample)>,
-}
-
-/// One copy of what many results have in common.
-#[derive(Default)]
-struct Interner {
-    cases: HashMap<CaseId, u32>,
-    outcomes: HashSet<Arc<Outcome>>,
-}
-
 impl Timeline {
     /// Reads every record under `folder`. Those that cannot be read are listed and passed over.
-    pub fn load(folder: &Path) -> Self {
-        let (paths, mut unreadable) = store::list_records(folder);
+    /// `merged` is the folder of a fleet's night that has just been merged, and has no verdict yet.
+    pub fn load(folder: &Path, merged: Option<&Path>) -> Self {
+        // These are listed first, so that a night that is merged meanwhile is read twice and not missed.
+        let mut unreadable = Vec::new();
+        let mut unjudged = unjudged::find(folder, merged, &mut unreadable);
+        let (paths, problems) = store::list_records(folder);
+        unreadable.extend(problems);
+        // A shard's record takes the date of its night, as it will when it is merged.
+        let shards =
+            unjudged.iter().flat_map(|night| night.records.iter().map(|path| (path, Some(night.date))));
+        let files: Vec<_> = paths.iter().map(|path| (path, None)).chain(shards).collect();
         let interner = Mutex::new(Interner::default());
-        let read = |path: &std::path::PathBuf| {
+        let read = |(path, date): &(&PathBuf, Option<Timestamp>)| {
             // A run may finish between the listing and the reading.
             let finished = |error| match path.with_extension("json") {
                 record if !path.exists() && record.exists() && !paths.contains(&record) => {
@@ -117,20 +105,32 @@ impl Timeline {
                 }
                 _ => Err(error),
             };
-            Ok(Run::of(&store::read_record(path).or_else(finished)?, &interner))
+            let mut record = store::read_record(path).or_else(finished)?;
+            record.date = date.or(record.date);
+            Ok(Run::of(&record, &interner))
         };
-        let mut runs = Vec::new();
-        for outcome in paths.par_iter().map(read).collect::<Vec<_>>() {
+        let (mut runs, mut misdated) = (Vec::new(), Vec::new());
+        for (outcome, (path, _)) in files.par_iter().map(read).collect::<Vec<_>>().into_iter().zip(&files) {
             match outcome {
-                Ok(run) => runs.push(run),
+                Ok(run) => {
+                    misdated.extend(Misdated::of(path, &run));
+                    runs.push(run);
+                }
                 Err(problem) => unreadable.push(problem),
             }
         }
         let names = interner.into_inner().unwrap_or_else(PoisonError::into_inner).cases;
-        Self { unreadable, ..Self::assemble(runs, names) }
+        let timeline = Self::assemble(runs, names);
+        let last = timeline.last_night().map(|night| &timeline.nights[night]).filter(|night| !night.is_ahead);
+        if let Some(last) = last.and_then(|night| night.date) {
+            unjudged.retain(|night| last.duration_since(night.date) < SESSION);
+        }
+        Self { unreadable, misdated, unjudged, ..timeline }
     }
 
     fn assemble(mut runs: Vec<Run>, names: HashMap<CaseId, u32>) -> Self {
+        runs.retain(|run| run.has_report() || !run.results.is_empty());
+        runs.sort_by_key(|run| !run.has_report());
         follow_cards(
             runs.iter_mut().flat_map(|Run { devices, date, .. }| {
                 devices.iter_mut().map(|(machine, _)| (machine, *date))
@@ -141,11 +141,18 @@ impl Timeline {
         let (machines, index_of) = machines::distinct(&seen);
         let places: Vec<Vec<usize>> =
             runs.iter().map(|run| run.devices.iter().map(|device| index_of[&device.0]).collect()).collect();
-        let dated: Vec<_> = runs.iter().map(|run| (run.label.as_str(), run.date)).collect();
+        let reporting = runs.partition_point(Run::has_report);
+        let dated: Vec<_> = runs[..reporting].iter().map(|run| (run.label.as_str(), run.date)).collect();
         let work = |run: usize| {
-            runs[run].results.iter().map(|(case, device, _)| (*case, places[run][*device as usize])).collect()
+            let listed = runs[run].results.iter().filter(|(.., sample)| !sample.outcome.ad_hoc);
+            listed.map(|(case, device, _)| (*case, places[run][*device as usize])).collect()
         };
-        let groups = nights::group(&dated, work);
+        let mut groups = nights::group(&dated, work);
+        for (index, run) in runs.iter().enumerate().skip(reporting) {
+            if let Some(night) = nights::filed_with(&dated, &groups, (&run.label, run.date)) {
+                groups[night].push(index);
+            }
+        }
 
         let mut tracks: Vec<BTreeMap<usize, Vec<Sample>>> = vec![BTreeMap::new(); names.len()];
         let mut nights = Vec::new();
@@ -153,6 +160,7 @@ impl Timeline {
             let mut reports: BTreeMap<usize, MachineReport> = BTreeMap::new();
             for &run in group {
                 for ((_, report), machine) in runs[run].devices.iter().zip(&places[run]) {
+                    let Some(report) = report else { continue };
                     reports
                         .entry(*machine)
                         .and_modify(|so_far| so_far.add(report))
@@ -164,15 +172,16 @@ impl Timeline {
                 }
             }
             // Older times that were imported under its label must not push a night into the past.
-            let is_verified = |run: &&usize| runs[**run].devices.iter().any(|(_, report)| report.verified);
-            let Run { label, date, .. } = &runs[*group.iter().find(is_verified).unwrap_or(&group[0])];
-            nights.push(Night { label: label.clone(), title: label.clone(), date: *date, reports });
+            let first = group.iter().find(|run| runs[**run].is_verified()).unwrap_or(&group[0]);
+            let Run { ref label, date, is_ahead, .. } = runs[*first];
+            nights.push(Night { label: label.clone(), title: label.clone(), date, is_ahead, reports });
         }
         add_days_to_titles(&mut nights);
 
         let mut cases: Vec<_> = names
             .into_iter()
             .map(|(name, case)| (name, std::mem::take(&mut tracks[case as usize])))
+            .filter(|(_, tracks)| !tracks.is_empty())
             .collect();
         cases.sort_by_cached_key(|(name, _)| natural(name));
         let track = |(machine, samples): (usize, Vec<Sample>)| Track {
@@ -184,12 +193,13 @@ impl Timeline {
             name,
             tracks: tracks.into_iter().map(track).collect(),
         };
-        Self { nights, machines, cases: cases.into_par_iter().map(case).collect(), unreadable: Vec::new() }
+        let cases = cases.into_par_iter().map(case).collect();
+        Self { nights, machines, cases, unreadable: Vec::new(), misdated: Vec::new(), unjudged: Vec::new() }
     }
 
     /// The night that began last, which need not have the highest version.
     pub fn last_night(&self) -> Option<usize> {
-        (0..self.nights.len()).max_by_key(|night| self.nights[*night].date)
+        (0..self.nights.len()).max_by_key(|night| self.nights[*night].recency())
     }
 
     /// Every track with its case.
@@ -198,72 +208,16 @@ impl Timeline {
     }
 }
 
-impl Run {
-    fn of(record: &Record, interner: &Mutex<Interner>) -> Self {
-        let given = |text: &Option<String>| {
-            text.as_deref().map(str::trim).filter(|text| !text.is_empty()).map(printable)
-        };
-        let commit = given(&record.commit).map(|commit| abbreviated(&commit));
-        let label = given(&record.label).or_else(|| commit.clone());
-        let label = label.or_else(|| Some(record.date?.strftime("%F").to_string()));
-        let devices = record.devices.iter().map(|device| {
-            let report = MachineReport {
-                date: record.date,
-                commit: commit.clone(),
-                toolchain: given(&device.toolchain),
-                driver: given(&device.driver),
-                verified: record.command != "import",
-                shards: Shards::of(record),
-                unchecked: given(
-                    &record.baseline_required.then(|| record.unchecked_speed(&device.id)).flatten(),
-                ),
-            };
-            (Machine::of(record, device), report)
-        });
-        let lost = lost_cases(record);
-        let results = record.results.iter().map(|result| (result, false));
-        let outcomes = results.chain(lost.iter().map(|case| (case, true))).filter_map(|(result, lost)| {
-            // A case may be lost along with its device, and then counts against the first one.
-            let device = record.devices.iter().position(|device| device.id == result.device).unwrap_or(0);
-            let outcome = Outcome { lost, ..Outcome::of(record, record.devices.get(device)?, result) };
-            Some((result, CaseId::from(printable(&result.case)), device, outcome))
-        });
-        let outcomes: Vec<_> = outcomes.collect();
-        let mut interner = interner.lock().unwrap_or_else(PoisonError::into_inner);
-        let results = outcomes.into_iter().map(|(result, case, device, outcome)| {
-            let next = interner.cases.len() as u32;
-            let case = *interner.cases.entry(case).or_insert(next);
-            let outcome = interner.outcomes.get(&outcome).cloned().unwrap_or_else(|| {
-                let outcome = Arc::new(outcome);
-                interner.outcomes.insert(Arc::clone(&outcome));
-                outcome
-            });
-            (case, device as u32, Sample::of(result, outcome))
-        });
-        let mut results: Vec<_> = results.collect();
-        // `collect` reuses the far larger buffer of the outcomes.
-        results.shrink_to_fit();
-        Self {
-            label: label.unwrap_or_else(|| "unlabelled".to_owned()),
-            date: record.date,
-            devices: devices.collect(),
-            results,
-        }
+impl Misdated {
+    fn of(path: &Path, run: &Run) -> Option<Self> {
+        let date = run.date.filter(|_| run.is_ahead)?.strftime("%F %R UTC");
+        let failures = run.results.iter().filter(|(.., sample)| sample.outcome.status.is_failure()).count();
+        let cause = format!(
+            "it is dated {date}, in the future, and holds {}; correct the clock, and the record's `date`",
+            wording::count(failures, "failure")
+        );
+        Some(Self { path: path.to_owned(), cause })
     }
-}
-
-/// The coverage that `record` lost and did not accept, in the form of results.
-fn lost_cases(record: &Record) -> Vec<CaseResult> {
-    let results = record.lost.iter().filter(|_| !record.saved).map(|lost| CaseResult {
-        message: Some(lost.reason.clone()),
-        ..CaseResult::new(&lost.case, &lost.device, Status::Skip)
-    });
-    results.collect()
-}
-
-fn abbreviated(commit: &str) -> String {
-    let (hash, rest) = commit.split_at(commit.find(|c: char| !c.is_ascii_hexdigit()).unwrap_or(commit.len()));
-    format!("{hash:.10}{rest}")
 }
 
 /// Adds a result to its track. A second run in one night replaces only the first run's `not-run`

@@ -51,8 +51,11 @@ fn last_night_state(writer: &Writer, case: &Case, track: &Track) -> Value {
     let found = writer.last_night.state(track);
     let outcome = found.filter(|(state, _)| *state != State::Missing).map(|(_, sample)| &sample.outcome);
     let has_page = found.is_some_and(|(state, _)| state.is_problem()) || latest_failure(track).is_some();
+    let outcomes = track.on(writer.last_night.night).iter().map(|sample| &sample.outcome);
+    let remarks = outcomes.flat_map(|outcome| outcome.unchecked.iter().chain(&outcome.notes));
     json!({
         "title": machine.title,
+        "remarks": remarks.map(|remark| words::brief(remark, 300)).collect::<BTreeSet<_>>(),
         "badge": found.map(|(state, _)| state.badge()),
         "variant": outcome.and_then(|outcome| outcome.variant.as_ref()),
         "text": outcome.and_then(|outcome| Some(words::brief(outcome.message.as_ref()?, 300))),

@@ -70,6 +70,7 @@ fn page(writer: &Writer, case: &Case, track: &Track, state: State, sample: &Samp
                 "badge": State::of(outcome).badge(),
                 "facts": std::iter::once(&outcome.device).chain(facts.into_iter().flatten()).collect::<Vec<_>>(),
                 "message": outcome.message,
+                "remarks": outcome.unchecked.iter().chain(&outcome.notes).collect::<Vec<_>>(),
                 "time": result.time.map(|time| time.median),
                 "rerun": rerun(&case.name, outcome),
             })
@@ -100,5 +101,5 @@ fn rerun(case: &str, outcome: &Outcome) -> Option<String> {
     let quoted = |word: &str| format!("'{}'", word.replace('\'', r"'\''"));
     let command = if outcome.command == "bench" { "bench" } else { "run" };
     let plain = || format!("wavecheck {command} --device {} -- {}", quoted(&outcome.device), quoted(case));
-    outcome.rerun.clone().or_else(|| (!outcome.is_imported()).then(plain))
+    outcome.rerun.clone().or_else(|| (!outcome.is_imported() && !outcome.ad_hoc).then(plain))
 }

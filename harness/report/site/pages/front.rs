@@ -22,11 +22,6 @@ pub fn write(writer: &Writer, tests: &[MatrixRow], changes: &[Change]) -> Result
     )?;
     writer.pages("moves.html", "changes.html", json!({"lasting": false}), (&moves, 4))?;
 
-    // A path may name a user, and a site is public.
-    let unreadable = timeline
-        .unreadable
-        .iter()
-        .map(|problem| (problem.path.file_name().map(|name| name.to_string_lossy()), &problem.cause));
     let (headline, tone) = last_night.headline();
     let page = json!({
         "night": last_night.title(),
@@ -34,7 +29,7 @@ pub fn write(writer: &Writer, tests: &[MatrixRow], changes: &[Change]) -> Result
         "headline": headline,
         "tone": tone,
         "columns": last_night.columns,
-        "unreadable": first(&unreadable.collect::<Vec<_>>()),
+        "records": first(&last_night.odd_records()),
         "failures": first(&last_night.failures),
         "news": first(&last_night.news),
         "moves": first(&moves),

@@ -9,7 +9,8 @@ use crate::results::history::{Case, Sample};
 use crate::support::exit::ExitError;
 use serde::Serialize;
 use serde_json::json;
-use std::collections::{BTreeMap, HashMap};
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 /// How many variants or reasons a cell names for each state.
 const NOTES: usize = 3;
@@ -19,6 +20,9 @@ pub struct MatrixRow<'a> {
     name: &'a str,
     href: String,
     is_problem: bool,
+    /// Its worst problem. Rows are sorted by it, so that a failure is not lost among cases that were not run.
+    #[serde(skip)]
+    problem: Option<State>,
     /// For each column, a count for each state among the row's cases, worst first.
     cells: Vec<Vec<StateCount>>,
 }
@@ -29,11 +33,13 @@ struct StateCount {
     count: usize,
     /// The variants that ran, or the reasons why none did.
     notes: Vec<String>,
+    /// The checks that were turned off, and whether any result has a note.
+    remarks: BTreeSet<String>,
     /// The page of its first failure.
     href: Option<String>,
 }
 
-/// Writes each test's page, and returns the tests' rows, those with a problem first.
+/// Writes each test's page, and returns the tests' rows, the worst first.
 pub fn write<'a>(writer: &Writer<'a>) -> Result<Vec<MatrixRow<'a>>, ExitError> {
     let last_night = writer.last_night;
     let (mut tests, mut places) = (Vec::<Vec<&Case>>::new(), HashMap::new());
@@ -56,22 +62,24 @@ pub fn write<'a>(writer: &Writer<'a>) -> Result<Vec<MatrixRow<'a>>, ExitError> {
         }
         let case_row = |case: &&'a Case| row(last_night, &case.name, links::case(&case.name), &[case]);
         let mut case_rows: Vec<MatrixRow> = cases.iter().map(case_row).collect();
-        case_rows.sort_by_key(|row| !row.is_problem);
+        case_rows.sort_by_key(|row| Reverse(row.problem));
         let page = json!({ "name": name, "night": last_night.title(), "columns": last_night.columns });
         writer.pages(&links::test(name), "test.html", page, (&case_rows, last_night.columns.len() + 1))?;
         rows.push(row(last_night, name, links::test(name), &cases));
     }
-    rows.sort_by_key(|row| !row.is_problem);
+    rows.sort_by_key(|row| Reverse(row.problem));
     Ok(rows)
 }
 
 fn row<'a>(last_night: &LastNight, name: &'a str, href: String, cases: &[&Case]) -> MatrixRow<'a> {
     let cells: Vec<_> = last_night.columns.iter().map(|column| cell(last_night, column, cases)).collect();
-    let is_problem = cells.iter().flat_map(BTreeMap::keys).any(|state| *state >= State::Missing);
+    let problem =
+        cells.iter().flat_map(BTreeMap::keys).copied().max().filter(|state| *state >= State::Missing);
     MatrixRow {
         name,
         href,
-        is_problem,
+        is_problem: problem.is_some(),
+        problem,
         cells: cells.into_iter().map(|cell| cell.into_values().rev().collect()).collect(),
     }
 }
@@ -88,9 +96,14 @@ fn cell(last_night: &LastNight, column: &Column, cases: &[&Case]) -> BTreeMap<St
             badge: state.badge(),
             count: 0,
             notes: Vec::new(),
+            remarks: BTreeSet::new(),
             href: state.is_problem().then(href),
         });
         tally.count += 1;
+        for outcome in track.on(last_night.night).iter().map(|sample| &sample.outcome) {
+            tally.remarks.extend(outcome.unchecked.iter().cloned());
+            tally.remarks.extend(outcome.notes.first().map(|_| "has a note".to_owned()));
+        }
         if let Some(note) =
             note(state, sample).filter(|note| tally.notes.len() <= NOTES && !tally.notes.contains(note))
         {
@@ -103,7 +116,7 @@ fn cell(last_night: &LastNight, column: &Column, cases: &[&Case]) -> BTreeMap<St
 fn note(state: State, sample: &Sample) -> Option<String> {
     let note = match state {
         State::Missing | State::NotRun => None,
-        State::Skip | State::Xfail | State::WorkerError => sample.outcome.message.as_deref(),
+        State::Skip | State::Xfail | State::Lost => sample.outcome.message.as_deref(),
         _ => sample.outcome.variant.as_deref(),
     };
     note.map(|note| words::brief(note, 120))

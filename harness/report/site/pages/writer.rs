@@ -9,7 +9,6 @@ use minijinja::syntax::SyntaxConfig;
 use minijinja::value::Serde;
 use minijinja::{Environment, UndefinedBehavior, Value, context};
 use serde::Serialize;
-use std::path::Path;
 
 static TEMPLATES: Dir = include_dir!("$CARGO_MANIFEST_DIR/harness/report/site/templates");
 const ASSETS: [(&str, &str); 3] = [
@@ -43,9 +42,8 @@ fn templates() -> Result<Environment<'static>, minijinja::Error> {
 }
 
 impl<'a> Writer<'a> {
-    /// Opens the folder `out`, and puts the style sheet and the scripts in it.
-    pub fn open(last_night: &'a LastNight<'a>, out: &Path) -> Result<Self, ExitError> {
-        let folder = Folder::open(out)?;
+    /// Puts the style sheet and the scripts in `folder`.
+    pub fn open(last_night: &'a LastNight<'a>, folder: Folder) -> Result<Self, ExitError> {
         ASSETS.iter().try_for_each(|(name, text)| folder.write(name, text))?;
         Ok(Self { last_night, folder, templates: templates().map_err(ExitError::machine)? })
     }

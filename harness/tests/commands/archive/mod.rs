@@ -2,5 +2,6 @@
 
 mod browser;
 mod import;
+mod last_night;
 mod records;
 mod report;

@@ -1,7 +1,7 @@
 //! Whole nights on one box.
 
 use super::project::{Running, await_half_a_shard, change_suite, each, last_night, project};
-use crate::support::{Ran, Sandbox};
+use crate::support::{Ran, Sandbox, eventually};
 use serde_json::json;
 
 const LOCAL: [&str; 2] = ["fleet", "--local"];
@@ -107,6 +107,43 @@ fn an_interrupted_night_is_merged_only_when_asked_and_keeps_what_finished() {
         .says("LOST shard 2/2 of sim-gfx1030")
         .says("it was interrupted")
         .says("3 pass, 1 not-run");
+}
+
+#[test]
+fn a_killed_night_ends_its_shard_and_does_not_leave_the_night_before_green() {
+    let sandbox = project("[[fleet.machine]]\ndevice = 'sim:gfx90a'");
+    let test = |name: &str, script: &str| {
+        format!("[[test]]\nname = '{name}'\non_simulator = true\ncommand = ['sh', '-c', '{script}']\n")
+    };
+    let night = |label: &str, first: &str, second: &str| {
+        sandbox.write("suites/s/suite.toml", test("first", first) + &test("second", second));
+        sandbox.command(&["fleet", "--local", "--label", label])
+    };
+    let report = || sandbox.run_json(&["report", "--history", "reports/history"]).exits(0).json();
+    Ran::of(&mut night("one", "true", "true")).exits(0);
+
+    let mut command = night("two", "false", "echo $$ >../../pid; exec sleep 600");
+    let mut fleet = command.stderr(std::process::Stdio::null()).spawn().unwrap();
+    let stuck: u32 = eventually("the second test", || {
+        std::fs::read_to_string(sandbox.path("pid")).ok()?.trim().parse().ok()
+    });
+    let expected = json!([
+        "night two is still running or was cut short",
+        "no case passed on sim-gfx90a (simulated)",
+        "1 result failed",
+        "1 case not run"
+    ]);
+    eventually("the failure of the running night", || (report()["concerns"] == expected).then_some(()));
+    fleet.kill().unwrap();
+    fleet.wait().unwrap();
+    eventually("the end of the shard", || {
+        std::fs::read(format!("/proc/{stuck}/cmdline")).unwrap_or_default().is_empty().then_some(())
+    });
+    let killed = report();
+    assert_eq!([&killed["last_night"], &killed["concerns"]], [&json!("two"), &expected]);
+
+    Ran::of(&mut night("two", "true", "true")).exits(0);
+    assert_eq!(report()["concerns"], json!([]));
 }
 
 #[test]
