@@ -67,8 +67,8 @@ pub fn run(args: Args, project: &Project) -> Result<Exit, ExitError> {
     let mut summaries = Vec::new();
     for (file, added) in files.iter().zip(added) {
         let (path, tool) = (file.path.display(), file.tool);
-        let results: usize = file.records.iter().map(|record| record.results.len()).sum();
-        let present = file.records.len() - added.len();
+        let results = file.result_count();
+        let present = file.record_count() - added.len();
         args.output.say(format_args!(
             "{path} ({tool}): results {results}, records added {}, already there {present}",
             added.len()

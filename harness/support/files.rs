@@ -29,9 +29,15 @@ pub fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
 /// Reads a text file of at most `limit` bytes: UTF-8, or UTF-16 with a byte-order mark.
 /// The mark is dropped and every line ends in a bare line feed.
 pub fn read_text(path: &Path, limit: u64) -> io::Result<String> {
+    let file = File::open(path)?;
+    let size = file.metadata()?.len();
     let mut bytes = Vec::new();
-    File::open(path)?.take(limit + 1).read_to_end(&mut bytes)?;
-    if bytes.len() as u64 > limit {
+    if size <= limit {
+        // A pipe has no size, and a file may grow.
+        bytes.reserve_exact(size as usize + 1);
+        file.take(limit + 1).read_to_end(&mut bytes)?;
+    }
+    if size.max(bytes.len() as u64) > limit {
         return Err(io::Error::other(format!("it is larger than the limit of {} MiB", limit >> 20)));
     }
     let mut decoder = encoding_rs::UTF_8.new_decoder();
@@ -41,7 +47,13 @@ pub fn read_text(path: &Path, limit: u64) -> io::Result<String> {
         let (line, encoding) = (1 + text.matches('\n').count(), decoder.encoding().name());
         return Err(io::Error::other(format!("line {line} is not {encoding}; save the file as UTF-8")));
     }
-    Ok(if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n") } else { text })
+    drop(bytes);
+    text.shrink_to_fit();
+    if text.contains('\r') {
+        text = text.replace("\r\n", "\n");
+        text = text.replace('\r', "\n");
+    }
+    Ok(text)
 }
 
 #[cfg(test)]

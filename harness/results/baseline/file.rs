@@ -5,7 +5,7 @@ use crate::measure::Estimate;
 use crate::model::id::CaseId;
 use crate::support::document::FileError;
 use crate::support::files;
-use crate::support::spreadsheet::{self, Decimal, Header, NumberError};
+use crate::support::spreadsheet::{self, BreakError, Decimal, Header, NumberError};
 use crate::support::wording;
 use std::collections::{BTreeSet, HashMap};
 use std::io;
@@ -31,6 +31,8 @@ enum BaselineError {
     NewerFormat(u32),
     #[error("line {0}: {1}")]
     Line(usize, LineError),
+    #[error(transparent)]
+    Break(#[from] BreakError),
 }
 
 #[derive(Debug, PartialEq, thiserror::Error)]
@@ -98,7 +100,10 @@ impl Baseline {
         let is_comment = |cells: &[String]| {
             cells[0].starts_with('#') && cells[1..].iter().filter(|cell| !cell.is_empty()).count() < 3
         };
-        let rows: Vec<_> = header.rows(text).filter(|(_, cells)| !is_comment(cells)).collect();
+        let own: Vec<usize> = COLUMNS.iter().flat_map(|column| header.columns(column)).collect();
+        let median = header.columns("median_us").pop().unwrap_or_default();
+        let mut rows = header.rows(text, &own, median).collect::<Result<Vec<_>, _>>()?;
+        rows.retain(|(_, cells)| !is_comment(cells));
         // Only the first row gives the format, since a spreadsheet's row of totals adds the formats up.
         let format =
             rows.first().and_then(|(_, cells)| cells.get(*header.columns("format").first()?)?.parse().ok());
@@ -242,6 +247,20 @@ mod tests {
         let text = sample().1.replace("format\n", "format,Owner\n").replacen(",1\n", ",1,gemm team\n", 1);
         let saved = String::from_utf8(Baseline::parse(&text).unwrap().to_csv().unwrap()).unwrap();
         assert!(saved.contains(",format,Owner\n") && saved.contains(",1,gemm team\n"), "{saved}");
+    }
+
+    #[test]
+    fn keeps_a_note_of_several_lines_and_loses_no_row_to_stray_quotes() {
+        let with_notes = |first: &str, second: &str| {
+            let notes = ["Notes", first, second];
+            let text = sample().1;
+            text.lines().zip(notes).map(|(line, note)| format!("{line},{note}\n")).collect::<String>()
+        };
+        let text = with_notes("\"slow since 6.2\n\nsee 12, 13, 14\"", "");
+        assert_eq!(Baseline::parse(&text).unwrap().to_csv().unwrap(), text.as_bytes());
+        assert_eq!(Baseline::parse(&with_notes("\"slow", "fast")).unwrap().rows().count(), 2);
+        let swallowing = with_notes("\"slow", "fast\"").replace("\"gemm/f16/k=64,m=64\"", "gemm");
+        assert_eq!(Baseline::parse(&swallowing), Err(BreakError::OverRows(2, 3).into()));
     }
 
     #[test]

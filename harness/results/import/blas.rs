@@ -1,14 +1,16 @@
 //! The output of rocblas-bench and hipblaslt-bench: among other lines, a header before each row of values.
 
 use super::importer::{
-    ImportedCase, Options, Reading, TimeError, ToolResults, is_units_row, parse_time, summarise,
+    ImportedCase, Options, Outcome, Reading, TimeError, ToolResults, is_units_row, parse_time, summarise,
     unknown_device,
 };
+use super::limits::{Budget, OverLimit};
 use crate::model::record::DeviceRecord;
 use crate::model::status::Status;
 use crate::support::spreadsheet::{Decimal, SEPARATORS, Splitter, key, parse_number};
 use regex::Regex;
-use std::collections::{BTreeSet, HashMap};
+use std::collections::HashMap;
+use std::rc::Rc;
 use std::sync::LazyLock;
 
 /// Each tool's name, the prefix of its columns and of its cases, and the library in its banner.
@@ -37,6 +39,8 @@ enum BlasError {
     ValueCount { line: usize, values: usize, columns: usize },
     #[error("line {0}: {1}")]
     Time(usize, TimeError),
+    #[error(transparent)]
+    OverLimit(#[from] OverLimit),
 }
 
 struct Header {
@@ -61,9 +65,8 @@ struct BlasLine {
 
 /// `None` if the text is from neither tool.
 pub fn read(text: &str, options: &Options) -> Reading {
-    let lower = text.to_lowercase();
     let wrote = |prefix: &str| {
-        ["-gflops", "-gb/s", "-us"].iter().any(|unit| lower.contains(&format!("{prefix}{unit}")))
+        Regex::new(&format!("(?i-u){prefix}-(gflops|gb/s|us)")).expect("a valid pattern").is_match(text)
     };
     let mut writers = TOOLS.iter().filter(|(_, prefix, _)| wrote(prefix));
     let tool = writers.next();
@@ -74,12 +77,13 @@ pub fn read(text: &str, options: &Options) -> Reading {
         tool.or_else(|| TOOLS.iter().find(|(.., library)| text.contains(&format!("{library} version"))));
     let Some(&(tool, prefix, library)) = tool else { return Ok(None) };
 
-    let device = device(text, library);
+    let device = Rc::new(device(text, library));
     let mut reading = ToolResults { tool, ..Default::default() };
-    let mut seen: HashMap<String, u32> = HashMap::new();
+    let mut seen: HashMap<blake3::Hash, u32> = HashMap::new();
     for BlasLine { parameters, time, failure } in problems(text, prefix, options.decimal)? {
         let mut case = format!("{prefix}/{parameters}");
-        let count = seen.entry(parameters).and_modify(|count| *count += 1).or_insert(1);
+        let count =
+            seen.entry(blake3::hash(parameters.as_bytes())).and_modify(|count| *count += 1).or_insert(1);
         if *count > 1 {
             case += &format!("#{count}");
             reading.notes.push(format!(
@@ -87,10 +91,11 @@ pub fn read(text: &str, options: &Options) -> Reading {
                  so they stay apart, numbered in order: {case}"
             ));
         }
-        reading.cases.push(match failure {
-            Some(failure) => ImportedCase::new(&case, &device, Status::Fail, Some(&failure)),
-            None => ImportedCase::timed(&case, &device, summarise(vec![time], tool)),
-        });
+        let outcome = match failure {
+            Some(failure) => Outcome::Untimed(Status::Fail, Some(failure.into())),
+            None => Outcome::Timed(summarise(&[time], tool)),
+        };
+        reading.cases.push(ImportedCase::new(case, &device, outcome));
     }
     Ok(Some(reading))
 }
@@ -102,6 +107,7 @@ fn problems(text: &str, prefix: &str, decimal: Option<Decimal>) -> Result<Vec<Bl
     let mut current: Option<Header> = None;
     let mut header_without_values = None;
     let mut after_winner = false;
+    let mut budget = Budget::default();
     for (line, number) in text.lines().zip(1..).filter(|(line, _)| !is_units_row(line)) {
         if let Some(header) = header(line, prefix, &mut splitters) {
             if header_without_values.replace(number).is_some() {
@@ -126,7 +132,10 @@ fn problems(text: &str, prefix: &str, decimal: Option<Decimal>) -> Result<Vec<Bl
                     last.time = last.time.min(row.time);
                     last.failure = last.failure.take().or(row.failure);
                 }
-                _ => problems.push(row),
+                _ => {
+                    budget.spend(row.parameters.len() + row.failure.as_ref().map_or(0, String::len))?;
+                    problems.push(row);
+                }
             }
         }
     }
@@ -212,10 +221,10 @@ fn device(text: &str, library: &str) -> DeviceRecord {
         let (_, description) = str::trim(line).strip_prefix("Device ID")?.split_once(':')?;
         description.trim().rsplit_once(' ').filter(|(_, target)| target.starts_with("gfx"))
     };
-    let cards: BTreeSet<(&str, &str)> = text.lines().filter_map(card).collect();
+    let mut cards = text.lines().filter_map(card);
     let mut device = unknown_device();
-    if let (Some((name, target)), 1) = (cards.first(), cards.len()) {
-        (device.name, device.target) = (Some((*name).to_owned()), (*target).to_owned());
+    if let Some((name, target)) = cards.next().filter(|first| cards.all(|card| card == *first)) {
+        (device.name, device.target) = (Some(name.to_owned()), target.to_owned());
     }
     let version = text.lines().find_map(|line| line.trim().strip_prefix(library)?.strip_prefix(" version:"));
     device.toolchain = version.map(|version| format!("{library} {}", version.trim()));
@@ -228,7 +237,7 @@ mod tests {
 
     /// Each case with its time, or with why it failed.
     fn outcomes(text: &str) -> Result<Vec<String>, Box<dyn std::error::Error + Send + Sync>> {
-        let results = read(text, &Options::default())?.unwrap().cases.into_iter().map(|case| case.result);
+        let results = read(text, &Options::default())?.unwrap().cases.into_iter().map(|case| case.result());
         let outcomes = results.map(|result| match result.timing {
             Some(timing) => format!("{} {}", result.case, timing.median_us),
             None => format!("{} {}: {}", result.case, result.status, result.message.unwrap()),

@@ -1,11 +1,14 @@
 //! Google Benchmark's JSON.
 
 use super::dates::parse_date;
-use super::importer::{ImportedCase, Reading, ToolResults, summarise, unknown_device};
+use super::importer::{ImportedCase, Outcome, Reading, ToolResults, summarise, unknown_device};
+use super::json::Json;
+use super::limits::Budget;
 use crate::model::status::Status;
 use crate::results::history::is_time;
 use serde_json::Value;
 use std::collections::{BTreeMap, HashSet};
+use std::rc::Rc;
 
 const METHOD: &str = "google-benchmark";
 
@@ -25,29 +28,40 @@ enum GoogleError {
 
 /// Every row about one benchmark.
 #[derive(Default)]
-struct Benchmark<'a> {
+struct Benchmark {
     repetitions: Vec<f64>,
     median: Option<f64>,
     mean: Option<f64>,
-    error: Option<&'a str>,
-    skip: Option<&'a str>,
+    error: Option<Box<str>>,
+    skip: Option<Box<str>>,
 }
 
-pub fn read(json: &Value) -> Reading {
-    let Some(rows) = json["benchmarks"].as_array() else { return Ok(None) };
-    let names: HashSet<&str> = rows.iter().filter_map(|row| row["name"].as_str()).collect();
-    let mut benchmarks: BTreeMap<&str, Benchmark> = BTreeMap::new();
-    for (row, number) in rows.iter().zip(1..) {
+pub fn read(json: Json) -> Reading {
+    let rows = json.get("benchmarks");
+    if !rows.is_list() {
+        return Ok(None);
+    }
+    let (mut names, mut budget) = (HashSet::new(), Budget::default());
+    for row in rows.items() {
+        let row = row.parse()?;
+        let texts = ["name", "run_name", "error_message", "skip_message"].map(|key| row[key].as_str());
+        budget.spend(texts.iter().flatten().map(|text| text.len()).sum())?;
+        names.extend(texts[0].filter(|name| name.contains('_')).map(Box::from));
+    }
+    let mut benchmarks: BTreeMap<Box<str>, Benchmark> = BTreeMap::new();
+    for (row, number) in rows.items().zip(1..) {
+        let row = &row.parse()?;
         let name = row["name"].as_str().ok_or(GoogleError::NoName(number))?;
         let (name, aggregate) = split_aggregate(row, name, &names);
         if !matches!(aggregate, None | Some("median" | "mean")) {
             continue;
         }
-        let found = benchmarks.entry(name).or_default();
+        let found = benchmarks.entry(name.into()).or_default();
         if row["error_occurred"] == true {
-            found.error = Some(row["error_message"].as_str().unwrap_or("the benchmark reported an error"));
+            found.error =
+                Some(row["error_message"].as_str().unwrap_or("the benchmark reported an error").into());
         } else if row["skipped"] == true {
-            found.skip = Some(row["skip_message"].as_str().unwrap_or("the benchmark skipped itself"));
+            found.skip = Some(row["skip_message"].as_str().unwrap_or("the benchmark skipped itself").into());
         } else {
             let time = time_us(name, row)?;
             match aggregate {
@@ -57,28 +71,33 @@ pub fn read(json: &Value) -> Reading {
             }
         }
     }
-    let date = json["context"]["date"].as_str().and_then(|date| parse_date(date, None).ok());
-    let cases = benchmarks.into_iter().map(|(name, rows)| imported_case(name, rows)).collect();
-    Ok(Some(ToolResults { tool: "Google Benchmark", date, cases, notes: Vec::new() }))
+    let date = json.get("context").get("date").parse()?.as_str().and_then(|date| parse_date(date, None).ok());
+    let device = Rc::new(unknown_device());
+    let cases =
+        benchmarks.into_iter().map(|(name, rows)| ImportedCase::new(name, &device, outcome(rows))).collect();
+    Ok(Some(ToolResults { tool: "Google Benchmark", date, cases, ..Default::default() }))
 }
 
-fn imported_case(name: &str, mut rows: Benchmark) -> ImportedCase {
-    let device = unknown_device();
+fn outcome(mut rows: Benchmark) -> Outcome {
     if rows.repetitions.is_empty() {
         rows.repetitions.extend(rows.median.or(rows.mean));
     }
     rows.repetitions.retain(|time| is_time(*time));
     if rows.error.is_some() {
-        ImportedCase::new(name, &device, Status::Fail, rows.error)
+        Outcome::Untimed(Status::Fail, rows.error)
     } else if rows.repetitions.is_empty() {
-        ImportedCase::new(name, &device, Status::Skip, rows.skip.or(Some("its time is zero")))
+        Outcome::Untimed(Status::Skip, rows.skip.or(Some("its time is zero".into())))
     } else {
-        ImportedCase::timed(name, &device, summarise(rows.repetitions, METHOD))
+        Outcome::Timed(summarise(&rows.repetitions, METHOD))
     }
 }
 
 /// The benchmark that a row is about, and which statistic of its repetitions the row gives, if any.
-fn split_aggregate<'a>(row: &'a Value, name: &'a str, names: &HashSet<&str>) -> (&'a str, Option<&'a str>) {
+fn split_aggregate<'a>(
+    row: &'a Value,
+    name: &'a str,
+    names: &HashSet<Box<str>>,
+) -> (&'a str, Option<&'a str>) {
     let suffixed = name.rsplit_once('_');
     match (row["run_type"].as_str(), suffixed) {
         (Some("aggregate"), _) => {
@@ -122,8 +141,9 @@ mod tests {
     use super::*;
 
     fn outcomes(rows: &str) -> Vec<(String, Status, Option<f64>)> {
-        let json = serde_json::from_str(&format!(r#"{{"benchmarks": [{rows}]}}"#)).unwrap();
-        let results = read(&json).unwrap().unwrap().cases.into_iter().map(|case| case.result);
+        let json = format!(r#"{{"benchmarks": [{rows}]}}"#);
+        let results =
+            read(Json::new(&json).unwrap()).unwrap().unwrap().cases.into_iter().map(|case| case.result());
         results
             .map(|result| (result.case.to_string(), result.status, result.timing.map(|t| t.median_us)))
             .collect()

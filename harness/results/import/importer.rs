@@ -1,6 +1,7 @@
 //! What every importer takes and gives.
 
 use super::dates::DateOrder;
+use super::limits::Notes;
 use crate::measure::median;
 use crate::model::record::{BackendKind, CaseResult, DeviceRecord, Timing, UNKNOWN_TARGET};
 use crate::model::status::Status;
@@ -8,6 +9,7 @@ use crate::results::history::is_time;
 use crate::support::spreadsheet::{Decimal, NumberError, key, parse_number};
 use jiff::Timestamp;
 use std::error::Error;
+use std::rc::Rc;
 
 /// An importer's answer: `None` for a file of another format. Each importer has its own type of error.
 pub type Reading = Result<Option<ToolResults>, Box<dyn Error + Send + Sync>>;
@@ -31,31 +33,67 @@ pub struct ToolResults {
     /// When the tool ran, if the file says.
     pub date: Option<Timestamp>,
     pub cases: Vec<ImportedCase>,
-    /// What the user should know about how the file was read.
-    pub notes: Vec<String>,
+    pub notes: Notes,
 }
 
 /// One case on one device, with its machine, label and date if the file gives them.
+/// A file may hold a million, so it is far smaller than the result that it becomes.
 #[derive(Debug)]
 pub struct ImportedCase {
-    pub machine: Option<String>,
-    pub label: Option<String>,
+    pub machine: Option<Rc<str>>,
+    pub label: Option<Rc<str>>,
     pub date: Option<Timestamp>,
-    pub device: DeviceRecord,
-    pub result: CaseResult,
+    pub device: Rc<DeviceRecord>,
+    pub name: Box<str>,
+    pub outcome: Outcome,
+}
+
+#[derive(Debug)]
+pub enum Outcome {
+    Timed(Time),
+    /// With its message.
+    Untimed(Status, Option<Box<str>>),
+}
+
+/// A time and its interval, in microseconds.
+#[derive(Clone, Copy, Debug)]
+pub struct Time {
+    pub median: f64,
+    pub low: f64,
+    pub high: f64,
+    pub method: &'static str,
 }
 
 impl ImportedCase {
-    pub fn new(case: &str, device: &DeviceRecord, status: Status, message: Option<&str>) -> Self {
-        let result =
-            CaseResult { message: message.map(str::to_owned), ..CaseResult::new(case, &device.id, status) };
-        Self { machine: None, label: None, date: None, device: device.clone(), result }
+    pub fn new(name: impl Into<Box<str>>, device: &Rc<DeviceRecord>, outcome: Outcome) -> Self {
+        Self { machine: None, label: None, date: None, device: Rc::clone(device), name: name.into(), outcome }
     }
 
-    pub fn timed(case: &str, device: &DeviceRecord, timing: Timing) -> Self {
-        let mut timed = Self::new(case, device, Status::Pass, None);
-        timed.result.timing = Some(timing);
-        timed
+    /// Its day in UTC, counted from 1970.
+    pub fn day(&self) -> Option<i64> {
+        self.date.map(|date| date.as_second().div_euclid(24 * 3600))
+    }
+
+    /// The bytes of its name and its message.
+    pub fn text_size(&self) -> usize {
+        match &self.outcome {
+            Outcome::Untimed(_, Some(message)) => self.name.len() + message.len(),
+            _ => self.name.len(),
+        }
+    }
+
+    pub fn result(&self) -> CaseResult {
+        let result = |status| CaseResult::new(&self.name, &self.device.id, status);
+        match self.outcome {
+            Outcome::Timed(Time { median: median_us, low: low_us, high: high_us, method }) => {
+                let timing =
+                    Timing { median_us, low_us, high_us, method: method.into(), ..Default::default() };
+                CaseResult { timing: Some(timing), ..result(Status::Pass) }
+            }
+            Outcome::Untimed(status, ref message) => {
+                CaseResult { message: message.as_deref().map(str::to_owned), ..result(status) }
+            }
+        }
     }
 }
 
@@ -66,13 +104,12 @@ pub fn unknown_device() -> DeviceRecord {
 }
 
 /// The median of one or more repetitions, with their range as its interval.
-pub fn summarise(times_us: Vec<f64>, method: &str) -> Timing {
-    Timing {
-        low_us: times_us.iter().copied().fold(f64::INFINITY, f64::min),
-        high_us: times_us.iter().copied().fold(0.0, f64::max),
-        median_us: median(&times_us),
-        method: method.to_owned(),
-        ..Default::default()
+pub fn summarise(times_us: &[f64], method: &'static str) -> Time {
+    Time {
+        low: times_us.iter().copied().fold(f64::INFINITY, f64::min),
+        high: times_us.iter().copied().fold(0.0, f64::max),
+        median: median(times_us),
+        method,
     }
 }
 
@@ -107,7 +144,7 @@ mod tests {
 
     #[test]
     fn repetitions_give_their_median_and_range() {
-        let timing = summarise(vec![9.0, 1.0, 2.0, 4.0], "m");
-        assert_eq!((timing.low_us, timing.median_us, timing.high_us), (1.0, 3.0, 9.0));
+        let time = summarise(&[9.0, 1.0, 2.0, 4.0], "m");
+        assert_eq!((time.low, time.median, time.high), (1.0, 3.0, 9.0));
     }
 }

@@ -7,6 +7,8 @@ mod dates;
 mod filing;
 mod google;
 mod importer;
+mod json;
+mod limits;
 mod nvbench;
 mod overlaps;
 mod recognise;

@@ -1,10 +1,14 @@
 //! nvbench's JSON.
 
-use super::importer::{ImportedCase, Reading, ToolResults, unknown_device};
-use crate::model::record::{DeviceRecord, Timing, UNKNOWN_TARGET};
+use super::importer::{ImportedCase, Outcome, Reading, Time, ToolResults, unknown_device};
+use super::json::Json;
+use super::limits::Budget;
+use crate::model::record::{DeviceRecord, UNKNOWN_TARGET};
 use crate::model::status::Status;
 use crate::results::history::is_time;
 use serde_json::Value;
+use std::collections::HashMap;
+use std::rc::Rc;
 
 /// The method, tag prefix and clock of each measurement, best first. Every release of nvbench gives the mean.
 const MEASUREMENTS: [(&str, &str, &str); 3] = [
@@ -30,31 +34,36 @@ enum NvbenchError {
     NoTime(String),
 }
 
-pub fn read(json: &Value) -> Reading {
-    if !(json["benchmarks"].is_array() && json["devices"].is_array()) {
+pub fn read(json: Json) -> Reading {
+    let devices = json.get("devices");
+    let Some(benchmarks) = devices.is_list().then(|| json.get("benchmarks")).filter(|list| list.is_list())
+    else {
         return Ok(None);
-    }
-    if let Some(major) = json["meta"]["version"]["json"]["major"].as_u64().filter(|major| *major != 1) {
+    };
+    let major = json.get("meta").get("version").get("json").get("major").parse()?;
+    if let Some(major) = major.as_u64().filter(|major| *major != 1) {
         return Err(NvbenchError::Version(major).into());
     }
-    let mut cases = Vec::new();
-    for benchmark in list(&json["benchmarks"]) {
-        let name = benchmark["name"].as_str().ok_or(NvbenchError::NoName)?;
-        if !benchmark["states"].is_array() {
+    let devices = by_id(&devices.parse()?);
+    let (mut cases, mut budget) = (Vec::new(), Budget::default());
+    for benchmark in benchmarks.items() {
+        let (name, states) = (benchmark.get("name").parse()?, benchmark.get("states"));
+        let name = name.as_str().ok_or(NvbenchError::NoName)?;
+        if !states.is_list() {
             return Err(NvbenchError::NoStates(name.to_owned()).into());
         }
-        for state in list(&benchmark["states"]) {
-            let case = case(name, state);
-            let id = &state["device"];
+        for state in states.items() {
+            let state = &state.parse()?;
+            let (case, id) = (case(name, state), &state["device"]);
             let device =
-                device(json, id).ok_or_else(|| NvbenchError::UnlistedDevice(case.clone(), id.clone()))?;
-            cases.push(if state["is_skipped"] == true {
+                devices.get(id).ok_or_else(|| NvbenchError::UnlistedDevice(case.clone(), id.clone()))?;
+            let outcome = if state["is_skipped"] == true {
                 let reason = state["skip_reason"].as_str();
-                ImportedCase::new(&case, &device, status_of_skipped(reason.unwrap_or_default()), reason)
+                Outcome::Untimed(status_of_skipped(reason.unwrap_or_default()), reason.map(Box::from))
             } else {
-                let timing = timing(state).ok_or_else(|| NvbenchError::NoTime(case.clone()))?;
-                ImportedCase::timed(&case, &device, timing)
-            });
+                Outcome::Timed(time(state).ok_or_else(|| NvbenchError::NoTime(case.clone()))?)
+            };
+            budget.spend(cases.push_mut(ImportedCase::new(case, device, outcome)).text_size())?;
         }
     }
     Ok(Some(ToolResults { tool: "nvbench", cases, ..Default::default() }))
@@ -82,24 +91,29 @@ fn case(benchmark: &str, state: &Value) -> String {
     if axes.is_empty() { benchmark.to_owned() } else { format!("{benchmark}/{}", axes.join(",")) }
 }
 
-fn device(json: &Value, id: &Value) -> Option<DeviceRecord> {
-    if id.is_null() {
-        return Some(unknown_device());
+/// The devices that a state may name. One that names none has `null`.
+fn by_id(devices: &Value) -> HashMap<Value, Rc<DeviceRecord>> {
+    let mut by_id = HashMap::from([(Value::Null, Rc::new(unknown_device()))]);
+    for found in list(devices) {
+        by_id.entry(found["id"].clone()).or_insert_with(|| Rc::new(device(found)));
     }
-    let found = list(&json["devices"]).find(|device| device["id"] == *id)?;
+    by_id
+}
+
+fn device(found: &Value) -> DeviceRecord {
     let name = found["name"].as_str().map(str::to_owned);
     let whole = |key: &str| text(&found[key]).parse::<f64>().ok().map(|number| number as u32);
-    Some(DeviceRecord {
-        id: format!("cuda:{}", text(id)),
+    DeviceRecord {
+        id: format!("cuda:{}", text(&found["id"])),
         target: whole("sm_version").map_or(UNKNOWN_TARGET.into(), |sm| format!("sm_{}", sm / 10)),
         cus: whole("number_of_sms"),
         class: name.clone(),
         name,
         ..unknown_device()
-    })
+    }
 }
 
-fn timing(state: &Value) -> Option<Timing> {
+fn time(state: &Value) -> Option<Time> {
     let summary = |tag: String| {
         let summary = list(&state["summaries"]).find(|summary| summary["tag"] == tag)?;
         let value = list(&summary["data"]).find(|datum| datum["name"] == "value")?;
@@ -111,12 +125,11 @@ fn timing(state: &Value) -> Option<Timing> {
         let samples = summary(format!("{prefix}/sample_size"));
         let margin = noise.zip(samples).map(|(noise, samples)| Z_95 * noise / samples.sqrt());
         let margin = margin.filter(|margin| (0.0..1.0).contains(margin)).unwrap_or(0.0);
-        is_time(mean).then(|| Timing {
-            median_us: mean,
-            low_us: mean * (1.0 - margin),
-            high_us: mean * (1.0 + margin),
-            method: (*method).to_owned(),
-            ..Default::default()
+        is_time(mean).then_some(Time {
+            median: mean,
+            low: mean * (1.0 - margin),
+            high: mean * (1.0 + margin),
+            method,
         })
     })
 }
@@ -129,11 +142,10 @@ mod tests {
     fn a_benchmark_that_threw_fails() {
         let states = ["Unexpected error: an illegal address", "not for this type"]
             .map(|reason| serde_json::json!({"is_skipped": true, "skip_reason": reason}));
-        let reading =
-            read(&serde_json::json!({"benchmarks": [{"name": "a", "states": states}], "devices": []}))
-                .unwrap()
-                .unwrap();
-        let statuses: Vec<Status> = reading.cases.iter().map(|case| case.result.status).collect();
+        let text =
+            serde_json::json!({"benchmarks": [{"name": "a", "states": states}], "devices": []}).to_string();
+        let reading = read(Json::new(&text).unwrap()).unwrap().unwrap();
+        let statuses: Vec<Status> = reading.cases.iter().map(|case| case.result().status).collect();
         assert_eq!(statuses, [Status::Fail, Status::Skip]);
     }
 }

@@ -4,26 +4,36 @@ use super::filing::Imported;
 use crate::model::record::Record;
 use crate::results::history::{file_prefix, list_records, read_record};
 use std::collections::{BTreeSet, HashMap, HashSet};
+use std::hash::{BuildHasher, RandomState};
 use std::path::{Path, PathBuf};
 
 /// Adds a note to each file whose times differ from those of an earlier file, or of an earlier import.
 pub fn note_overlaps(history: &Path, files: &mut [Imported]) {
     let filed = earlier_imports(history, files);
-    let filed = filed.iter().map(|(path, record)| (None, path, record));
-    let fresh = files.iter().enumerate();
-    let fresh =
-        fresh.flat_map(|(index, file)| file.records.iter().map(move |one| (Some(index), &file.path, one)));
-    let mut first_seen = HashMap::new();
-    let mut overlaps = BTreeSet::new();
-    for (index, path, record) in filed.chain(fresh) {
+    if filed.len() + files.len() < 2 {
+        return;
+    }
+    let paths: Vec<PathBuf> = filed.iter().chain(files.iter().map(|file| &file.path)).cloned().collect();
+    // Only hashes are kept, so that one record at a time is in memory.
+    let (hasher, mut first_seen, mut overlaps) = (RandomState::new(), HashMap::new(), BTreeSet::new());
+    let mut see = |source: usize, record: Record| {
         let day = record.date.map(|date| date.strftime("%F").to_string());
         for result in &record.results {
-            let key = (&record.machine, &record.label, day.clone(), result.key());
-            let (earlier, timing) = *first_seen.entry(key).or_insert((path, &result.timing));
-            if earlier != path && *timing != result.timing {
-                overlaps.extend(index.map(|index| (index, earlier.clone())));
+            let key = hasher.hash_one((&record.machine, &record.label, &day, result.key()));
+            let time = hasher.hash_one(result.timing.as_ref().map(|timing| {
+                (&timing.method, [timing.median_us, timing.low_us, timing.high_us].map(f64::to_bits))
+            }));
+            let (earlier, earlier_time) = *first_seen.entry(key).or_insert((source, time));
+            if earlier_time != time && paths[earlier] != paths[source] {
+                overlaps.extend(source.checked_sub(filed.len()).map(|index| (index, &paths[earlier])));
             }
         }
+    };
+    for (source, path) in filed.iter().enumerate() {
+        read_record(path).into_iter().for_each(|record| see(source, record));
+    }
+    for (file, source) in files.iter().zip(filed.len()..) {
+        file.records().for_each(|record| see(source, record));
     }
     for (index, earlier) in overlaps {
         files[index].notes.push(format!(
@@ -35,12 +45,12 @@ pub fn note_overlaps(history: &Path, files: &mut [Imported]) {
 }
 
 /// Earlier imports with exactly the date, label and machine of a new record.
-fn earlier_imports(history: &Path, files: &[Imported]) -> Vec<(PathBuf, Record)> {
-    let prefixes: HashSet<String> = files.iter().flat_map(|file| &file.records).map(file_prefix).collect();
+fn earlier_imports(history: &Path, files: &[Imported]) -> Vec<PathBuf> {
+    let prefixes: HashSet<String> =
+        files.iter().flat_map(Imported::headers).map(|header| file_prefix(&header)).collect();
     let has_prefix = |path: &PathBuf| {
         let name = path.file_name().unwrap_or_default().to_string_lossy();
         name.rfind('-').is_some_and(|end| prefixes.contains(&name[..=end]))
     };
-    let paths = list_records(history).0.into_iter().filter(has_prefix);
-    paths.filter_map(|path| read_record(&path).ok().map(|record| (path, record))).collect()
+    list_records(history).0.into_iter().filter(has_prefix).collect()
 }

@@ -1,9 +1,11 @@
 //! Picks the importer for a file by its content.
 
 use super::importer::{Options, Reading, ToolResults};
+use super::json::Json;
+use super::limits::{LARGEST_ENTRY, OverLimit};
 use super::{blas, google, nvbench, table};
 use crate::model::record::CaseResult;
-use serde_json::Value;
+use std::borrow::Cow;
 use std::error::Error;
 
 /// Every importer. The first that recognises a file reads it.
@@ -16,7 +18,7 @@ const IMPORTERS: &[Importer] = &[
 
 enum Importer {
     /// Is offered the files that start with `{`.
-    Json(fn(&Value) -> Reading),
+    Json(fn(Json) -> Reading),
     /// Is offered all other files.
     Text(fn(&str, &Options) -> Reading),
 }
@@ -40,16 +42,26 @@ pub enum ContentError {
     #[error("it holds no results")]
     NoResults,
     #[error(transparent)]
+    OverLimit(#[from] OverLimit),
+    #[error(transparent)]
     Importer(#[from] Box<dyn Error + Send + Sync>),
 }
 
-pub fn read_results(text: &str, options: &Options) -> Result<ToolResults, ContentError> {
-    let text = &unwrapped(text);
+pub fn read_results(text: Cow<str>, options: &Options) -> Result<ToolResults, ContentError> {
+    let mut text = unwrapped(text);
+    let is_json = text.trim_start().starts_with('{');
+    if is_json && Json::new(&text).is_err() {
+        text = with_null_for_bare_words(&text).into();
+    }
+    let text = &*text;
     if text.trim().is_empty() {
         return Err(ContentError::Empty);
     }
-    let json = text.trim_start().starts_with('{').then(|| parse_json(text)).transpose()?;
-    let found = IMPORTERS.iter().find_map(|importer| match (importer, &json) {
+    let json = is_json.then(|| Json::new(text)).transpose()?;
+    if !is_json && let Some(index) = text.lines().position(|line| line.len() > LARGEST_ENTRY) {
+        return Err(OverLimit::Line(index + 1).into());
+    }
+    let found = IMPORTERS.iter().find_map(|importer| match (importer, json) {
         (Importer::Json(read), Some(json)) => read(json).transpose(),
         (Importer::Text(read), None) => read(text, options).transpose(),
         _ => None,
@@ -57,7 +69,7 @@ pub fn read_results(text: &str, options: &Options) -> Result<ToolResults, Conten
     Err(match (found.transpose()?, json) {
         (Some(results), _) if !results.cases.is_empty() => return Ok(results),
         (Some(_), _) => ContentError::NoResults,
-        (None, Some(json)) if json["results"].is_array() => ContentError::OwnRecord,
+        (None, Some(json)) if json.get("results").is_list() => ContentError::OwnRecord,
         (None, Some(_)) => ContentError::UnknownJson,
         (None, None) => table::missing_column(text)
             .map_or(ContentError::UnknownText, |error| ContentError::Importer(error.into())),
@@ -66,21 +78,27 @@ pub fn read_results(text: &str, options: &Options) -> Result<ToolResults, Conten
 
 /// `text` without the colours that it was captured with, or the Markdown fences that it was pasted between.
 /// Every line keeps its number.
-fn unwrapped(text: &str) -> String {
+fn unwrapped(text: Cow<str>) -> Cow<str> {
+    if !["```", "~~~", "\x1b", "\u{9b}", "\r"].iter().any(|mark| text.contains(mark)) {
+        return text;
+    }
     let is_fence = |line: &str| ["```", "~~~"].iter().any(|fence| line.trim_start().starts_with(fence));
-    let plain = console::strip_ansi_codes(text);
-    plain.lines().flat_map(|line| [if is_fence(line) { "" } else { line }, "\n"]).collect()
+    let mut plain = String::with_capacity(text.len() + 1);
+    for line in text.lines().map(console::strip_ansi_codes) {
+        plain.extend([if is_fence(&line) { "" } else { &line }, "\n"]);
+    }
+    plain.into()
 }
 
 /// The results in a program's output, for a run that wraps it. The caller sets their device.
 pub fn timings_in(text: &str) -> Result<Vec<CaseResult>, ContentError> {
-    Ok(read_results(text, &Options::default())?.cases.into_iter().map(|case| case.result).collect())
+    Ok(read_results(text.into(), &Options::default())?.cases.into_iter().map(|case| case.result()).collect())
 }
 
-fn parse_json(text: &str) -> serde_json::Result<Value> {
-    // Google Benchmark writes counters that are not finite as bare words, which JSON forbids.
+/// Google Benchmark writes counters that are not finite as bare words, which JSON forbids.
+fn with_null_for_bare_words(text: &str) -> String {
     let bare = regex::Regex::new(r#"(?i)("\s*:\s*)-?(nan|inf|infinity)(\s*[,}])"#).expect("a valid pattern");
-    serde_json::from_str(text).or_else(|_| serde_json::from_str(&bare.replace_all(text, "${1}null${3}")))
+    bare.replace_all(text, "${1}null${3}").into_owned()
 }
 
 #[cfg(test)]
@@ -94,6 +112,23 @@ mod tests {
         assert_eq!(timings_in(text).unwrap()[0].timing.as_ref().unwrap().median_us, 4.0);
     }
 
+    #[test]
+    fn what_would_swell_in_memory_is_refused() {
+        let (filler, name) = ("0,".repeat(LARGEST_ENTRY / 2), "n".repeat(LARGEST_ENTRY / 2));
+        let states = [r#"{"is_skipped": true}"#; 300].join(",");
+        for (text, cause) in [
+            (format!("case,time_us\na,1,{filler}"), "line 2 is longer than the limit"),
+            (format!(r#"{{"benchmarks": [{{"name": "a", "x": [{filler}0]}}]}}"#), "larger than the limit"),
+            (
+                format!(r#"{{"devices": [], "benchmarks": [{{"name": "{name}", "states": [{states}]}}]}}"#),
+                "add up to",
+            ),
+        ] {
+            let error = timings_in(&text).unwrap_err().to_string();
+            assert!(error.contains(cause), "{error}");
+        }
+    }
+
     proptest::proptest! {
         #![proptest_config(crate::testing::seeded())]
 
@@ -102,8 +137,8 @@ mod tests {
             header in "(case,time_us|case;date;time_us|\\[0\\]m,rocblas-Gflops,us)",
             rows in "((a|é|1|-|e9|0|nan|\"|\\(|\\.|,|;|/| ){1,9}\n){1,3}",
         ) {
-            for case in read_results(&format!("{header}\n{rows}"), &Options::default()).into_iter().flat_map(|read| read.cases) {
-                assert!(is_time(case.result.timing.unwrap().median_us));
+            for case in read_results(format!("{header}\n{rows}").into(), &Options::default()).into_iter().flat_map(|read| read.cases) {
+                assert!(is_time(case.result().timing.unwrap().median_us));
             }
         }
     }

@@ -77,6 +77,11 @@ fn a_csv_reads_alike_however_it_was_saved() {
         CLEAN.replace("time_us\n", "time_us\n-,-,-,-,-\n").into_bytes(),
         format!("{CLEAN}# cold, idle, one card, no display, fans on\n#mi210,6.10,2026-01-15,copy,900\n")
             .into_bytes(),
+        CLEAN
+            .replace('\n', ",\n")
+            .replacen(",\n", ",note\n", 1)
+            .replace(".5,", ".5,\"cold,\r\nidle\"")
+            .into_bytes(),
         european.into(),
         american.into(),
         utf16,
@@ -159,6 +164,28 @@ fn other_times_for_the_same_day_are_pointed_out() {
         .run(&["import", "a.csv", "mended.csv", "--history", "fresh"])
         .exits(0)
         .says("a.csv has other times");
+}
+
+#[test]
+fn a_large_night_needs_little_memory_and_is_added_once() {
+    let sandbox = Sandbox::new();
+    let rows: String = (0..40_000).map(|n| format!("box,v1,2026-01-02,n={n},1.5\n")).collect();
+    sandbox.write("a.csv", format!("machine,label,date,case,time_us\n{rows}"));
+    // Held as one record, these rows need over 60 MiB.
+    let capped = r#"ulimit -d 40960 && exec "$0" import a.csv --history history"#;
+    for expected in ["records added 4", "already there 4"] {
+        Ran::of(&mut sandbox.program("sh", &["-c", capped, env!("CARGO_BIN_EXE_wavecheck")]))
+            .exits(0)
+            .says(expected);
+    }
+    assert_eq!(records(&sandbox).iter().map(|record| results(record).len()).sum::<usize>(), 40_000);
+}
+
+#[test]
+fn a_date_in_the_future_is_pointed_out() {
+    let sandbox = Sandbox::new();
+    sandbox.write("a.csv", CLEAN.replace("2026-01-02", "2226-01-02"));
+    import(&sandbox, &["a.csv"]).exits(0).says("2226-01-02 is in the future");
 }
 
 #[test]
