@@ -48,8 +48,8 @@ pub trait Session: Any {
 
 /// A variant that is built, checked against its declared signature, and ready to run.
 pub trait Subject {
-    /// Copies `images` (one for each of `Problem::buffers`) to the device whole, runs `prepare`,
-    /// clears the `zero` buffers, runs the launches, and copies every image back whole.
+    /// Copies the segments of `images` (one image for each of `Problem::buffers`) to the device, runs `prepare`,
+    /// clears the `zero` buffers, runs the launches, and copies every segment back.
     ///
     /// A back end that chooses the order in which waves run derives it from `seed`.
     fn execute(&mut self, images: &mut [Image], seed: u64) -> Result<(), Fault>;

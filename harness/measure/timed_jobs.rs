@@ -70,7 +70,9 @@ impl<'a> UploadedJobs<'a> {
         let contenders = jobs.into_iter().map(contender).collect();
         let memory = Memory::new(gpu.context(), size)?;
         for (image, place) in images.iter().zip(&args) {
-            gpu.stream().upload(&memory, place.start, &image.bytes[image.buffer.clone()])?;
+            for segment in image.segments_of_span() {
+                gpu.stream().upload(&memory, place.start + segment.start, &image.span()[segment])?;
+            }
         }
         Ok(Self { gpu, contenders, memory, touched_bytes, sentinel })
     }

@@ -82,7 +82,7 @@ impl<'a> CaseRuns<'a> {
 
     /// `again` says that another run on these inputs will follow.
     pub fn run(&mut self, pass: &InputPass, poison: Poison, again: bool) -> Result<(), Fault> {
-        self.memory.prepare_run(poison);
+        self.memory.prepare_run(poison)?;
         self.runs += 1;
         self.subject.execute(&mut self.memory.images, self.orders.at(self.runs))?;
         let illegal_writes = self.memory.illegal_writes()?;

@@ -112,18 +112,16 @@ impl Subject for Loaded {
         let roomy = kept.take().filter(|memory| memory.size() >= size);
         let memory = roomy.map_or_else(|| Memory::new(*context, size.next_multiple_of(4 << 20)), Ok)?;
 
-        images
-            .iter()
-            .zip(&offsets)
-            .try_for_each(|(image, offset)| stream.upload(&memory, *offset, &image.bytes))?;
+        for (image, offset) in images.iter().zip(&offsets) {
+            image.stored().try_for_each(|(at, bytes)| stream.upload(&memory, offset + at, bytes))?;
+        }
         let enqueued =
             self.prepare(stream, &memory, &places).and_then(|()| self.iterate(stream, &memory, &places));
         // Wait even if a launch was refused: an earlier one may still be running, and its fault is reported first.
         stream.wait().and(enqueued)?;
-        images
-            .iter_mut()
-            .zip(&offsets)
-            .try_for_each(|(image, offset)| stream.download(&memory, *offset, &mut image.bytes))?;
+        for (image, offset) in images.iter_mut().zip(&offsets) {
+            image.store(|at, bytes| stream.download(&memory, offset + at, bytes))?;
+        }
         kept.set(Some(memory));
         Ok(())
     }

@@ -1,6 +1,6 @@
 //! Simulated device memory.
 
-use super::interface::{Slots, Span};
+use super::interface::{Piece, Slots, Span};
 use crate::backend::Image;
 use crate::model::problem::{Buffer, Coverage, Role};
 use crate::model::status::Fault;
@@ -16,9 +16,11 @@ struct Placed {
     element: u32,
     /// Kernels do not write inputs, and verification checks that, so there is no race to find in one.
     watched: bool,
-    /// The whole image and the buffer in it, as offsets into the arena.
-    image: Range<usize>,
+    /// Where the image starts and where the buffer in it lies, as offsets into the arena.
+    image: usize,
     buffer: Range<usize>,
+    /// None unless the image has several segments.
+    pieces: Vec<Piece>,
 }
 
 /// One slot of address space for each buffer, with the buffer in its middle.
@@ -43,7 +45,8 @@ impl Arena {
                 name: CString::new(buffer.name.as_str()).unwrap_or_default(),
                 element: buffer.dtype.size() as u32,
                 watched: buffer.role != Role::In,
-                image: start..start + image.bytes.len(),
+                image: start,
+                pieces: pieces(image),
                 buffer: start + image.buffer.start..start + image.buffer.end,
             }
         };
@@ -52,13 +55,17 @@ impl Arena {
 
     pub fn upload(&mut self, images: &[Image]) {
         for (placed, image) in self.buffers.iter().zip(images) {
-            self.memory[placed.image.clone()].copy_from_slice(&image.bytes);
+            for (offset, bytes) in image.stored() {
+                self.memory[placed.image + offset..][..bytes.len()].copy_from_slice(bytes);
+            }
         }
     }
 
     pub fn download(&self, images: &mut [Image]) {
         for (placed, image) in self.buffers.iter().zip(images) {
-            image.bytes.copy_from_slice(&self.memory[placed.image.clone()]);
+            for segment in &image.segments {
+                image.bytes[segment.clone()].copy_from_slice(&self.memory[placed.image..][segment.clone()]);
+            }
         }
     }
 
@@ -73,8 +80,20 @@ impl Arena {
         let base = self.memory.as_mut_ptr().expose_provenance();
         let addresses = |placed: &Placed| base + placed.buffer.start..base + placed.buffer.end;
         let starts: Vec<u64> = self.buffers.iter().map(|placed| addresses(placed).start as u64).collect();
-        let spans: Vec<Span> =
-            self.buffers.iter().map(|b| Span::new(&b.name, addresses(b), b.element, b.watched)).collect();
+        let spans: Vec<Span> = self
+            .buffers
+            .iter()
+            .map(|b| Span::new(&b.name, addresses(b), b.element, b.watched).in_pieces(&b.pieces))
+            .collect();
         run(&starts, Slots { spans: (&spans).into(), base, shift: self.slot.ilog2() })
     }
+}
+
+fn pieces(image: &Image) -> Vec<Piece> {
+    let mut packed = 0;
+    let piece = |segment: Range<usize>| {
+        packed += segment.len();
+        Piece { offset: segment.start, packed: packed - segment.len(), size: segment.len() }
+    };
+    if image.segments.len() > 1 { image.segments_of_span().map(piece).collect() } else { Vec::new() }
 }

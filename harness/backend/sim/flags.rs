@@ -1,7 +1,5 @@
 //! What the host compiler is told.
 
-use crate::model::status::Fault;
-
 /// The two builds of a program.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Build {
@@ -78,38 +76,4 @@ pub fn kernel(build: Build, is_clang: bool, has_vectors: bool) -> Vec<&'static s
 /// common flag would round both, and the other needs clang 16, as `__bf16` does.
 pub fn half_rounding(has_bf16: bool) -> &'static [&'static str] {
     if has_bf16 { &["-Xclang", "-ffloat16-excess-precision=none"] } else { &["-fexcess-precision=16"] }
-}
-
-/// The variant's flags that change the meaning of its source. The others only tune a GPU's code generator, and are
-/// dropped.
-pub fn of_variant(flags: &[String]) -> Result<Vec<&str>, Fault> {
-    const KEPT: [&str; 7] = ["-D", "-U", "-I", "-isystem", "-iquote", "-include", "-std="];
-    let mut kept = Vec::new();
-    let mut flags = flags.iter().map(String::as_str);
-    while let Some(flag) = flags.next() {
-        if flag == "-mwavefrontsize64" {
-            return Err(Fault::error(
-                "the simulator runs a target only at its default wave size, not with -mwavefrontsize64",
-            ));
-        } else if KEPT.contains(&flag) {
-            kept.extend([flag].into_iter().chain(flags.next()));
-        } else if ["-mllvm", "-Xclang"].contains(&flag) {
-            flags.next();
-        } else if KEPT.iter().any(|prefix| flag.starts_with(prefix)) {
-            kept.push(flag);
-        }
-    }
-    Ok(kept)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn keeps_only_the_flags_that_the_source_can_see() {
-        let flags = ["-O3", "-DA=1", "-I", "dir", "-mllvm", "-Ignored", "-munsafe-fp-atomics", "-std=c++20"];
-        assert_eq!(of_variant(&flags.map(String::from)).unwrap(), ["-DA=1", "-I", "dir", "-std=c++20"]);
-        assert!(of_variant(&["-mwavefrontsize64".to_owned()]).is_err());
-    }
 }

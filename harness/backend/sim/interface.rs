@@ -1,10 +1,18 @@
 //! What is passed to the C++ runtime and comes back. It mirrors runtime/interface.h, which explains the fields.
 
+use crate::model::diagnosis::Diagnosis;
 use std::ffi::{CStr, c_char, c_void};
 use std::marker::PhantomData;
 use std::ops::Range;
 
 pub type EntryPoint = unsafe extern "C" fn(*const *mut c_void);
+
+#[repr(C)]
+pub struct Piece {
+    pub offset: usize,
+    pub packed: usize,
+    pub size: usize,
+}
 
 #[repr(C)]
 pub struct Span<'a> {
@@ -13,13 +21,28 @@ pub struct Span<'a> {
     size: usize,
     element: u32,
     watched: bool,
+    pieces: *const Piece,
+    piece_count: usize,
     borrows: PhantomData<&'a CStr>,
 }
 
 impl<'a> Span<'a> {
     pub fn new(name: &'a CStr, addresses: Range<usize>, element: u32, watched: bool) -> Self {
         let (begin, size) = (addresses.start, addresses.len());
-        Self { name: name.as_ptr(), begin, size, element, watched, borrows: PhantomData }
+        Self {
+            name: name.as_ptr(),
+            begin,
+            size,
+            element,
+            watched,
+            pieces: std::ptr::null(),
+            piece_count: 0,
+            borrows: PhantomData,
+        }
+    }
+
+    pub fn in_pieces(self, pieces: &'a [Piece]) -> Self {
+        Self { pieces: pieces.as_ptr(), piece_count: pieces.len(), ..self }
     }
 }
 
@@ -43,6 +66,28 @@ pub struct Slots<'a> {
 }
 
 #[repr(C)]
+#[derive(Clone, Copy)]
+pub struct Ignored {
+    missing_wait: bool,
+    out_of_bounds: bool,
+    shared_race: bool,
+    global_race: bool,
+    unwritten: bool,
+}
+
+impl Ignored {
+    pub fn of(unchecked: &[Diagnosis]) -> Self {
+        Self {
+            missing_wait: unchecked.contains(&Diagnosis::MissingWait),
+            out_of_bounds: unchecked.contains(&Diagnosis::OutOfBounds),
+            shared_race: unchecked.contains(&Diagnosis::SharedRace),
+            global_race: unchecked.contains(&Diagnosis::GlobalRace),
+            unwritten: unchecked.contains(&Diagnosis::Unwritten),
+        }
+    }
+}
+
+#[repr(C)]
 pub struct Request<'a> {
     pub entry: EntryPoint,
     pub arguments: *const *mut c_void,
@@ -52,8 +97,11 @@ pub struct Request<'a> {
     pub shared_limit: u32,
     pub wave: u32,
     pub flushes_subnormals: bool,
+    pub flushes_arithmetic: bool,
+    pub ignored: Ignored,
     pub lockstep: bool,
     pub seed: u64,
+    pub backwards: bool,
     pub first_block: u64,
     pub buffers: Slots<'a>,
     pub shared: Slots<'a>,

@@ -14,8 +14,8 @@ const HOST_BUILTINS: &str = "__builtin_addressof __builtin_assume __builtin_assu
     __has_unique_object_representations __integer_pack __is_aggregate __is_same __make_integer_seq __type_pack_element \
     __reference_constructs_from_temporary __reference_converts_from_temporary";
 
-/// The text that comes before a translation unit.
-pub fn definitions(target: &Target, shared_slot: usize) -> String {
+/// The text that comes before a translation unit. `cu_mode` is whether the variant's flags ask for that mode.
+pub fn definitions(target: &Target, shared_slot: usize, cu_mode: bool) -> String {
     let processor = &target.processor;
     let mut text = String::new();
     let mut define = |name: &str, value: &dyn std::fmt::Display| text += &format!("#define {name} {value}\n");
@@ -27,7 +27,7 @@ pub fn definitions(target: &Target, shared_slot: usize) -> String {
     define(&format!("__GFX{}__", builtins::generation(processor)), &1);
     define("__AMDGCN_WAVEFRONT_SIZE", &processor.wave);
     define("__AMDGCN_WAVEFRONT_SIZE__", &processor.wave);
-    define("__AMDGCN_CUMODE__", &u8::from(builtins::generation(processor) < 10));
+    define("__AMDGCN_CUMODE__", &u8::from(builtins::generation(processor) < 10 || cu_mode));
     define("__amdgcn_processor__", &format!("\"{}\"", processor.name));
     define("__amdgcn_target_id__", &format!("\"{}\"", target.id));
     for (feature, setting) in target.id.features() {
@@ -36,6 +36,7 @@ pub fn definitions(target: &Target, shared_slot: usize) -> String {
         }
     }
     define("WAVECHECK_SIMULATED", &1);
+    define("WAVECHECK_GENERATION", &builtins::generation(processor));
     define("WAVECHECK_SHARED_SLOT", &shared_slot);
     define("WAVECHECK_FP8_IS_FNUZ", &u8::from(processor.capabilities.contains("fp8.fnuz")));
     define("WAVECHECK_FLUSHES_SUBNORMALS", &u8::from(processor.flushes_subnormals));

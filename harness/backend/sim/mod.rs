@@ -16,5 +16,6 @@ mod symbols;
 mod tests;
 mod tokens;
 mod toolchain;
+mod variant_flags;
 
 pub use backend::SimBackend;

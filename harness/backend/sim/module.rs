@@ -4,7 +4,7 @@
 //! what the checks miss.
 
 use super::flags::Build;
-use super::interface::{EntryPoint, Place, Report, Request, Slots, Span};
+use super::interface::{EntryPoint, Ignored, Place, Report, Request, Slots, Span};
 use super::lines;
 use super::symbols::{Symbols, Variable};
 use super::toolchain::Toolchain;
@@ -33,10 +33,20 @@ impl Exclusive {
     }
 }
 
-/// How one launch is to be scheduled.
+/// The order in which blocks and waves run.
+#[derive(Clone, Copy)]
 pub struct Order {
     pub seed: u64,
+    /// Whether to take the order that the seed picks from its end.
+    pub backwards: bool,
+}
+
+/// How one launch is to be run.
+pub struct Settings {
+    pub order: Order,
     pub first_block: Option<u64>,
+    pub flushes_arithmetic: bool,
+    pub ignored: Ignored,
 }
 
 /// One build of a program. The function pointers are valid while `_library` is loaded.
@@ -83,7 +93,7 @@ impl Module {
         toolchain: &Toolchain,
         launch: &Launch,
         (addresses, buffers): (&[u64], Slots),
-        order: &Order,
+        settings: &Settings,
         _: &Exclusive,
     ) -> Report {
         let processor = &toolchain.target.processor;
@@ -115,8 +125,11 @@ impl Module {
             wave: processor.wave,
             flushes_subnormals: processor.flushes_subnormals,
             lockstep: self.build == Build::Lockstep,
-            seed: order.seed,
-            first_block: order.first_block.unwrap_or(u64::MAX),
+            flushes_arithmetic: settings.flushes_arithmetic,
+            ignored: settings.ignored,
+            seed: settings.order.seed,
+            backwards: settings.order.backwards,
+            first_block: settings.first_block.unwrap_or(u64::MAX),
             buffers,
             shared: Slots {
                 spans: (&shared).into(),

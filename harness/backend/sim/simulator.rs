@@ -2,10 +2,11 @@
 
 use super::arena::Arena;
 use super::flags::Build;
-use super::interface::{Outcome, Report};
-use super::module::{Exclusive, Module, Order};
+use super::interface::{Ignored, Outcome, Report};
+use super::module::{Exclusive, Module, Order, Settings};
 use super::symbols;
 use super::toolchain::Toolchain;
+use super::variant_flags::VariantFlags;
 use crate::backend::limits::{KernelLimits, check_launches};
 use crate::backend::{Image, Session, Subject};
 use crate::model::chip::{Platform, Vendor};
@@ -28,6 +29,7 @@ pub struct Simulator {
 
 /// The builds of one program.
 struct Loaded {
+    flags: VariantFlags,
     signatures: Vec<Signature>,
     quick: Module,
     lockstep: OnceCell<Module>,
@@ -78,14 +80,21 @@ impl Session for Simulator {
                 )));
             }
         }
-        Ok(Box::new(Simulated { toolchain: Rc::clone(&self.toolchain), loaded, job: job.clone() }))
+        Ok(Box::new(Simulated {
+            toolchain: Rc::clone(&self.toolchain),
+            loaded,
+            job: job.clone(),
+            to_reverse: None,
+        }))
     }
 }
 
 impl Loaded {
     fn new(toolchain: &Toolchain, program: &Program) -> Result<Self, Fault> {
-        let entry = toolchain.build(program, Build::Quick)?;
+        let flags = VariantFlags::read(&program.flags, toolchain.target.processor.wave)?;
+        let entry = toolchain.build(program, &flags, Build::Quick)?;
         let loaded = Self {
+            flags,
             signatures: Signature::read_all(&entry.bytes, program.kernels.len())?,
             quick: Module::load(&entry, Build::Quick, program.kernels.len(), &Exclusive::take())?,
             lockstep: OnceCell::new(),
@@ -104,7 +113,7 @@ impl Loaded {
         if let Some(module) = self.lockstep.get() {
             return Ok(module);
         }
-        let entry = toolchain.build(program, Build::Lockstep)?;
+        let entry = toolchain.build(program, &self.flags, Build::Lockstep)?;
         let module = Module::load(&entry, Build::Lockstep, program.kernels.len(), &Exclusive::take())?;
         Ok(self.lockstep.get_or_init(|| module))
     }
@@ -114,6 +123,8 @@ struct Simulated {
     toolchain: Rc<Toolchain>,
     loaded: Rc<Loaded>,
     job: Job,
+    /// The seed of the last run, if that went forwards.
+    to_reverse: Option<u64>,
 }
 
 /// A launch that did not run to its end.
@@ -126,14 +137,18 @@ struct Stopped {
 
 impl Subject for Simulated {
     fn execute(&mut self, images: &mut [Image], seed: u64) -> Result<(), Fault> {
+        // Every second run reverses the one before, so that of any two blocks each goes first once.
+        let order = Order { seed: self.to_reverse.unwrap_or(seed), backwards: self.to_reverse.is_some() };
+        self.to_reverse = (!order.backwards).then_some(seed);
         let mut arena = Arena::new(self.job.problem.buffers(), images)?;
         let mut module = &self.loaded.quick;
         let keeps_state = || self.loaded.keeps_state.get();
-        let mut stopped = if keeps_state() { None } else { self.run(module, &mut arena, images, seed, None) };
+        let mut stopped =
+            if keeps_state() { None } else { self.run(module, &mut arena, images, order, None) };
         let doubt = stopped.take_if(|stopped| stopped.report.outcome == Outcome::NEEDS_LOCKSTEP);
         if doubt.is_some() || keeps_state() {
             module = self.loaded.lockstep(&self.toolchain, &self.job.program)?;
-            stopped = self.run(module, &mut arena, images, seed, doubt.as_ref());
+            stopped = self.run(module, &mut arena, images, order, doubt.as_ref());
         }
         match stopped {
             Some(stopped) => return Err(self.fault(module, &stopped)),
@@ -151,7 +166,7 @@ impl Simulated {
         module: &Module,
         arena: &mut Arena,
         images: &[Image],
-        seed: u64,
+        order: Order,
         doubt: Option<&Stopped>,
     ) -> Option<Stopped> {
         let exclusive = Exclusive::take();
@@ -165,10 +180,14 @@ impl Simulated {
                     arena.clear(index, buffer);
                 }
             }
-            let first_block = doubt.filter(|doubt| doubt.step == step).map(|doubt| doubt.report.block);
-            let order = Order { seed: seed ^ (step as u64) << 48, first_block };
+            let settings = Settings {
+                order: Order { seed: order.seed ^ (step as u64) << 48, ..order },
+                first_block: doubt.filter(|doubt| doubt.step == step).map(|doubt| doubt.report.block),
+                flushes_arithmetic: self.loaded.flags.flushes_subnormals,
+                ignored: Ignored::of(&self.job.unchecked),
+            };
             let report = arena.lend(|addresses, slots| {
-                module.launch(&self.toolchain, launch, (addresses, slots), &order, &exclusive)
+                module.launch(&self.toolchain, launch, (addresses, slots), &settings, &exclusive)
             });
             (report.outcome != Outcome::DONE).then_some(Stopped { step, kernel: launch.kernel, report })
         });

@@ -2,6 +2,7 @@
 
 use super::flags::{self, Build};
 use super::rewrite::{self, Dialect, REFUSAL};
+use super::variant_flags::VariantFlags;
 use super::{loops, macros, symbols};
 use crate::model::chip::Target;
 use crate::model::status::Fault;
@@ -52,13 +53,13 @@ impl Toolchain {
     }
 
     /// A shared library with `wavecheck_entry_N` for each kernel.
-    pub fn build(&self, program: &Program, build: Build) -> Result<Artifact, Fault> {
+    pub fn build(&self, program: &Program, variant: &VariantFlags, build: Build) -> Result<Artifact, Fault> {
         let Code::Source(source) = &program.code else {
             return Err(Fault::error(
                 "the simulator compiles source and cannot run a prebuilt `binary`; run this variant on a real GPU",
             ));
         };
-        let mut unit = macros::definitions(&self.target, self.shared_slot());
+        let mut unit = macros::definitions(&self.target, self.shared_slot(), variant.cu_mode);
         unit += &translation_unit(program, self.target.processor.wave)?;
         for (index, kernel) in program.kernels.iter().enumerate() {
             unit += &format!(
@@ -66,6 +67,8 @@ impl Toolchain {
                 index + 1
             );
         }
+        // What an `@` file holds can name headers too.
+        let words = [program.words(), variant.preprocessor.clone()].concat();
         // The rewriter's own source is part of the key, since a change to it changes the build.
         let key = Key::new("simulator")
             .with(&[include_str!("rewrite.rs"), include_str!("tokens.rs"), include_str!("loops.rs")])
@@ -73,22 +76,29 @@ impl Toolchain {
             .with(&(&self.target.processor, flags::preprocessor()))
             .with(&[false, true].map(flags::half_rounding))
             .with(&[self.runtime.path.as_os_str(), self.headers[1].as_os_str()])
-            .with_source(source, &program.include, &program.words(), self.host.surroundings());
-        self.cache.get_or_build(&key, |scratch| self.compile(&unit, program, build, scratch))
+            .with(variant)
+            .with_source(source, &program.include, &words, self.host.surroundings());
+        self.cache.get_or_build(&key, |scratch| self.compile(&unit, program, variant, build, scratch))
     }
 
-    fn compile(&self, unit: &str, program: &Program, build: Build, scratch: &Path) -> Result<Vec<u8>, Fault> {
+    fn compile(
+        &self,
+        unit: &str,
+        program: &Program,
+        variant: &VariantFlags,
+        build: Build,
+        scratch: &Path,
+    ) -> Result<Vec<u8>, Fault> {
         let write = |name: &str, text: &str| {
             let path = scratch.join(name);
             std::fs::write(&path, text).map(|()| path).map_err(|error| unwritable(scratch, &error))
         };
-        let variant_flags = flags::of_variant(&program.flags)?;
         let mut command = self.host.command();
         command.args(flags::preprocessor());
         for folder in self.headers.iter().chain(&program.include) {
             command.arg("-I").arg(folder);
         }
-        command.args(&variant_flags).arg(write("unit.cpp", unit)?);
+        command.args(&variant.preprocessor).args(&variant.language).arg(write("unit.cpp", unit)?);
         let preprocessed = run_compiler(&mut command).map_err(note_missing_names)?;
 
         let is_clang = self.host.is_clang();
@@ -105,7 +115,7 @@ impl Toolchain {
         command
             .args(flags::kernel(build, is_clang, rewritten.has_vectors))
             .args(flags::half_rounding(rewritten.has_bf16))
-            .args(variant_flags.iter().filter(|flag| flag.starts_with("-std=")))
+            .args(&variant.language)
             .arg(write("unit.ii", &rewritten.text)?);
         if build == Build::Lockstep {
             let assembly = run_compiler(command.args(["-S", "-o", "-"]))?;

@@ -3,7 +3,7 @@
 use super::Random;
 use super::npy::{self, NpyError};
 use super::pattern::{Interval, Overlay, inner_ends};
-use super::{Array, poison};
+use super::{Array, poison, sparse};
 use crate::model::number::{DType, power_of_two};
 use crate::model::problem::{Buffer, Fill};
 use crate::model::status::Fault;
@@ -124,19 +124,19 @@ impl Content {
             Self::Constant(value) => {
                 let mut element = vec![0; size];
                 dtype.encode(value, &mut element);
-                parallel::pieces_mut(span, size).for_each(|(_, piece)| poison::spread(&element, piece));
+                each_piece(buffer, span, |_, _, piece| poison::spread(&element, piece));
             }
             Self::Floats { low, high } => {
                 let (least, most) = inner_ends(dtype, low, high);
                 let (middle, half) = (low / 2.0 + high / 2.0, high / 2.0 - low / 2.0);
-                generate(dtype, random, span, |bits| {
+                generate(buffer, random, span, |bits| {
                     (middle + bits as i64 as f64 * power_of_two(-63) * half).clamp(least, most)
                 });
             }
             Self::Integers { low, high } => {
                 let count = (high - low + 1) as u128;
                 let draw = move |index| (low + ((u128::from(random.at(index)) * count) >> 64) as i128) as u64;
-                parallel::pieces_mut(span, size).for_each(|(start, piece)| match size {
+                each_piece(buffer, span, |_, start, piece| match size {
                     1 => truncated::<1>(piece, start, draw),
                     2 => truncated::<2>(piece, start, draw),
                     4 => truncated::<4>(piece, start, draw),
@@ -145,7 +145,7 @@ impl Content {
             }
             Self::SmallIntegers { largest, signed, density } => {
                 let threshold = (density * power_of_two(32)) as u64;
-                generate(dtype, random, span, |bits| {
+                generate(buffer, random, span, |bits| {
                     let size = 1 + (((bits & 0xffff) * u64::from(largest)) >> 16) as i64;
                     let sign = 1 - 2 * (i64::from(signed) & (bits >> 17) as i64);
                     (size * sign * i64::from(bits >> 32 < threshold)) as f64
@@ -169,9 +169,12 @@ impl Content {
             }
             Self::Nudged(ref base) => {
                 base.write(buffer, random, span)?;
-                span.chunks_mut(size)
-                    .filter(|element| dtype.decode(element).is_normal())
-                    .for_each(|element| element[0] ^= 1);
+                each_piece(buffer, span, |_, _, piece| {
+                    piece
+                        .chunks_mut(size)
+                        .filter(|element| dtype.decode(element).is_normal())
+                        .for_each(|element| element[0] ^= 1);
+                });
             }
             Self::File(ref path) => {
                 let packed = npy::read(path, dtype, &buffer.shape)
@@ -188,17 +191,26 @@ impl Content {
     }
 }
 
-fn generate(dtype: DType, random: Random, span: &mut [u8], value: impl Fn(u64) -> f64 + Sync) {
-    parallel::pieces_mut(span, dtype.size()).for_each_init(
-        Workspace::default,
-        |workspace, (start, piece)| {
-            let [values] = workspace.arrays(piece.len() / dtype.size());
-            for (slot, index) in values.iter_mut().zip(start..) {
-                *slot = value(random.at(index));
-            }
-            dtype.encode_all(values, piece);
-        },
-    );
+/// Visits the parts of the span that are kept, in pieces, each with its offset in elements.
+fn each_piece(buffer: &Buffer, span: &mut [u8], visit: impl Fn(&mut Workspace, usize, &mut [u8]) + Sync) {
+    let size = buffer.dtype.size();
+    for part in sparse::kept(buffer) {
+        let first = part.start / size;
+        parallel::pieces_mut(&mut span[part], size)
+            .for_each_init(Workspace::default, |workspace, (start, piece)| {
+                visit(workspace, first + start, piece)
+            });
+    }
+}
+
+fn generate(buffer: &Buffer, random: Random, span: &mut [u8], value: impl Fn(u64) -> f64 + Sync) {
+    each_piece(buffer, span, |workspace, start, piece| {
+        let [values] = workspace.arrays(piece.len() / buffer.dtype.size());
+        for (slot, index) in values.iter_mut().zip(start..) {
+            *slot = value(random.at(index));
+        }
+        buffer.dtype.encode_all(values, piece);
+    });
 }
 
 fn truncated<const N: usize>(piece: &mut [u8], start: usize, draw: impl Fn(usize) -> u64) {

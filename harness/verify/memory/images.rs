@@ -1,6 +1,6 @@
 //! Lays a case's buffers out between guard zones, and finds what a kernel changed that it should not have.
 
-use super::{Array, Content, Poison, Random, Zone, coordinates, poison};
+use super::{Array, Content, Poison, Random, Zone, coordinates, poison, sparse};
 use crate::backend::Image;
 use crate::model::problem::{Buffer, Coverage, Problem, Role};
 use crate::model::status::Fault;
@@ -23,18 +23,23 @@ pub struct Memory<'a> {
 
 struct Slot<'a> {
     buffer: &'a Buffer,
-    /// The guard zones and the gaps, in bytes of the image.
+    /// The guard zones and what the image's segments hold of the gaps, in bytes of the image.
     outside: Vec<Range<usize>>,
     source: Option<(Content, Random)>,
-    /// An `inout` buffer's span before the kernel ran.
-    before: Option<Vec<u8>>,
+    /// An `inout` buffer before the kernel ran.
+    before: Option<Image>,
     /// An `in` buffer's hash before the kernel ran, which takes no memory as a copy would.
     digest: Option<blake3::Hash>,
 }
 
 impl<'a> Memory<'a> {
     pub fn new(problem: &'a Problem) -> Result<Self, Fault> {
-        check_room(problem.buffers().map(footprint).sum(), "the case's buffers")?;
+        let footprint =
+            |buffer: &Buffer, bytes: f64| if buffer.role == Role::InOut { 2.0 * bytes } else { bytes };
+        // The estimate comes first, since even the list of a huge buffer's gaps may not fit.
+        let estimates = problem.buffers().map(|buffer| footprint(buffer, sparse::estimate(buffer)));
+        check_room(estimates.sum(), "the case's buffers")?;
+        let mut needed = 0.0;
         let mut memory = Self { images: Vec::new(), slots: Vec::new(), poison: Poison::Nan };
         for buffer in problem.buffers() {
             let coverage = Coverage::of(buffer);
@@ -52,14 +57,16 @@ impl<'a> Memory<'a> {
                 .map_or(0, |row| row.saturating_mul(2 * buffer.dtype.size()));
             let guard = row.clamp(SMALLEST_GUARD, LARGEST_GUARD).next_multiple_of(256);
             let span = guard..guard + buffer.span_bytes();
-            let gaps = coverage.gaps().into_iter().map(|gap| guard + gap.start..guard + gap.end);
-            let outside = std::iter::once(0..guard)
-                .chain(gaps)
-                .chain(std::iter::once(span.end..span.end + guard))
-                .collect();
-            memory.images.push(Image { bytes: vec![0; span.end + guard], buffer: span });
+            let shifted = |range: &Range<usize>| guard + range.start..guard + range.end;
+            let mut segments: Vec<_> = sparse::kept(buffer).iter().map(shifted).collect();
+            let last = segments.len() - 1;
+            (segments[0].start, segments[last].end) = (0, span.end + guard);
+            let outside = without(&segments, coverage.runs.iter().map(shifted));
+            needed += footprint(buffer, segments.iter().map(Range::len).sum::<usize>() as f64);
+            memory.images.push(Image::new(span, segments)?);
             memory.slots.push(Slot { buffer, outside, source: None, before: None, digest: None });
         }
+        check_room(needed, "the case's buffers")?;
         Ok(memory)
     }
 
@@ -88,8 +95,10 @@ impl<'a> Memory<'a> {
             let dtype = slot.buffer.dtype;
             if !slot.buffer.role.is_input() {
                 let element = poison.element(dtype, index, Zone::Elements);
-                parallel::pieces_mut(&mut image.bytes[image.buffer.clone()], dtype.size())
-                    .for_each(|(_, piece)| poison::spread(&element, piece));
+                for segment in &image.segments {
+                    parallel::pieces_mut(&mut image.bytes[segment.clone()], dtype.size())
+                        .for_each(|(_, piece)| poison::spread(&element, piece));
+                }
             }
             let element = poison.element(dtype, index, Zone::Outside);
             slot.outside.iter().for_each(|zone| poison::spread(&element, &mut image.bytes[zone.clone()]));
@@ -97,22 +106,20 @@ impl<'a> Memory<'a> {
     }
 
     /// Makes the images ready for a run, whatever an earlier run on the same inputs left in them.
-    pub fn prepare_run(&mut self, poison: Poison) {
+    pub fn prepare_run(&mut self, poison: Poison) -> Result<(), Fault> {
         for (slot, image) in self.slots.iter_mut().zip(&mut self.images) {
-            let span = &mut image.bytes[image.buffer.clone()];
             match &slot.before {
-                Some(before) => copy(before, span),
-                None if slot.buffer.role == Role::InOut => {
-                    copy(span, slot.before.insert(vec![0; span.len()]))
-                }
+                Some(before) => copy(before, image),
+                None if slot.buffer.role == Role::InOut => slot.before = Some(duplicate(image)?),
                 None => {}
             }
         }
         self.poison(poison);
         for index in 0..self.slots.len() {
             self.slots[index].digest =
-                (self.buffer(index).role == Role::In).then(|| digest(self.span(index)));
+                (self.buffer(index).role == Role::In).then(|| digest(&self.images[index]));
         }
+        Ok(())
     }
 
     /// A line for each place where the run wrote and should not have. Changed inputs are put back.
@@ -120,10 +127,10 @@ impl<'a> Memory<'a> {
         let mut found = Vec::new();
         for index in 0..self.slots.len() {
             found.extend(self.stray_writes(index));
-            if self.slots[index].digest.is_some_and(|before| before != digest(self.span(index))) {
-                let after = self.span(index).to_vec();
+            if self.slots[index].digest.is_some_and(|before| before != digest(&self.images[index])) {
+                let after = duplicate(&self.images[index])?;
                 self.refill(index)?;
-                found.extend(changes(self.input(index), Array::new(self.buffer(index), &after)));
+                found.extend(changes(self.input(index), Array::new(self.buffer(index), after.span())));
             }
         }
         Ok(found)
@@ -169,23 +176,22 @@ impl<'a> Memory<'a> {
         self.poison
     }
 
-    fn span(&self, index: usize) -> &[u8] {
-        &self.images[index].bytes[self.images[index].buffer.clone()]
-    }
-
     /// A buffer as it was before the run.
     pub fn input(&self, index: usize) -> Array<'_> {
-        Array::new(self.buffer(index), self.slots[index].before.as_deref().unwrap_or(self.span(index)))
+        Array::new(
+            self.buffer(index),
+            self.slots[index].before.as_ref().unwrap_or(&self.images[index]).span(),
+        )
     }
 
     /// A buffer as it is now.
     pub fn output(&self, index: usize) -> Array<'_> {
-        Array::new(self.buffer(index), self.span(index))
+        Array::new(self.buffer(index), self.images[index].span())
     }
 
     /// Equal for two runs only if they gave the same outputs.
     pub fn outputs_digest(&self) -> Vec<blake3::Hash> {
-        self.outputs().map(|index| digest(self.span(index))).collect()
+        self.outputs().map(|index| digest(&self.images[index])).collect()
     }
 }
 
@@ -203,25 +209,40 @@ fn changes(before: Array, after: Array) -> Option<String> {
     ))
 }
 
-fn copy(from: &[u8], to: &mut [u8]) {
-    parallel::pieces_mut(to, 8)
-        .for_each(|(start, piece)| piece.copy_from_slice(&from[8 * start..][..piece.len()]));
+/// What is left of `segments` without `runs`. Both are in order, and each run lies inside a segment.
+fn without(segments: &[Range<usize>], runs: impl Iterator<Item = Range<usize>>) -> Vec<Range<usize>> {
+    let (mut left, mut runs) = (Vec::new(), runs.peekable());
+    for segment in segments {
+        let mut start = segment.start;
+        while let Some(run) = runs.next_if(|run| run.end <= segment.end) {
+            left.push(start..run.start);
+            start = run.end;
+        }
+        left.push(start..segment.end);
+    }
+    left
 }
 
-fn digest(bytes: &[u8]) -> blake3::Hash {
+fn copy(from: &Image, to: &mut Image) {
+    for (offset, bytes) in from.stored() {
+        parallel::pieces_mut(&mut to.bytes[offset..][..bytes.len()], 8)
+            .for_each(|(start, piece)| piece.copy_from_slice(&bytes[8 * start..][..piece.len()]));
+    }
+}
+
+fn duplicate(image: &Image) -> Result<Image, Fault> {
+    let mut twin = Image::new(image.buffer.clone(), image.segments.clone())?;
+    copy(image, &mut twin);
+    Ok(twin)
+}
+
+/// Of the buffer, without its guard zones.
+fn digest(image: &Image) -> blake3::Hash {
+    let chunks: Vec<&[u8]> =
+        image.segments_of_span().flat_map(|segment| image.span()[segment].chunks(HASHED_AT_ONCE)).collect();
     let parts: Vec<[u8; 32]> =
-        bytes.par_chunks(HASHED_AT_ONCE).with_min_len(2).map(|part| blake3::hash(part).into()).collect();
+        chunks.par_iter().with_min_len(2).map(|part| blake3::hash(part).into()).collect();
     blake3::hash(parts.as_flattened())
-}
-
-/// The bytes that a buffer takes here, as a float since a careless shape overflows any integer.
-fn footprint(buffer: &Buffer) -> f64 {
-    let axes =
-        || buffer.shape.iter().zip(&buffer.strides).map(|(size, stride)| (*size as f64, *stride as f64));
-    let span = 1.0 + axes().map(|(size, stride)| (size - 1.0).max(0.0) * stride).sum::<f64>();
-    let elements: f64 = axes().map(|(size, _)| size.max(1.0)).product();
-    let copies = if buffer.role == Role::InOut { 2.0 } else { 1.0 };
-    span.max(elements) * buffer.dtype.size() as f64 * copies
 }
 
 /// Refuses to take more memory than the machine has free, which would get some process killed.

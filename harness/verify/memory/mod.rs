@@ -7,6 +7,7 @@ pub mod npy;
 mod pattern;
 mod poison;
 mod random;
+mod sparse;
 
 pub use array::{Array, coordinates};
 pub use content::Content;

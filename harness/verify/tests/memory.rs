@@ -83,6 +83,30 @@ fn gaps_must_stay_unchanged() {
 }
 
 #[test]
+fn rows_may_lie_gigabytes_apart() {
+    const PITCH: isize = 20_000_000_000;
+    let problem =
+        problem("axpy", &format!("in f32 x 3 5 / {PITCH} 1, inout f32 y 3 5 / {PITCH} 1, f32 alpha 2"));
+    let right = |device: &mut Device| {
+        for ((x, y), index) in device.floats(0).into_iter().zip(device.floats(1)).zip(0..) {
+            device.store(1, index / 5 * PITCH + index % 5, f64::from(2.0 * x + y));
+        }
+    };
+    passes(&problem, 1, right);
+    for (buffer, offset, words) in [
+        (1, PITCH + 5, "wrote outside `y`: 1 element changed, the first in the gaps"),
+        (1, 2 * PITCH - 60_000, "(offset 39999940000 "),
+        (0, 2 * PITCH + 5, "wrote outside `x`: 1 element changed, the first past its end"),
+        (0, 2 * PITCH + 1, "changed the input `x`: 1 of 15 elements differ, first x[2, 1]"),
+    ] {
+        fails(&problem, &[words], |device| {
+            right(device);
+            device.store(buffer, offset, 7.0);
+        });
+    }
+}
+
+#[test]
 fn only_an_input_may_overlap_itself() {
     passes(&problem("copy", "in f32 x 4 3 / 0 1, out f32 y 4 3"), 1, copy);
     ends(
@@ -150,7 +174,7 @@ fn timing_gets_the_inputs_that_were_verified() {
     })
     .unwrap();
     let x = images(&problem, 3).unwrap().remove(0);
-    assert_eq!(bytemuck::cast_slice::<f32, u8>(&verified), &x.bytes[x.buffer]);
+    assert_eq!(bytemuck::cast_slice::<f32, u8>(&verified), x.span());
 }
 
 #[test]

@@ -6,10 +6,11 @@
 
 namespace wavecheck::sim {
 
-inline void fence(bool beyond_block) {
+inline void fence(bool beyond_block, bool covers_shared = true) {
     if (beyond_block) published[running.block->number].fenced = now;
     running.wave->released = now;
-    tick();
+    if (covers_shared) await_shared(0);
+    else tick();
 }
 
 template <class T>
@@ -48,23 +49,32 @@ NOINLINE Word atomic(const volatile void* pointer, Atomic operation, Format form
     void* target = const_cast<void*>(pointer);
     const size_t address = reinterpret_cast<uintptr_t>(target), size = bits_of(format) / 8;
     Region* region = is_private(address) ? nullptr : memory.find(address, size);
-    if (!region && !is_private(address)) stray(address, size, VERB, hook);
+    const bool may_write = operation != Atomic::Load, shared = region && region->is_shared();
+    if (!region && !is_private(address)) stray(address, size, may_write, VERB, hook);
     if (region && address % size) misaligned(*region, address, size, VERB, hook);
+    if (region && region->piece_count && between_pieces(*region, address, size, may_write, VERB, hook)) region = nullptr;
+    const bool watched = region && region->watched;
     settle();
+    // An exchange that would change nothing, as on a lock that is taken, is not made to wait until it does.
+    if (watched && operation == Atomic::Exchange && memcmp(target, &value, size) != 0) announce_overwrite(*region, address, size);
     step(hook);
-    if (order >= __ATOMIC_RELEASE && operation != Atomic::Load) fence(true);
+    if (order >= __ATOMIC_RELEASE && may_write) fence(true);
+    if (shared && launch.lockstep) issue_shared(size);
 
     Word old = 0;
     memcpy(&old, target, size);
-    const bool writes = operation != Atomic::Load && (operation != Atomic::CompareExchange || old == expected);
+    const bool writes = may_write && (operation != Atomic::CompareExchange || old == expected);
     const Word updated = writes ? combine(operation, format, old, value) : old;
-    if (region && region->watched) {
-        if (operation != Atomic::Exchange) check_read(*region, address, size, Touch::ATOMIC, hook);
+    if (watched) {
+        // `atomicAdd(p, 0)` is a common way to load.
+        const bool loads = !may_write || (value == 0 && (operation == Atomic::Add || operation == Atomic::Or));
+        if (operation != Atomic::Exchange) check_read(*region, address, size, Touch::ATOMIC | (loads ? 0 : Touch::UPDATES), hook);
+        if (launch.lockstep) loads ? recent_reads.add(address) : check_update(*region, address, size, Touch::ATOMIC);
         if (writes) check_write(*region, address, size, Touch::ATOMIC);
     }
-    if (writes) memcpy(target, &updated, size), release();
+    if (writes) memcpy(target, &updated, size), release(shared);
     settle();
-    acquire();
+    acquire(shared);
     running.lane->just_fenced = false;
     if (updated == old && operation != Atomic::Min && operation != Atomic::Max) poll(address);
     return old;
@@ -79,12 +89,19 @@ wavecheck::sim::Word wavecheck_atomic(const volatile void* address, wavecheck::s
 }
 
 // A fence takes effect for the whole wave, so its lanes meet there.
-void wavecheck_fence(bool beyond_block) {
+void wavecheck_fence(bool beyond_block, bool covers_shared) {
     using namespace wavecheck::sim;
     settle();
     step(CALLER);
-    fence(beyond_block);
+    fence(beyond_block, covers_shared);
     running.lane->just_fenced = true;
+}
+
+void wavecheck_await_shared(unsigned outstanding) {
+    using namespace wavecheck::sim;
+    settle();
+    step(CALLER);
+    await_shared(outstanding);
 }
 
 void wavecheck_sleep() {

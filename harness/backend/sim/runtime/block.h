@@ -22,12 +22,14 @@ public:
 
 inline Random random_order;
 
+inline uint32_t block_threads() { return launch.block[0] * launch.block[1] * launch.block[2]; }
+
 inline void start_block(Block& block, uint64_t linear) {
-    const uint32_t threads = launch.block[0] * launch.block[1] * launch.block[2];
+    const uint32_t threads = block_threads();
     block.linear = linear;
     block.number = published.size();
     published.push_back({linear, 0, 0});
-    block.barrier = tick();
+    block.barrier = block.landed = tick();
     block.acquired = 0;
     block.last_barrier.depth = 0;
 
@@ -39,7 +41,7 @@ inline void start_block(Block& block, uint64_t linear) {
         lane.snapshot.address = nullptr, lane.snapshot.swapped = false;
         lane.index = index, lane.thread = thread;
         lane.traced = lane.looped = lane.just_fenced = false;
-        lane.polls = 0, lane.last_polled = 0;
+        lane.polls = 0, lane.last_polled = 0, lane.waited = 0;
         lane.latest = 0, lane.place().depth = 0;
         if (++index.x < launch.block[0]) continue;
         index.x = 0;
@@ -99,6 +101,8 @@ inline bool pass_barrier(Block& block) {
         });
     }
     block.barrier = tick();
+    if (leader->wait == Wait::RawBarrier) land_at_raw_barrier(block, block_threads());
+    else block.landed = now;
     if (launch.lockstep) block.last_barrier = leader->place();
     for (Wave& wave : block.waves) {
         each(wave.live, [&](int index) {
@@ -111,8 +115,9 @@ inline bool pass_barrier(Block& block) {
     return true;
 }
 
-// Runs `block` to its end. Returns false if it keeps spinning, as one that waits for another block does.
-inline bool run_block(Block& block) {
+// Runs `block` to its end, unless it keeps spinning, as one that waits for another block does. With `may_hold` it
+// also stops where a wave is held at a store to global memory.
+inline Pause run_block(Block& block, bool may_hold) {
     constexpr int MAX_WAVES = 32, PATIENCE = 4;
     running.block = &block;
     blockIdx = unflatten(block.linear, launch.grid);
@@ -123,12 +128,19 @@ inline bool run_block(Block& block) {
             turns[i] = &block.waves[i];
             std::swap(turns[i], turns[random_order.below(i + 1)]);
         }
-        bool all_arrived = true;
-        for (size_t i = 0; i < count; ++i) all_arrived &= run_wave(*turns[i]);
-        if (!all_arrived) ++spins;
-        else if (!pass_barrier(block)) return true;
+        bool spinning = false, held = false, held_for_blocks = false;
+        for (size_t i = 0; i < count; ++i) {
+            Wave& wave = *turns[launch.backwards ? count - 1 - i : i];
+            const Pause pause = run_wave(wave);
+            spinning |= pause == Pause::Spinning;
+            held |= pause == Pause::Held;
+            held_for_blocks |= pause == Pause::Held && wave.overwrites_global;
+        }
+        if (held_for_blocks && may_hold) return Pause::Held;
+        if (spinning) ++spins;
+        else if (!held && !pass_barrier(block)) return Pause::Arrived;
     }
-    return false;
+    return Pause::Spinning;
 }
 
 }  // namespace wavecheck::sim

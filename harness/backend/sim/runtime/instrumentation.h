@@ -20,10 +20,15 @@ inline bool is_unchecked(uintptr_t address, size_t size) {
 }
 
 // Judges an access that no region holds.
-NOINLINE void stray(uintptr_t address, size_t size, const char* verb, const Frame* hook) {
+NOINLINE void stray(uintptr_t address, size_t size, bool writes, const char* verb, const Frame* hook) {
     if (!running.lane || size == 0 || is_unchecked(address, size)) return;
-    locate(hook);
     const Region* region = memory.nearest(address);
+    if (region && overlooks(launch.ignored.out_of_bounds)) {
+        if (!writes || memory.can_spare(address, size)) return;
+        stop(Outcome::Error, "%s writes %s, and the simulator has no memory there", who(running.lane->thread).chars,
+             region->describe(address).chars);
+    }
+    locate(hook);
     if (!region)
         fail(*running.lane, "out of bounds",
              text("%s %zu bytes at %s, far from every buffer and variable", verb, size, address < 4096 ? "a null pointer" : "an address"),
@@ -35,6 +40,29 @@ NOINLINE void stray(uintptr_t address, size_t size, const char* verb, const Fram
          text("%s %s, which has %zu", verb, region->describe(outside).chars, region->size / unit));
 }
 
+// Whether an access to a sparse buffer leaves its pieces. The harness neither poisons nor checks the memory between
+// them. So a store there is judged here, and a load is given the poison that ends the piece before.
+NOINLINE bool between_pieces(const Region& region, uintptr_t address, size_t size, bool writes, const char* verb,
+                             const Frame* hook) {
+    bool outside = false;
+    for (size_t at = address - region.begin, end = at + size; at < end;) {
+        const Piece& piece = region.piece_at(at);
+        const size_t piece_end = piece.offset + piece.size;
+        if (at < piece_end) {
+            at = piece_end;
+            continue;
+        }
+        if (writes && !overlooks(launch.ignored.out_of_bounds)) {
+            locate(hook);
+            fail(*running.lane, "out of bounds",
+                 text("%s %s, in the gaps that its strides leave", verb, region.describe(region.begin + at).chars));
+        }
+        region.bytes()[at] = region.bytes()[piece_end - region.element + at % region.element];
+        outside = true, ++at;
+    }
+    return outside;
+}
+
 NOINLINE void misaligned(const Region& region, uintptr_t address, size_t size, const char* verb,
                                                  const Frame* hook) {
     locate(hook);
@@ -43,36 +71,50 @@ NOINLINE void misaligned(const Region& region, uintptr_t address, size_t size, c
               region.describe(address).chars));
 }
 
-// A flag's reader may now rely on what its writer did before.
-inline void acquire() { running.wave->acquired = running.block->acquired = tick(); }
+// A flag's reader may now rely on what its writer did before. A flag in shared memory says nothing of other blocks.
+inline void acquire(bool shared) {
+    running.wave->acquired = tick();
+    if (!shared) running.block->acquired = now;
+}
 
-inline void release() {
-    running.wave->released = published[running.block->number].signalled = now;
+inline void release(bool shared) {
+    running.wave->released = now;
+    if (!shared) published[running.block->number].signalled = now;
     tick();
 }
 
 inline void watch_read(Region& region, uintptr_t address, size_t size, uint16_t flags, const Frame* hook) {
     settle(false);
-    if (launch.lockstep) step_to_read(address, size, hook);
+    if (launch.lockstep) {
+        step_to_read(address, size, hook);
+        if (region.is_shared()) issue_shared(size);
+        recent_reads.add(address);
+    }
     check_read(region, address, size, flags, hook);
-    if (flags) acquire(), poll(address);
+    if (flags) acquire(region.is_shared()), poll(address);
 }
 
 inline void watch_write(Region& region, uintptr_t address, size_t size, uint16_t flags, const Frame* hook) {
     settle();
-    step(hook);
     // A plain store straight after a fence is how a lock is often given back.
     if (running.lane->just_fenced) flags = Touch::VOLATILE, running.lane->just_fenced = false;
+    if (flags) announce_overwrite(region, address, size);
+    if (launch.lockstep) {
+        step(hook);
+        if (region.is_shared()) issue_shared(size);
+        check_update(region, address, size, flags);
+    }
     check_write(region, address, size, flags);
-    if (flags) release();
+    if (flags) release(region.is_shared());
 }
 
 template <bool WRITE>
 NOINLINE void check(uintptr_t address, size_t size, size_t alignment, uint16_t flags, const Frame* hook) {
     Region* region = running.lane ? memory.find(address, size) : nullptr;
     const char* verb = WRITE ? "writes" : "reads";
-    if (!region) return stray(address, size, verb, hook);
+    if (!region) return stray(address, size, WRITE, verb, hook);
     if (address & (alignment - 1)) misaligned(*region, address, size, verb, hook);
+    if (region->piece_count && between_pieces(*region, address, size, WRITE, verb, hook)) return;
     if (region->watched && size > 0) (WRITE ? watch_write : watch_read)(*region, address, size, flags, hook);
 }
 

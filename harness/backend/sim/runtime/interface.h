@@ -8,6 +8,13 @@
 
 namespace wavecheck::sim {
 
+// One of the stretches of a sparse buffer that the harness fills and checks. All three are in bytes.
+struct Piece {
+    // Where it lies in the buffer, and where it would if the pieces lay end to end.
+    size_t offset, packed;
+    size_t size;
+};
+
 // A buffer or a variable.
 struct Span {
     const char* name;
@@ -17,6 +24,9 @@ struct Span {
     uint32_t element;
     // Whether to look for races in it.
     bool watched;
+    // In order. Only a sparse buffer has any.
+    const Piece* pieces;
+    size_t piece_count;
 };
 
 struct Spans {
@@ -39,15 +49,24 @@ struct Loop {
     uintptr_t start, end;
 };
 
+// The diagnoses that the variant has turned off.
+struct Ignored {
+    bool missing_wait, out_of_bounds, shared_race, global_race, unwritten;
+};
+
 struct Launch {
     void (*entry)(void* const* arguments);
     void* const* arguments;
     uint32_t grid[3], block[3];
     uint32_t dynamic_shared, shared_limit, wave;
-    bool flushes_subnormals;
+    // Whether subnormals count as zero in the inputs of matrix instructions, and in all arithmetic.
+    bool flushes_subnormals, flushes_arithmetic;
+    Ignored ignored;
     // Whether the code traces its branches, so that lanes can be kept in lockstep.
     bool lockstep;
     uint64_t seed;
+    // Whether to take the order that the seed picks from its end.
+    bool backwards;
     // The block to start with, if the grid has it.
     uint64_t first_block;
     Slots buffers, shared;
@@ -77,6 +96,7 @@ struct Place {
 
 struct Report {
     Outcome outcome;
+    // A block that may show the bug by itself, or UINT64_MAX.
     uint64_t block;
     char message[1024];
     // Where it happened, and where the other party to it was.

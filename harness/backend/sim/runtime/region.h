@@ -1,6 +1,7 @@
 // The memory that a kernel may touch.
 #pragma once
 
+#include <algorithm>
 #include <cstdlib>
 #include <cstring>
 #include <memory>
@@ -36,8 +37,11 @@ struct Shadow {
         const size_t count = (region_size >> finer) + 1;
         auto* split = static_cast<Cell*>(calloc(count, sizeof(Cell)));
         if (!split) stop(Outcome::Error, "there is not enough memory to watch the buffers; use a smaller case");
-        if (cells)
-            for (size_t i = 0; i < count; ++i) split[i] = cells[i >> (grain - finer)];
+        for (size_t i = 0; cells && i < count; ++i) {
+            // Cells that were never used stay on pages that take no memory.
+            const Cell& whole = cells[i >> (grain - finer)];
+            if (whole.write.time || whole.read.time) split[i] = whole;
+        }
         cells.reset(split);
         grain = finer;
     }
@@ -58,6 +62,19 @@ struct Region : Span {
     bool holds(uintptr_t address, size_t bytes) const { return address - begin < size && bytes <= begin + size - address; }
     char* bytes() const { return reinterpret_cast<char*>(begin); }
     void poison() const { memset(bytes(), POISON, size); }
+    bool ignores_races() const { return is_shared() ? launch.ignored.shared_race : launch.ignored.global_race; }
+
+    // The last piece of a sparse buffer to start at or before `offset`.
+    __attribute__((noinline)) const Piece& piece_at(size_t offset) const {
+        return std::partition_point(pieces, pieces + piece_count, [&](const Piece& piece) { return piece.offset <= offset; })[-1];
+    }
+
+    // Where `offset` would lie without the stretches between the pieces.
+    size_t packed(size_t offset) const {
+        if (!piece_count) return offset;
+        const Piece& piece = piece_at(offset);
+        return piece.packed + offset - piece.offset;
+    }
 
     Text title() const {
         if (space == Space::DynamicShared) return text("dynamic shared memory");
@@ -112,7 +129,7 @@ public:
         buffers.fill(launch.buffers, Space::Buffer, variables);
         statics.fill(launch.shared, Space::Shared, variables);
         const auto dynamic_begin = reinterpret_cast<uintptr_t>(wavecheck_dynamic_shared);
-        dynamic = Region({"", dynamic_begin, launch.dynamic_shared, 0, true}, Space::DynamicShared);
+        dynamic = Region({"", dynamic_begin, launch.dynamic_shared, 0, true, nullptr, 0}, Space::DynamicShared);
         for (const Span& span : launch.variables) variables.emplace_back(span, Space::Variable);
         shared.clear();
         shared_bytes = launch.dynamic_shared;
@@ -134,7 +151,15 @@ public:
 
     bool is_input(uintptr_t address, size_t bytes) {
         const Region* region = buffers.find(address);
-        return region && !region->watched && region->holds(address, bytes);
+        return region && !region->watched && !region->piece_count && region->holds(address, bytes);
+    }
+
+    // Whether a stray store there can harm nothing but the kernel's own data.
+    bool can_spare(uintptr_t address, size_t bytes) {
+        const uintptr_t last = address + bytes - 1;
+        const bool between_shared = statics.find(address) && statics.find(last + (size_t{1} << statics.shift));
+        const bool in_dynamic = address >= dynamic.begin && last - dynamic.begin < sizeof wavecheck_dynamic_shared;
+        return (buffers.find(address) && buffers.find(last)) || between_shared || in_dynamic;
     }
 
     // The region that a stray address most likely meant.

@@ -44,25 +44,41 @@ struct Touch {
     enum Flag : uint16_t {
         ATOMIC = 1,
         VOLATILE = 2,
+        MARKED = ATOMIC | VOLATILE,
         // Another lane of the wave, or another wave, stored the same value just before.
         AGREED_IN_WAVE = 4,
         AGREED = 8,
+        // The read that is part of an atomic update.
+        UPDATES = 16,
+        // A marked write that follows a plain one, which `covered_stores` remembers.
+        COVERS = 32,
     };
 
     Time time;
     // Blocks are numbered in the order in which they start.
     uint32_t block;
-    uint16_t thread : 12, flags : 4;
+    uint16_t thread : 10, flags : 6;
     uint16_t site;
 };
 
-// A store that races unless it leaves memory as it was. Hooks run before the store, so that shows later.
+// What is wrong with a pair of accesses.
+enum class Conflict { Race, MissingWait, LostUpdate };
+
+// A store that is a bug unless it leaves memory as it was. Hooks run before the store, so that shows later.
 struct Suspect {
     const Region* region = nullptr;
     uintptr_t address;
     std::vector<char> before;
     Touch ours, other;
     bool other_wrote;
+    Conflict conflict;
+};
+
+// What a lane is about to overwrite, as it stood when its wave was held.
+struct Overwritten {
+    const char* address;
+    size_t size;
+    char bytes[16];
 };
 
 // What a lane in lockstep is about to read, as it stood when its group was let go.
@@ -104,7 +120,10 @@ struct Lane {
     bool just_fenced;
     uint32_t polls;
     uintptr_t last_polled;
+    // Its stores to shared memory from before these times have landed: by now, and by the last raw barrier.
+    Time waited, landed;
     Suspect suspect;
+    Overwritten overwritten;
     Snapshot snapshot;
 
     int latest;
@@ -125,6 +144,19 @@ struct Wave {
     Time met, released, acquired;
     // Names the place of the lanes that are running.
     uint16_t site;
+
+    // When it issued each of its latest accesses to shared memory, and whether the running lanes' is among them.
+    Time issue_times[64];
+    uint32_t issued;
+    bool has_issued;
+    // As for a lane. A quick run keeps this for each lane, and a run in lockstep for the wave.
+    Time waited;
+
+    // Lanes that are about to overwrite what the wave has read, and those whose target changed meanwhile.
+    Mask overwriting, overtaken;
+    bool held, overwrites_global;
+    // Where it was last held, and how many times in a row.
+    uint16_t held_site, holds;
 };
 
 struct Block {
@@ -133,6 +165,8 @@ struct Block {
     std::vector<Lane> lanes;
     std::vector<Wave> waves;
     Time barrier, acquired;
+    // Every store to shared memory from before this time had landed at the last barrier.
+    Time landed;
     Place last_barrier;
 };
 

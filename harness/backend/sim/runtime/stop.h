@@ -37,7 +37,6 @@ inline Text who(uint32_t thread, uint64_t block = running.block->linear) {
 
 [[noreturn]] inline void stop(Outcome outcome) {
     report->outcome = outcome;
-    report->block = running.block ? running.block->linear : 0;
     longjmp(launch_exit, 1);
 }
 
@@ -52,8 +51,12 @@ inline Text who(uint32_t thread, uint64_t block = running.block->linear) {
 
 [[noreturn]] __attribute__((cold)) inline void fail(Lane& lane, const char* kind, const Text& deed, Outcome outcome = Outcome::Fail) {
     report->here = lane.place();
+    report->block = running.block->linear;
     stop(outcome, "%s: %s %s", kind, who(lane.thread).chars, deed.chars);
 }
+
+// Whether to pass over a bug whose diagnosis may be turned off. A quick run never does: it may not be that bug.
+inline bool overlooks(bool ignored) { return ignored && launch.lockstep; }
 
 inline Time tick() {
     if (++now == 0) stop(Outcome::Error, "the launch is too long to simulate; use a smaller case");

@@ -5,7 +5,8 @@
 // see and at every turn of a loop.
 #pragma once
 
-#include "races.h"
+#include "updates.h"
+#include "waits.h"
 
 namespace wavecheck::sim {
 
@@ -106,14 +107,23 @@ inline void poll(uintptr_t address) {
     running.wave->spinning = true;
 }
 
-// Runs `wave` until all its lanes have exited or are at a barrier. Returns false if it spins first.
-inline bool run_wave(Wave& wave) {
+// Why a wave or a block has stopped running.
+enum class Pause {
+    // All its lanes have exited or, for a wave, are at a barrier.
+    Arrived,
+    // It waits for another.
+    Spinning,
+    // It lets others go first: see updates.h.
+    Held,
+};
+
+inline Pause run_wave(Wave& wave) {
     running.wave = &wave;
     for (;;) {
         if (wave.ready) hand_over(scheduler);
         const Mask waiting = wave.live & ~wave.at_barrier;
-        if (!waiting) return true;
-        if (wave.spinning) return wave.spinning = false;
+        if (!waiting) return Pause::Arrived;
+        if (wave.spinning) return wave.spinning = false, Pause::Spinning;
 
         const Mask group = earliest(wave, waiting);
         if (group != waiting && !launch.lockstep) stop(Outcome::NeedsLockstep);
@@ -127,7 +137,9 @@ inline bool run_wave(Wave& wave) {
             wave.met = tick();
         } else if (!leader.loop) {
             wave.site = sites.name(leader.place());
+            if (hold(wave, group)) return Pause::Held;
             take_snapshots(wave, group);
+            wave.has_issued = false;
         }
         wave.ready = group;
     }

@@ -63,9 +63,13 @@ impl TestKernels {
             flops: None,
             unchecked: Vec::new(),
         };
-        let mut images: Vec<Image> =
-            buffers.iter().map(|bytes| Image { bytes: bytes.clone(), buffer: 0..bytes.len() }).collect();
+        let image = |bytes: &Vec<u8>| {
+            let mut image = Image::new(0..bytes.len(), std::iter::once(0..bytes.len()).collect()).unwrap();
+            image.bytes.copy_from_slice(bytes);
+            image
+        };
+        let mut images: Vec<Image> = buffers.iter().map(image).collect();
         self.simulator.load(&job, &Default::default())?.execute(&mut images, 0)?;
-        Ok(images.pop().unwrap().bytes)
+        Ok(images.pop().unwrap().bytes.to_vec())
     }
 }

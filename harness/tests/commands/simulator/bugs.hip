@@ -3,6 +3,8 @@
 // Two blocks of 128 threads run it, with 256 floats in each buffer and 512 bytes of dynamic shared memory.
 #include <hip/hip_runtime.h>
 
+#include "common.h"
+
 #define CHOSEN (which == __LINE__)
 
 typedef float floats __attribute__((vector_size(32)));
@@ -40,6 +42,54 @@ __global__ void kernel(const float* x, float* y, int which) {
             y[blockIdx.x] = x[i];
             if (atomicAdd(&counter, 1) % 2) y[2] = y[0] + y[1];  // fail: a flag after __threadfence()
         }
+    } else if (CHOSEN) {
+        if (i == 0) y[0] = 0;  // fail: race on global memory
+        __syncthreads();
+        atomicAdd(y, x[i]);
+    } else if (CHOSEN) {
+        if (i < 16) y[i] = 0;  // fail: race on global memory
+        __threadfence();
+        __syncthreads();
+        atomicAdd(y + t % 16, x[i]);
+    } else if (CHOSEN) {
+        if (t == 0) y[blockIdx.x] = 0;  // fail: from another wave with no __syncthreads()
+        atomicAdd(y + blockIdx.x, x[i]);
+    } else if (CHOSEN) {
+        if (t == 0) tile[0] = 0;  // fail: race on shared memory
+        atomicAdd(tile, x[i]);
+    } else if (CHOSEN) {
+        volatile int* total = &counter;
+        if (t == 0) *total = *total + 1 + i;  // fail: so that update is lost
+    } else if (CHOSEN) {
+        if (t == 0 && i + 1 > counter) atomicExch(&counter, i + 1);  // fail: so that update is lost
+    } else if (CHOSEN) {
+        if (t == 0) atomicExch(&counter, atomicAdd(&counter, 0) + 1 + i);  // fail: so that update is lost
+    } else if (CHOSEN) {
+        volatile float* total = tile;
+        if (t % 64 == 0) *total = *total + 1 + t;  // fail: so that update is lost
+    } else if (CHOSEN) {
+        tile[t] += 1;
+        __builtin_amdgcn_s_barrier();
+        y[i] = tile[127 - t];  // fail: missing wait: thread
+    } else if (CHOSEN) {
+        volatile float* items = tile;
+        items[t] = 2;
+        __builtin_amdgcn_s_barrier();
+        y[i] = items[127 - t];  // fail: missing wait: thread
+    } else if (CHOSEN) {
+        __threadfence_block();
+        tile[t] += 1;
+        __builtin_amdgcn_fence(__ATOMIC_RELEASE, "wavefront");
+        __builtin_amdgcn_fence(__ATOMIC_RELEASE, "workgroup", "global");
+        __builtin_amdgcn_s_barrier();
+        __threadfence_block();
+        y[i] = tile[127 - t];  // fail: missing wait: thread
+    } else if (CHOSEN) {
+        tile[t] = 2, neighbour[t] = 2;
+        __builtin_amdgcn_s_waitcnt(shared_in_flight(1));
+        __builtin_amdgcn_s_barrier();
+        y[i] = tile[127 - t];
+        y[i] = neighbour[127 - t];  // fail: of shared variable `neighbour`, which thread
     } else if (CHOSEN) {
         __shared__ float partial[128];
         if (t < 100) partial[t] = 0;

@@ -121,6 +121,7 @@ __global__ void waves_meet_at_different_raw_barriers(int*) {
     __shared__ int message;
     if (thread() < warpSize) {
         message = 5;
+        __threadfence_block();
         __builtin_amdgcn_s_barrier();
     } else {
         __builtin_amdgcn_s_barrier();

@@ -1,9 +1,11 @@
 //! The simulator, under each host compiler.
 
 mod diagnoses;
+mod flags;
 mod memory;
 mod refusals;
 mod right_kernels;
+mod unchecked;
 
 use crate::support::{Ran, Sandbox, packaged};
 use serde_json::Value;

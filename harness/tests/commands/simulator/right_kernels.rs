@@ -29,10 +29,10 @@ fn test(file: &str) -> String {
 }
 
 fn all_pass(compiler: &str) {
-    let suite = test("language.hip") + &test("lockstep.hip");
+    let suite = test("language.hip") + &test("lockstep.hip") + &test("handover.hip");
     let results =
         simulate(&Sandbox::new(), &suite, compiler, &["--device", "sim:gfx90a,sim:gfx1101", "--repeat", "8"]);
-    assert_eq!(results.len(), 4);
+    assert_eq!(results.len(), 6);
     let failures = results.iter().filter(|result| text(result, "status") != "pass");
     let failures: Vec<&str> = failures.map(|result| text(result, "message")).collect();
     assert!(failures.is_empty(), "{}", failures.join("\n"));

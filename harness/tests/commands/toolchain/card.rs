@@ -62,6 +62,23 @@ fn runs_under_the_interface_of_hip_5() {
     not(all(has_rocm, has_hip_headers)),
     ignore = "WAVECHECK_TEST_ROCM or WAVECHECK_TEST_HIP_HEADERS is unset"
 )]
+fn rows_may_lie_far_apart() {
+    let test = |name, kernel_pitch: u32| {
+        axpy_test(name, "two_rows")
+            .replace("[n]", "[2, n] strides [50000000, 1]")
+            .replace("\"i32 n\"", "\"i32 n\", \"i32 pitch\"")
+            .replace("alpha = 2.5", &format!("alpha = 2.5, pitch = {kernel_pitch}"))
+    };
+    let card = Card::new().suite(&(test("right", 50_000_000) + &test("short", 49_999_000)));
+    let ran = card.run(&["run"], &[]).exits(1).says("wrote outside `y`");
+    assert_eq!(statuses(&ran), "pass pass fail fail");
+}
+
+#[test]
+#[cfg_attr(
+    not(all(has_rocm, has_hip_headers)),
+    ignore = "WAVECHECK_TEST_ROCM or WAVECHECK_TEST_HIP_HEADERS is unset"
+)]
 fn a_fault_costs_its_own_cases_only() {
     let tests = [("a", "wrong"), ("b", "aborts"), ("c", "faults"), ("d", "axpy")]
         .map(|(name, kernel)| axpy_test(name, kernel));

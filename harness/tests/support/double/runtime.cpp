@@ -232,6 +232,10 @@ hipError_t hipModuleLaunchKernel(hipFunction_t function, unsigned grid_x, unsign
     const float alpha = *static_cast<float*>(arguments[0]);
     float *x = *static_cast<float**>(arguments[1]), *y = *static_cast<float**>(arguments[2]);
     const size_t count = covered(*static_cast<int*>(arguments[3]));
+    if (kernel.name == "two_rows") {
+        const int pitch = *static_cast<int*>(arguments[4]);
+        return dispatch([=] { axpy("axpy", alpha, x, y, count), axpy("axpy", alpha, x + pitch, y + pitch, count), spend(count); });
+    }
     return dispatch([=] { axpy(kernel.name, alpha, x, y, count), spend(count); });
 }
 

@@ -20,22 +20,34 @@ WAVECHECK_AXES(z)
 constexpr unsigned __builtin_amdgcn_wavefrontsize() { return warpSize; }
 inline bool __builtin_amdgcn_is_shared(const void* address) { return wavecheck_is_shared(address); }
 
+// For some targets some compilers put a wait before this, but nothing promises it.
 inline void __builtin_amdgcn_s_barrier() { wavecheck_barrier(false, true); }
+
+// Shared memory is counted by the field lgkmcnt, whose largest value means no wait. gfx12 ignores the operand.
+inline void __builtin_amdgcn_s_waitcnt(int counts) {
+    constexpr int SHIFT = WAVECHECK_GENERATION >= 11 ? 4 : 8, LARGEST = WAVECHECK_GENERATION >= 10 ? 63 : 15;
+    const int outstanding = WAVECHECK_GENERATION >= 12 ? 0 : counts >> SHIFT & LARGEST;
+    if (outstanding != LARGEST) wavecheck_await_shared(outstanding);
+}
+
 inline void __builtin_amdgcn_wave_barrier() { wavecheck_wave_barrier(); }
 inline void __builtin_amdgcn_s_sleep(int) { wavecheck_sleep(); }
 inline uint64_t __builtin_amdgcn_s_memtime() { return wavecheck_clock(); }
 inline uint64_t __builtin_amdgcn_s_memrealtime() { return wavecheck_clock(); }
 
-// The scopes narrower than a device are "workgroup", "wavefront" and "singlethread".
+// The scopes narrower than a device are "workgroup", "wavefront" and "singlethread". The spaces are "global" and
+// "local", and a fence that names neither covers both.
 template <class... Spaces>
-void __builtin_amdgcn_fence(unsigned, const char* scope, Spaces...) { wavecheck_fence(*scope != 'w' && *scope != 's'); }
+void __builtin_amdgcn_fence(unsigned, const char* scope, Spaces... spaces) {
+    const bool beyond_block = *scope != 'w' && *scope != 's', beyond_wave = beyond_block || scope[1] == 'o';
+    wavecheck_fence(beyond_block, beyond_wave && (sizeof...(spaces) == 0 || ((*spaces == 'l') || ...)));
+}
 
 // These only steer the compiler's or the hardware's scheduling.
 inline void __builtin_amdgcn_sched_barrier(int) {}
 inline void __builtin_amdgcn_sched_group_barrier(int, int, int) {}
 inline void __builtin_amdgcn_iglp_opt(int) {}
 inline void __builtin_amdgcn_s_setprio(short) {}
-inline void __builtin_amdgcn_s_waitcnt(int) {}
 
 inline unsigned __builtin_amdgcn_ballot_w32(bool vote) { return wavecheck_ballot(vote); }
 inline uint64_t __builtin_amdgcn_ballot_w64(bool vote) { return wavecheck_ballot(vote); }

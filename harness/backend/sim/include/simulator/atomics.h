@@ -15,7 +15,7 @@ template <class T>
 constexpr Format format_of() {
     constexpr int SIZE = sizeof(T);
     if constexpr (is_one_of<T, float, double>) return SIZE == 4 ? Format::F32 : Format::F64;
-    else if constexpr (is_one_of<T, char, signed char, short, int, long, long long>)
+    else if constexpr (is_one_of<T, signed char, short, int, long, long long> || (is_one_of<T, char> && char(-1) < 0))
         return SIZE == 1 ? Format::I8 : SIZE == 2 ? Format::I16 : SIZE == 4 ? Format::I32 : Format::I64;
     else return SIZE == 1 ? Format::U8 : SIZE == 2 ? Format::U16 : SIZE == 4 ? Format::U32 : Format::U64;
 }

@@ -62,7 +62,9 @@ WAVECHECK_COLLECTIVE void wavecheck_matrix(const wavecheck::sim::MatrixInstructi
 WAVECHECK_HOOK wavecheck::sim::Word wavecheck_atomic(const volatile void* address, wavecheck::sim::Atomic operation,
                                                      wavecheck::sim::Format format, wavecheck::sim::Word value,
                                                      wavecheck::sim::Word expected, int order);
-WAVECHECK_HOOK void wavecheck_fence(bool beyond_block);
+WAVECHECK_HOOK void wavecheck_fence(bool beyond_block, bool covers_shared);
+// Waits until at most `outstanding` of the wave's accesses to shared memory are in flight.
+WAVECHECK_HOOK void wavecheck_await_shared(unsigned outstanding);
 WAVECHECK_HOOK void wavecheck_sleep();
 WAVECHECK_HOOK wavecheck::sim::Word wavecheck_clock();
 WAVECHECK_HOOK bool wavecheck_is_shared(const void* address);

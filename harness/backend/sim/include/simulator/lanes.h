@@ -9,9 +9,9 @@ inline int __syncthreads_or(int vote) { return __syncthreads_count(vote) != 0; }
 inline int __syncthreads_and(int vote) { return __syncthreads_count(!vote) == 0; }
 inline void __syncwarp() { wavecheck_wave_barrier(); }
 
-inline void __threadfence_block() { wavecheck_fence(false); }
-inline void __threadfence() { wavecheck_fence(true); }
-inline void __threadfence_system() { wavecheck_fence(true); }
+inline void __threadfence_block() { wavecheck_fence(false, true); }
+inline void __threadfence() { wavecheck_fence(true, true); }
+inline void __threadfence_system() { wavecheck_fence(true, true); }
 
 inline unsigned __lane_id() { return wavecheck_lane; }
 inline uint64_t __lanemask_eq() { return uint64_t{1} << wavecheck_lane; }
