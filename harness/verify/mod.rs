@@ -21,7 +21,7 @@ mod verifier;
 #[cfg(test)]
 mod tests;
 
-pub use harsh::{Declaration, Harshness, declaration, families_to_hunt};
+pub use harsh::{Declaration, Harshness, changes_an_input, declaration, families_to_hunt};
 pub use memory::Random;
 pub use reference::{Closures, Inputs, Outputs};
 pub use verifier::{Options, Verifier, images};

@@ -48,6 +48,8 @@ pub enum Family {
     Large,
     Edges,
     Wide,
+    /// Values halfway between two results of a conversion.
+    RoundingTies,
     FarAbove,
     FarBelow,
     Masks,
@@ -58,6 +60,7 @@ impl Display for Family {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
             Self::Ties => "ties",
+            Self::RoundingTies => "rounding ties",
             Self::Sorted => "sorted rows",
             Self::Zeros => "rows of zeros",
             Self::Tiny => "tiny magnitudes",

@@ -43,12 +43,19 @@ pub(super) fn explain(problem: &Problem, pass: &HarshPass) -> String {
             }
             content => content.as_ref().and_then(Content::interval).filter(|values| *values != ordinary),
         };
+        let extent = extent.map(|Interval { low, high }| {
+            if input.buffer.dtype.is_float() {
+                Interval::new(low, high)
+            } else {
+                Interval::new(low.ceil(), high.floor())
+            }
+        });
         extents.extend(
             extent.map(|Interval { low, high }| format!("`{name}` from {} to {}", number(low), number(high))),
         );
         let narrower = extent.and_then(|extent| match family {
             // A tie can be anywhere, so no range excludes it.
-            Family::Ties => None,
+            Family::Ties | Family::RoundingTies => None,
             Family::Zeros | Family::Tiny if input.buffer.fill == Fill::Seeded && ordinary.high > 0.0 => {
                 Some(Interval::new(
                     if input.buffer.dtype.is_float() { ordinary.high / 4.0 } else { 1.0 },

@@ -4,13 +4,13 @@ use crate::model::problem::Family::{self, *};
 use crate::model::problem::Operation;
 
 /// Every family of finite values. One that means nothing for an input leaves it as it is.
-pub const FINITE: [Family; 10] =
-    [Ties, Sorted, Zeros, Tiny, Outliers, Large, Wide, Edges, FarAbove, FarBelow];
+pub const FINITE: [Family; 11] =
+    [Ties, Sorted, Zeros, Tiny, Outliers, Large, Edges, Wide, RoundingTies, FarAbove, FarBelow];
 
 /// Those that `run` tries. The last is the one that is kept for a case of a single value.
 pub fn for_run(operation: Operation) -> &'static [Family] {
     match operation {
-        Operation::Convert | Operation::Transpose => &[Ties, Tiny, Edges, Wide],
+        Operation::Convert | Operation::Transpose => &[RoundingTies, Tiny, Edges, Wide],
         Operation::Axpy { .. } => &[Tiny, Zeros, Wide],
         Operation::Gemm { .. } | Operation::Conv2d(_) => &[Zeros, Tiny, FarAbove, FarBelow, Wide],
         Operation::Sum | Operation::Scan => &[Zeros, Tiny, FarAbove, FarBelow, Wide],
@@ -18,7 +18,7 @@ pub fn for_run(operation: Operation) -> &'static [Family] {
         Operation::Histogram => &[Sorted, FarAbove, Ties],
         Operation::Softmax => &[Ties, Sorted, Outliers, Large, FarBelow, FarAbove],
         Operation::LayerNorm { .. } => &[Ties, Zeros, Tiny, Outliers, FarAbove, Large],
-        Operation::Attention { .. } => &[Zeros, Large, FarBelow, FarAbove],
+        Operation::Attention { .. } => &[Zeros, Large, Wide, FarBelow, FarAbove],
     }
 }
 

@@ -39,7 +39,13 @@ impl Limits {
         let product = |count: f64, alpha: f64, beta: f64| {
             let room =
                 (sum / alpha.abs().max(1.0)).min(result / alpha.abs()) / if beta == 0.0 { 1.0 } else { 2.0 };
-            ((room / count).sqrt(), least.sqrt())
+            // A factor of a narrow type leaves more room for the other.
+            let other = builtin
+                .inputs
+                .iter()
+                .find(|input| **input != index)
+                .map_or(f64::MAX, |other| 1.0 + buffers[*other].dtype.range().1);
+            ((room / count).sqrt().max(room / count / other), least.sqrt())
         };
         let (largest, least) = match (builtin.operation, operand) {
             (Operation::Gemm { beta, .. }, None) if index == builtin.output && beta != 0.0 => {
@@ -85,6 +91,7 @@ impl Limits {
     fn of_type(dtype: DType, largest: f64, least: f64) -> Self {
         let (low, high) = dtype.range();
         let least = dtype.format().map_or(1.0, |format| format.min_normal().max(least));
+        let largest = if dtype.is_float() { largest } else { largest.floor() };
         Self { range: Interval::new(low.max(-largest), high.min(largest)), least }
     }
 

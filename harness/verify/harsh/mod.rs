@@ -12,5 +12,5 @@ mod trial;
 mod values;
 
 pub use advice::{Declaration, declaration};
-pub use passes::{Harshness, families_to_hunt, passes};
+pub use passes::{Harshness, changes_an_input, families_to_hunt, passes};
 pub use trial::run;

@@ -2,7 +2,7 @@
 //!
 //! The rows of one pass take different families, so a case with several rows needs few passes for them all.
 
-use super::families::{self, FINITE};
+use super::families::{self, FINITE, has_masks};
 use super::inputs::{Input, inputs};
 use super::values::{PEAK_COLUMNS, Setting};
 use crate::model::number::DType;
@@ -52,7 +52,7 @@ pub fn passes(problem: &Problem, harshness: Harshness, random: Random) -> Result
         ..Allowance::default()
     };
     let lenient = Allowance { undefined: true, finite_misses: true, ..strict };
-    let special = Special::ALL.map(|special| planner.pass(&[Probe::of(Family::Special(special))], strict));
+    let special = Special::ALL.map(|special| planner.for_special(special, strict));
     let finite = match (harshness, planner.setting.operation) {
         (Harshness::Probe(probe @ Probe { family: Family::Special(_), .. }), _) => {
             return Ok(Vec::from_iter(planner.pass(&[probe], strict)));
@@ -75,6 +75,11 @@ pub fn families_to_hunt(problem: &Problem) -> Result<Vec<Family>, Fault> {
     let masks = planner.inputs.iter().take(2).all(Input::is_unbounded).then_some(Family::Masks);
     let all = FINITE.into_iter().chain(masks).chain(Special::ALL.map(Family::Special));
     Ok(all.filter(|family| planner.applies(*family)).collect())
+}
+
+/// Whether a draw of `probe` would try anything on `problem`.
+pub fn changes_an_input(problem: &Problem, probe: Probe) -> bool {
+    passes(problem, Harshness::Probe(probe), Random(0)).is_ok_and(|passes| !passes.is_empty())
 }
 
 impl<'a> Planner<'a> {
@@ -121,6 +126,19 @@ impl<'a> Planner<'a> {
         passes.extend(self.mixed(families, allowance));
         passes.extend(apart.into_iter().filter_map(|family| self.pass(&[Probe::of(family)], allowance)));
         passes
+    }
+
+    /// NaN or an infinity from one input can cover the results that another's should reach. So each has a pass alone too.
+    fn for_special(&self, special: Special, allowance: Allowance) -> Vec<HarshPass> {
+        let in_all = Probe::of(Family::Special(special));
+        let is_mask = special == Special::NegativeInfinity && self.setting.operation.is_some_and(has_masks);
+        let mut takers: Vec<&Input> = self.inputs.iter().collect();
+        takers.retain(|input| self.setting.pattern(input, in_all).is_some());
+        if takers.len() == 1 || is_mask || special == Special::Subnormal {
+            takers.clear();
+        }
+        let alone = takers.into_iter().map(|input| Probe { only: Some(input.index), ..in_all });
+        std::iter::once(in_all).chain(alone).filter_map(|probe| self.pass(&[probe], allowance)).collect()
     }
 
     /// A tolerance that the test states holds for ordinary values, and for bytes over their whole range.

@@ -10,7 +10,9 @@ use crate::verify::memory::{Interval, Pattern, Random};
 /// A gap between scores at which `exp` overflows in f64, as it does in f32 from 89 on.
 const SCORE_GAP: f64 = 1024.0;
 /// The typical size of attention's scores in the family of large magnitudes. The largest of a row overflow an f32 `exp`.
-const SCORE_DEVIATION: f64 = 60.0;
+const LARGE_SCORE: f64 = 60.0;
+/// The same over the whole range. Scores then differ by more than a finite mask such as -1e4 hides.
+const HUGE_SCORE: f64 = 16384.0;
 /// Ordinary inputs give scores up to about this size.
 const ORDINARY_SCORE: f64 = 2.0;
 /// How many columns a peak visits: one for each wave of the largest block.
@@ -74,7 +76,11 @@ impl Setting {
         // Without `eps`, a row of equal values has no defined result.
         let may_be_flat = !matches!(self.operation, Some(Operation::LayerNorm { eps: 0.0 }));
         match family {
-            Family::Ties => ordinary.filter(|_| may_be_flat).map(Pattern::Repeated),
+            // A few values may lie close together by chance. That is a far row which no domain could rule out.
+            Family::Ties if matches!(self.operation, Some(Operation::LayerNorm { .. })) => {
+                ordinary.filter(|_| may_be_flat).map(Pattern::Flat)
+            }
+            Family::Ties => ordinary.map(Pattern::Repeated),
             Family::Sorted => Some(Pattern::Sorted(large)),
             Family::Zeros => (range.contains(0.0) && may_be_flat).then_some(Pattern::Zeros),
             Family::Tiny => {
@@ -104,7 +110,7 @@ impl Setting {
             Family::Edges => Some(Pattern::OneOf(vec![range.low, range.high])),
             Family::FarAbove => self.far(input, range, 1.0),
             Family::FarBelow => self.far(input, range, -1.0),
-            Family::Masks | Family::Special(_) => None,
+            Family::RoundingTies | Family::Masks | Family::Special(_) => None,
         }
     }
 
@@ -120,6 +126,12 @@ impl Setting {
                 (end.min(power_of_two(bits.min(format.precision as i32 - 4))), 2.0)
             }
             (Some(Operation::Histogram), _) => (end, 0.0),
+            // These values share the high half of their bits, so the low half must decide.
+            (Some(Operation::Max), format) if sign > 0.0 => (
+                end,
+                (format.map_or(1.0, |format| format.ulp(end)) * power_of_two(4 * dtype.size() as i32))
+                    .min(end / 8.0),
+            ),
             _ => (end, end / 8.0),
         };
         let values =
@@ -135,7 +147,7 @@ impl Setting {
         let in_range = range.within(Interval::new(lowest, highest))?;
         let digits = |dtype: DType| dtype.format().map_or(8 * dtype.size() as u32, |format| format.precision);
         match (family, to.format()) {
-            (Family::Ties, Some(format)) if digits(from) > format.precision => {
+            (Family::RoundingTies, Some(format)) if digits(from) > format.precision => {
                 let least = if from.is_float() {
                     least.max(format.min_normal())
                 } else {
@@ -143,7 +155,7 @@ impl Setting {
                 };
                 (in_range.size() > least).then_some(Pattern::Midpoints { of: to, least, within: in_range })
             }
-            (Family::Ties, None) if from.is_float() => {
+            (Family::RoundingTies, None) if from.is_float() => {
                 let within = in_range.within(Interval::around_zero(power_of_two(digits(from) as i32 - 2)))?;
                 Some(Pattern::Midpoints { of: to, least, within })
             }
@@ -154,7 +166,7 @@ impl Setting {
             }
             (Family::Edges, format) => {
                 let gap = format.map_or(1.0, |format| format.ulp(highest));
-                let beyond = [-1.0, -0.5, 0.0, 0.25, 0.5, 0.75, 1.0, 2.0].map(|steps| steps * gap);
+                let beyond = [-1.0, -0.25, 0.0, 0.25, 0.5, 0.75, 1.0, 2.0].map(|steps| steps * gap);
                 let edges = beyond.into_iter().flat_map(|beyond| [highest + beyond, lowest - beyond]);
                 let values = edges.chain([2.0 * highest, 2.0 * lowest, range.low, range.high]);
                 Some(Pattern::OneOf(values.filter(|value| range.contains(*value)).collect()))
@@ -183,8 +195,9 @@ impl Setting {
             Family::Zeros => (is_query && range.contains(0.0)).then_some(Pattern::Zeros),
             Family::Ties => input.ordinary.within(range).map(Pattern::Repeated),
             // Uniform values up to 1 have a deviation of 1/√3. The keys grow only where the queries may not.
-            Family::Large => {
-                let product = 3.0 * SCORE_DEVIATION * (gap / SCORE_GAP).sqrt()
+            Family::Large | Family::Wide => {
+                let deviation = if family == Family::Large { LARGE_SCORE } else { HUGE_SCORE };
+                let product = 3.0 * deviation * (gap / SCORE_GAP).sqrt()
                     / (scale.abs() * (input.axis(0) as f64).sqrt());
                 let size = if is_query { product } else { product / largest_query.min(product) };
                 range

@@ -66,6 +66,8 @@ pub enum Pattern {
         within: Interval,
     },
     OneOf(Vec<f64>),
+    /// Rows of one value.
+    Flat(Interval),
     /// Rows of one value, and then rows of a few.
     Repeated(Interval),
     /// Rising rows and falling rows.
@@ -187,6 +189,7 @@ impl Pattern {
                 Some(middle + [0.0, 0.0, -1.0, 1.0][own.at(0) as usize % 4] * step(dtype, middle))
             }
             Self::OneOf(ref values) => Some(values[own.at(0) as usize % values.len()]),
+            Self::Flat(within) => Some(within.at(row.share(0))),
             Self::Repeated(within) => Some(within.at(row.share(own.at(0) as usize % (1 + place.row % 3)))),
             Self::Sorted(within) => {
                 let share = (column as f64 + own.share(0)) / length as f64;
@@ -228,7 +231,9 @@ impl Pattern {
     /// The interval that its finite values lie in; `None` if it writes none.
     pub fn extent(&self) -> Option<Interval> {
         match *self {
-            Self::Uniform(within) | Self::Repeated(within) | Self::Sorted(within) => Some(within),
+            Self::Uniform(within) | Self::Flat(within) | Self::Repeated(within) | Self::Sorted(within) => {
+                Some(within)
+            }
             Self::Magnitudes { within, .. } | Self::Midpoints { within, .. } => Some(within),
             Self::OneOf(ref values) => {
                 values.iter().map(|value| Interval::new(*value, *value)).reduce(Interval::with)

@@ -12,6 +12,8 @@ use std::ops::Range;
 
 /// Queries whose scores are held at once.
 const QUERIES: usize = 32;
+/// A score this far under the top one has a weight that counts for nothing, and that f64 still holds.
+const FAR_UNDER: f64 = 600.0;
 
 pub struct Attention<'a> {
     pub q: Array<'a>,
@@ -30,6 +32,23 @@ struct Head {
     values: Vec<f64>,
     key_norms: Vec<Norms>,
     value_norms: Vec<Norms>,
+    /// Only for harsh inputs.
+    differences: Option<Differences>,
+}
+
+/// Where a head's keys differ. Rounding a coordinate that they all share moves every score alike, which changes no weight.
+struct Differences {
+    coordinates: Vec<usize>,
+    /// Of those coordinates alone.
+    key_norms: Vec<Norms>,
+}
+
+impl Differences {
+    fn of(keys: &[f64], depth: usize) -> Self {
+        let differs = |at: &usize| keys.chunks(depth).any(|key| key[*at] != keys[*at]);
+        let coordinates: Vec<usize> = (0..depth).filter(differs).collect();
+        Self { key_norms: keys.chunks(depth).map(|key| norms_at(key, &coordinates)).collect(), coordinates }
+    }
 }
 
 /// One query's weights, which sum to `total`, and their errors.
@@ -66,6 +85,7 @@ impl Attention<'_> {
         });
         Head {
             first_query: index * self.q.axis(1),
+            differences: self.precision.worst_case.then(|| Differences::of(&keys, k.columns)),
             keys,
             values,
             key_norms: k.row_norms(self.precision.flushed_below(self.k.buffer.dtype)),
@@ -109,13 +129,13 @@ impl Attention<'_> {
         let mut powers = Powers::default();
         powers.add_all(query, precision.flushed_below(self.q.buffer.dtype));
         let norms = powers.norms().scaled(self.scale.abs());
-        // Many kernels round the scaled query to its own type. That shows only where scores are large.
-        let prescaling =
-            self.q.buffer.dtype.format().filter(|_| precision.worst_case).map_or(0.0, Format::unit_roundoff);
         for ((score, error), key) in scores.iter_mut().zip(errors.iter_mut()).zip(&head.key_norms) {
             *score *= self.scale;
-            let terms = norms.dot(key, query.len(), *score);
-            *error = precision.sum(terms) + norms.flushed(key) + prescaling * DEVIATIONS * terms.norm;
+            *error = precision.sum(norms.dot(key, query.len(), *score)) + norms.flushed(key);
+        }
+        if let Some(differences) = &head.differences {
+            self.allow_for_prescaling(query, differences, errors);
+            measure_from_the_top(scores, errors);
         }
         let total = softmax::weigh(scores, errors, 0.0, *precision);
         let smallest = self.narrow().map_or(precision.min_normal, Format::min_normal);
@@ -135,6 +155,16 @@ impl Attention<'_> {
         Weights { count: scores.len(), total, norms: powers.norms(), errors: error_powers.norms(), underflow }
     }
 
+    /// Many kernels round the scaled queries, or the scaled keys, to their own type. That shows where scores are large.
+    fn allow_for_prescaling(&self, query: &[f64], differences: &Differences, errors: &mut [f64]) {
+        let formats = [&self.q, &self.k].map(|array| array.buffer.dtype.format());
+        let rounding = formats.into_iter().flatten().map(Format::unit_roundoff).fold(0.0, f64::max);
+        let norms = norms_at(query, &differences.coordinates).scaled(self.scale.abs());
+        for (error, key) in errors.iter_mut().zip(&differences.key_norms) {
+            *error += rounding * DEVIATIONS * norms.dot(key, query.len(), 0.0).norm;
+        }
+    }
+
     /// The error of `sum`, the weighted sum of one column of values, once it is divided by the weights' total and multiplied back.
     fn error(&self, weights: &Weights, column: &Norms, sum: f64) -> f64 {
         // Errors of different weights are independent, so they add as a random sum does.
@@ -147,5 +177,30 @@ impl Attention<'_> {
             + weights.total.error * sum.abs()
             + weights.underflow * column.largest()
             + weights.norms.flushed(column)
+    }
+}
+
+fn norms_at(values: &[f64], coordinates: &[usize]) -> Norms {
+    let mut powers = Powers::default();
+    coordinates.iter().for_each(|at| powers.add(values[*at], 0.0));
+    powers.norms()
+}
+
+/// Turns the errors of scores into the relative errors of their weights. The two are the same only while they are small.
+///
+/// Only a score's distance from the top one counts. So a key that is far ahead must give its own values, however
+/// uncertain its score is.
+fn measure_from_the_top(scores: &mut [f64], errors: &mut [f64]) {
+    let Some(top) = (0..scores.len()).max_by(|a, b| scores[*a].total_cmp(&scores[*b])) else { return };
+    let (top_score, top_error) = (scores[top], std::mem::take(&mut errors[top]));
+    let outweighs_all = (scores.len() as f64).ln();
+    for (_, (score, error)) in scores.iter_mut().zip(errors).enumerate().filter(|(index, _)| *index != top) {
+        let mut movement = *error + top_error;
+        // A weight that underflowed to zero would lose its error, though that may reach the top.
+        let excess = top_score - *score - FAR_UNDER;
+        if excess > 0.0 && movement > excess {
+            (*score, movement) = (*score + excess, movement - excess);
+        }
+        *error = movement.min(top_score - *score + outweighs_all).exp_m1();
     }
 }

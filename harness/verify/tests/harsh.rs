@@ -177,7 +177,13 @@ fn a_bug_that_ordinary_values_hide_fails_with_its_family_and_a_domain_that_rules
             Family::Tiny,
             Some([0.25, 1.0]),
         ),
-        ("convert", "in f32 x 300, out i16 y 300", |device| changed(device, f64::round), Family::Ties, None),
+        (
+            "convert",
+            "in f32 x 300, out i16 y 300",
+            |device| changed(device, f64::round),
+            Family::RoundingTies,
+            None,
+        ),
     ];
     for (builtin, args, kernel, family, domain) in bugs {
         let problem = problem(builtin, args);
@@ -190,6 +196,51 @@ fn a_bug_that_ordinary_values_hide_fails_with_its_family_and_a_domain_that_rules
         assert!(fault.status == Status::Fail && names_both, "{fault}");
         if let Some([low, high]) = domain {
             assert_eq!(run(&within(problem, low, high), 1, kernel), Ok(Vec::new()), "{builtin} of {args}");
+        }
+    }
+}
+
+#[test]
+fn attention_may_round_its_scaled_queries_or_keys_but_not_its_scores() {
+    #[derive(Clone, Copy, Debug, PartialEq)]
+    enum Rounded {
+        Queries,
+        Keys,
+        Scores,
+    }
+    // The scale of 1/√12 is no power of two, so it always rounds.
+    let kernel = |device: &mut Device, dtype: DType, rounded: Rounded| {
+        let scaled = |value: f32, stage: Rounded| {
+            if stage == rounded { dtype.round((value / 12_f32.sqrt()).into()) as f32 } else { value }
+        };
+        let [q, k] = [(0, Rounded::Queries), (1, Rounded::Keys)]
+            .map(|(index, stage)| Vec::from_iter(device.floats(index).iter().map(|x| scaled(*x, stage))));
+        let v = device.floats(2);
+        let row = |query: &[f32]| {
+            let scores: Vec<f32> =
+                k.chunks(12).map(|key| scaled(sequential(query, key), Rounded::Scores)).collect();
+            let top = largest(&scores);
+            let weights: Vec<f32> = scores.iter().map(|score| (score - top).exp()).collect();
+            let total: f32 = weights.iter().sum();
+            products(&weights, &v, weights.len(), sequential).into_iter().map(move |sum| sum / total)
+        };
+        device.write(3, q.chunks(12).flat_map(row).collect::<Vec<_>>());
+    };
+    for dtype in [DType::F16, DType::Bf16] {
+        let args = format!("in {dtype} q 40 12, in {dtype} k 30 12, in {dtype} v 30 5, out {dtype} o 40 5");
+        let problem = problem("attention", &args);
+        for seed in 0..8 {
+            for (harshness, rounded) in all_draws(&problem)
+                .into_iter()
+                .flat_map(|draw| [Rounded::Queries, Rounded::Keys].map(|rounded| (draw, rounded)))
+            {
+                let notes = verify_harsh(Closures::default(), &problem, seed, harshness, |device| {
+                    kernel(device, dtype, rounded)
+                });
+                assert_eq!(notes, Ok(Vec::new()), "{dtype}, {rounded:?}, {harshness:?}, seed {seed}");
+            }
+            let outcome = run(&problem, seed, |device| kernel(device, dtype, Rounded::Scores));
+            assert!(outcome.is_err(), "{dtype}, seed {seed}");
         }
     }
 }

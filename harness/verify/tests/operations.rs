@@ -4,6 +4,7 @@ use super::host::*;
 use crate::model::number::DType;
 use crate::model::problem::{Builtin, Fill, Operation, Value};
 use crate::model::status::Status;
+use crate::verify::{Closures, Harshness};
 use std::collections::BTreeMap;
 
 const FILLS: [Fill; 4] = [
@@ -88,6 +89,26 @@ fn layer_norm_passes_in_one_pass_unless_that_cancels() {
             fill,
         )
     };
+    let not_below_zero: Statistics = |row| {
+        let (mean, variance) = one_pass(row);
+        (mean, variance.max(0.0))
+    };
+    // On a row of equal values the variance can come out negative, and its root is then NaN.
+    let bounded = problem(3000, &Fill::Uniform { low: 0.0, high: 4.0 });
+    let failures = |statistics| {
+        let harsh = |seed| {
+            verify_harsh(
+                Closures::default(),
+                &bounded,
+                seed,
+                Harshness::Usual,
+                layer_norm(3000, 1e-5, statistics),
+            )
+        };
+        Vec::from_iter((0..12).filter_map(|seed| harsh(seed).err()))
+    };
+    assert_eq!(failures(not_below_zero), []);
+    assert!(failures(one_pass).iter().any(|fault| fault.message.contains("are NaN")));
     for fill in &FILLS[..3] {
         for (n, seeds) in [(1, 10), (2, 100), (20, 100), (3000, 2)] {
             passes(&problem(n, fill), seeds, layer_norm(n, 1e-5, welford));
@@ -98,7 +119,7 @@ fn layer_norm_passes_in_one_pass_unless_that_cancels() {
                         .all(|seed| verify(&problem(n, fill), seed, layer_norm(n, 1e-5, one_pass)).is_ok())
                 );
             } else if n > 2 {
-                passes(&problem(n, fill), seeds, layer_norm(n, 1e-5, one_pass));
+                passes(&problem(n, fill), seeds, layer_norm(n, 1e-5, not_below_zero));
             }
         }
     }
