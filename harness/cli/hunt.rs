@@ -7,7 +7,7 @@ use crate::model::problem::Probe;
 use crate::model::record::Record;
 use crate::report::table::Grid;
 use crate::report::terminal;
-use crate::run::{Effort, HuntEvent, HuntOptions, Hunted, is_cut_short};
+use crate::run::{DrawCounts, HuntEvent, HuntOptions, HuntOutcome, is_cut_short};
 use crate::support::exit::{Exit, ExitError};
 use crate::support::wording;
 use std::sync::Mutex;
@@ -42,7 +42,7 @@ pub fn run(args: &Args, project: &Project) -> Result<Exit, ExitError> {
         only: args.only.clone(),
     };
     let (console, shown) = (Console::new(&args.run), Mutex::new((None, 0)));
-    let Hunted { finished, efforts } = run.hunt(&options, &console, &|event| {
+    let HuntOutcome { finished, counts } = run.hunt(&options, &console, &|event| {
         let (progress, draws) = &mut *shown.lock().expect("printing does not panic");
         let progress =
             progress.get_or_insert_with(|| Progress::new(args.seconds.as_secs_f64().ceil() as usize));
@@ -61,17 +61,17 @@ pub fn run(args: &Args, project: &Project) -> Result<Exit, ExitError> {
     })?;
     drop(shown);
     let conclusion = run.conclude(finished);
-    let exit = console.report(&conclusion, (!efforts.is_empty()).then(|| table(&efforts).to_string()))?;
+    let exit = console.report(&conclusion, (!counts.is_empty()).then(|| table(&counts).to_string()))?;
     if exit != Exit::Interrupted {
-        warn_of_gaps(&conclusion.record, &efforts);
+        warn_of_gaps(&conclusion.record, &counts);
     }
     Ok(exit)
 }
 
-fn table(efforts: &[Effort]) -> Grid {
+fn table(counts: &[DrawCounts]) -> Grid {
     let mut grid =
         Grid::new(["hunted", "device", "draws", "shapes", "shapes passed over"]).right_aligned([2, 3, 4]);
-    for Effort { test, device, draws, shapes, passed_over, .. } in efforts {
+    for DrawCounts { test, device, draws, shapes, passed_over, .. } in counts {
         grid.row(
             [test, device]
                 .map(String::clone)
@@ -82,7 +82,7 @@ fn table(efforts: &[Effort]) -> Grid {
     grid
 }
 
-fn warn_of_gaps(record: &Record, efforts: &[Effort]) {
+fn warn_of_gaps(record: &Record, counts: &[DrawCounts]) {
     let cut_short = record.results.iter().filter(|result| is_cut_short(result)).count();
     if cut_short > 0 {
         let cases = wording::count(cut_short, "listed case");
@@ -91,7 +91,7 @@ fn warn_of_gaps(record: &Record, efforts: &[Effort]) {
         ));
         return;
     }
-    for Effort { test, device, .. } in efforts.iter().filter(|effort| effort.drew_no_shape) {
+    for DrawCounts { test, device, .. } in counts.iter().filter(|counts| counts.drew_no_shape) {
         note(format_args!("warning: no new shape from the `vary` of {test} ran on {device}"));
     }
 }

@@ -27,7 +27,7 @@ pub use build::{BuildRequest, exit_for_build};
 pub use conclude::{exit_for, unmet_requirement};
 pub use execute::{Conclusion, Finished, Observer};
 pub use executor::{Executor, Settings};
-pub use hunt::{Effort, HuntEvent, HuntOptions, Hunted, is_cut_short};
+pub use hunt::{DrawCounts, HuntEvent, HuntOptions, HuntOutcome, is_cut_short};
 pub use lock::GpuLock;
 pub use planned::{Action, PlannedCase};
 pub use prepare::Run;

@@ -3,7 +3,7 @@
 //! The first rounds try every family on each listed case. The later ones draw shapes, seeds and strengths.
 
 use super::HuntOptions;
-use super::quarry::{Quarry, can_be_weakened, inputs, problem};
+use super::hunted_test::{HuntedTest, can_be_weakened, inputs, problem};
 use super::sizes::{self, USUAL_TILES, pick};
 use crate::model::problem::{Probe, Value};
 use crate::run::PlannedCase;
@@ -27,21 +27,21 @@ pub struct Series {
 }
 
 /// It is empty if the round draws a shape that cannot run.
-pub fn round(quarry: &Quarry<'_>, number: usize, options: &HuntOptions) -> Vec<Series> {
+pub fn round(hunted: &HuntedTest<'_>, number: usize, options: &HuntOptions) -> Vec<Series> {
     let series = |planned, seed, probes: Vec<Probe>, is_new_program| {
         let probes = [None].into_iter().chain(probes.into_iter().map(Some)).collect();
         Series { planned, seed, probes, is_new_program }
     };
-    let request = &quarry.run.request;
-    if let Some(&listed) = quarry.listed.get(number) {
+    let request = &hunted.run.request;
+    if let Some(&listed) = hunted.listed.get(number) {
         return vec![series(listed.clone(), request.settings.seed, options.probes(problem(listed)), false)];
     }
     // Each shard of a night has the same seed, and must not repeat the others' shapes.
-    let labels = quarry.test.id.bytes().map(usize::from).chain(request.shard.map(|(part, _)| part));
+    let labels = hunted.test.id.bytes().map(usize::from).chain(request.shard.map(|(part, _)| part));
     let random = labels.chain([number]).fold(Random(request.settings.seed), Random::branch);
     let draw = |planned: PlannedCase| {
         let program = |planned| PlannedCase::work(planned).map(|work| &work.choice.job.program);
-        let is_new_program = quarry.listed.iter().all(|listed| program(listed) != program(&planned));
+        let is_new_program = hunted.listed.iter().all(|listed| program(listed) != program(&planned));
         let mut probes = options.probes(problem(&planned));
         // A build costs far more than a draw, so a shape that needs its own gets every family.
         if !is_new_program && !probes.is_empty() && options.family.is_none() {
@@ -50,16 +50,16 @@ pub fn round(quarry: &Quarry<'_>, number: usize, options: &HuntOptions) -> Vec<S
         }
         series(planned, random.at(2) % SEEDS, probes, is_new_program)
     };
-    quarry.plan(quarry.test, &draw_shape(quarry, random.branch(0))).into_iter().map(draw).collect()
+    hunted.plan(hunted.test, &draw_shape(hunted, random.branch(0))).into_iter().map(draw).collect()
 }
 
-fn draw_shape(quarry: &Quarry<'_>, random: Random) -> Case {
-    let listed = *pick(&quarry.cases, random.at(0));
-    if quarry.vary.is_empty() || random.at(1).is_multiple_of(LISTED_ONE_IN) {
+fn draw_shape(hunted: &HuntedTest<'_>, random: Random) -> Case {
+    let listed = *pick(&hunted.cases, random.at(0));
+    if hunted.vary.is_empty() || random.at(1).is_multiple_of(LISTED_ONE_IN) {
         return listed.clone();
     }
-    let (own, tiles) = (listed.params(), tiles(quarry));
-    let varied = quarry.vary.iter().filter(|sizes| matches!(own.get(&sizes.name), Some(Value::Int(_))));
+    let (own, tiles) = (listed.params(), tiles(hunted));
+    let varied = hunted.vary.iter().filter(|sizes| matches!(own.get(&sizes.name), Some(Value::Int(_))));
     let drawn = varied
         .zip(2..)
         .map(|(sizes, nth)| (sizes.name.clone(), Value::Int(sizes::draw(sizes, &tiles, random.branch(nth)))));
@@ -67,11 +67,11 @@ fn draw_shape(quarry: &Quarry<'_>, random: Random) -> Case {
 }
 
 /// The usual tiles, and those that the variants' `params` and blocks suggest.
-fn tiles(quarry: &Quarry<'_>) -> Vec<i64> {
-    let params = quarry.kernel.variants.iter().flat_map(|variant| &variant.params);
+fn tiles(hunted: &HuntedTest<'_>) -> Vec<i64> {
+    let params = hunted.kernel.variants.iter().flat_map(|variant| &variant.params);
     let params =
         params.filter_map(|(_, value)| if let Value::Int(value) = value { Some(*value) } else { None });
-    let launches = quarry
+    let launches = hunted
         .listed
         .last()
         .and_then(|planned| planned.work())

@@ -1,11 +1,11 @@
 //! Takes a prepared run through a hunt, to its record.
 
+use super::hunted_test::{Failure, HuntedTest, problem};
 use super::paste::{Paste, paste};
-use super::quarry::{Find, Quarry, problem};
-use super::search::{on_every_lane, search};
+use super::search::{on_every_executor, search};
 use super::shrink::{Shrunk, shrink};
 use super::tally::Tally;
-use super::{Effort, HuntEvent, HuntOptions};
+use super::{DrawCounts, HuntEvent, HuntOptions};
 use crate::model::record::{CaseResult, Record};
 use crate::model::status::Status;
 use crate::results::history::{Conditions, Journal};
@@ -25,16 +25,16 @@ use std::time::{Duration, Instant};
 const LEAST_FOR_SHRINKING: Duration = Duration::from_secs(30);
 const MOST_FOR_SHRINKING: Duration = Duration::from_mins(5);
 
-pub struct Hunted {
+pub struct HuntOutcome {
     pub finished: Finished,
-    pub efforts: Vec<Effort>,
+    pub counts: Vec<DrawCounts>,
 }
 
 /// A failure, as small as it could be made.
-struct Catch<'a> {
-    /// An index into the quarries.
-    quarry: usize,
-    first: &'a Find,
+struct Finding<'a> {
+    /// An index into the hunted tests.
+    test: usize,
+    first: &'a Failure,
     shrunk: Shrunk,
     paste: Option<Paste>,
 }
@@ -46,11 +46,11 @@ impl Run {
         options: &HuntOptions,
         observer: &dyn Observer,
         tell: &(dyn Fn(HuntEvent<'_>) + Sync),
-    ) -> Result<Hunted, ExitError> {
+    ) -> Result<HuntOutcome, ExitError> {
         let works = self.planned.iter().filter_map(|planned| planned.work());
         options.check(works.map(|work| &work.choice.job.problem)).map_err(ExitError::usage)?;
         watch_for_interrupts();
-        self.make_a_hunt();
+        self.mark_as_hunt();
         let note = |text| observer.note(text);
         let planned: Vec<_> = self.planned.iter().map(|case| case.result.clone()).collect();
         // A hunt is never resumed, so its journal needs no conditions.
@@ -66,25 +66,25 @@ impl Run {
             self.request.settings.jobs,
             &note,
         );
-        let quarries = Quarry::all(self);
-        let tallies = search(self, &quarries, options, tell);
-        let (mut failures, mut unsaved) = (vec![Vec::new(); quarries.len()], None);
-        for catch in self.catch_all(&quarries, &tallies, options.budget, tell) {
-            let result = failures[catch.quarry].push_mut(self.result_of(&catch, observer));
+        let tests = HuntedTest::all(self);
+        let tallies = search(self, &tests, options, tell);
+        let (mut failures, mut unsaved) = (vec![Vec::new(); tests.len()], None);
+        for finding in self.shrink_all(&tests, &tallies, options.budget, tell) {
+            let result = failures[finding.test].push_mut(self.result_of(&finding, observer));
             // An interrupted hunt leaves only its journal.
             if let Some(Err(error)) = journal.as_mut().map(|journal| journal.append(result)) {
                 unsaved = Some(self.unwritable(&error));
             }
         }
-        let pairs = || tallies.iter().zip(&quarries);
-        let hunted =
-            pairs().zip(failures).flat_map(|((tally, quarry), failures)| tally.results(quarry, failures));
-        let record = self.record_of(hunted.collect());
-        let efforts = pairs().map(|(tally, quarry)| tally.effort(quarry)).collect();
-        Ok(Hunted { finished: Finished { record, run_error: None, journal, unsaved }, efforts })
+        let pairs = || tallies.iter().zip(&tests);
+        let results =
+            pairs().zip(failures).flat_map(|((tally, hunted), failures)| tally.results(hunted, failures));
+        let record = self.record_of(results.collect());
+        let counts = pairs().map(|(tally, hunted)| tally.counts(hunted)).collect();
+        Ok(HuntOutcome { finished: Finished { record, run_error: None, journal, unsaved }, counts })
     }
 
-    fn make_a_hunt(&mut self) {
+    fn mark_as_hunt(&mut self) {
         self.header.command = "hunt".to_owned();
         let commands = self.suites.tests().filter(|test| matches!(test.body, Body::Command(_)));
         let commands: HashSet<&str> = commands.map(|test| test.id.as_str()).collect();
@@ -101,61 +101,64 @@ impl Run {
     }
 
     /// Shrinks each failure, and finds the lines to paste for it.
-    fn catch_all<'a>(
+    fn shrink_all<'a>(
         &self,
-        quarries: &[Quarry<'_>],
+        tests: &[HuntedTest<'_>],
         tallies: &'a [Tally],
         budget: Duration,
         tell: &(dyn Fn(HuntEvent<'_>) + Sync),
-    ) -> Vec<Catch<'a>> {
-        let finds = tallies
+    ) -> Vec<Finding<'a>> {
+        let failures = tallies
             .iter()
             .enumerate()
-            .flat_map(|(quarry, tally)| tally.finds().map(move |find| (quarry, find)));
-        let finds: Vec<_> = finds.enumerate().collect();
-        if finds.is_empty() {
+            .flat_map(|(test, tally)| tally.failures().map(move |failure| (test, failure)));
+        let failures: Vec<_> = failures.enumerate().collect();
+        if failures.is_empty() {
             return Vec::new();
         }
-        tell(HuntEvent::Shrinking(finds.len()));
+        tell(HuntEvent::Shrinking(failures.len()));
         let end = Instant::now() + budget.clamp(LEAST_FOR_SHRINKING, MOST_FOR_SHRINKING);
-        let (waiting, caught) = (Mutex::new(finds), Mutex::new(Vec::new()));
-        on_every_lane(self, |executor, serves| {
+        let (waiting, findings) = (Mutex::new(failures), Mutex::new(Vec::new()));
+        on_every_executor(self, |executor, serves| {
             let next = || {
                 let mut waiting = waiting.lock().expect("taking a failure does not panic");
-                let is_own = |(_, (_, find)): &(usize, (usize, &Find))| serves(find.draw.planned.device);
-                let (at, left) =
-                    (waiting.iter().position(is_own)?, waiting.iter().filter(|find| is_own(find)).count());
+                let is_own =
+                    |(_, (_, failure)): &(usize, (usize, &Failure))| serves(failure.draw.planned.device);
+                let (at, left) = (
+                    waiting.iter().position(is_own)?,
+                    waiting.iter().filter(|failure| is_own(failure)).count(),
+                );
                 Some((waiting.remove(at), left))
             };
-            while let Some(((order, (quarry, first)), left)) = next() {
+            while let Some(((order, (test, first)), left)) = next() {
                 let share = end.saturating_duration_since(Instant::now()).div_f64(left as f64);
-                let shrunk = shrink(&quarries[quarry], executor, first, Instant::now() + share);
+                let shrunk = shrink(&tests[test], executor, first, Instant::now() + share);
                 let paste = paste(
-                    &quarries[quarry],
+                    &tests[test],
                     executor,
-                    [&shrunk.find, first],
+                    [&shrunk.failure, first],
                     Instant::now() + LEAST_FOR_SHRINKING,
                 );
                 if self.request.settings.dump.is_some() && !interrupted() {
-                    shrunk.find.draw.run(&mut Executor::new(&self.devices, &self.request.settings));
+                    shrunk.failure.draw.run(&mut Executor::new(&self.devices, &self.request.settings));
                 }
-                caught
+                findings
                     .lock()
                     .expect("adding does not panic")
-                    .push((order, Catch { quarry, first, shrunk, paste }));
+                    .push((order, Finding { test, first, shrunk, paste }));
             }
         });
-        let mut caught = caught.into_inner().expect("adding does not panic");
-        caught.sort_by_key(|(order, _)| *order);
-        caught.into_iter().map(|(_, catch)| catch).collect()
+        let mut findings = findings.into_inner().expect("adding does not panic");
+        findings.sort_by_key(|(order, _)| *order);
+        findings.into_iter().map(|(_, finding)| finding).collect()
     }
 
     fn result_of(
         &self,
-        Catch { first, shrunk, paste, .. }: &Catch<'_>,
+        Finding { first, shrunk, paste, .. }: &Finding<'_>,
         observer: &dyn Observer,
     ) -> CaseResult {
-        let Find { draw, result } = &shrunk.find;
+        let Failure { draw, result } = &shrunk.failure;
         let mut result = CaseResult { ad_hoc: true, ..result.clone() };
         let mut lines = Vec::from_iter(result.message.as_deref().map(anonymise));
         lines

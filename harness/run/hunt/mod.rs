@@ -2,14 +2,14 @@
 
 mod draws;
 mod execute;
+mod hunted_test;
 mod options;
 mod paste;
-mod quarry;
 mod search;
 mod shrink;
 mod sizes;
 mod tally;
 
-pub use execute::Hunted;
+pub use execute::HuntOutcome;
 pub use options::{HuntEvent, HuntOptions};
-pub use tally::{Effort, is_cut_short};
+pub use tally::{DrawCounts, is_cut_short};

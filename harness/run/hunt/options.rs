@@ -3,7 +3,7 @@
 use crate::model::problem::{Family, Probe, Problem};
 use crate::model::record::CaseResult;
 use crate::support::wording::UnknownWord;
-use crate::verify::families_to_hunt;
+use crate::verify::{changes_an_input, families_to_hunt};
 use std::collections::BTreeSet;
 use std::time::Duration;
 
@@ -27,6 +27,14 @@ pub enum HuntEvent<'a> {
     Shrinking(usize),
 }
 
+#[derive(Debug, thiserror::Error)]
+pub enum OptionsError {
+    #[error(transparent)]
+    Unknown(#[from] UnknownWord),
+    #[error("'{0}' would change no value with this --only or --strength; leave one of them out")]
+    ChangesNothing(String),
+}
+
 impl HuntOptions {
     /// Each family that may be tried on `problem`.
     pub(super) fn probes(&self, problem: &Problem) -> Vec<Probe> {
@@ -37,17 +45,20 @@ impl HuntOptions {
     }
 
     /// Refuses a family or an input that none of `problems` has, since the hunt would try nothing in its place.
-    pub(super) fn check<'a>(&self, problems: impl Iterator<Item = &'a Problem>) -> Result<(), UnknownWord> {
+    pub(super) fn check<'a>(&self, problems: impl Iterator<Item = &'a Problem>) -> Result<(), OptionsError> {
         let Some(family) = &self.family else { return Ok(()) };
         let (mut known, mut inputs) = (BTreeSet::new(), BTreeSet::new());
+        let mut changes_something = false;
         for problem in problems {
+            changes_something |= self.probes(problem).iter().any(|probe| changes_an_input(problem, *probe));
             known.extend(families(problem).map(|family| family.to_string()));
             inputs
                 .extend(problem.buffers().filter(|buffer| buffer.role.is_input()).map(|buffer| &buffer.name));
         }
         match &self.only {
-            _ if !known.contains(family) => Err(UnknownWord::new("family", family, known)),
-            Some(input) if !inputs.contains(input) => Err(UnknownWord::new("input", input, inputs)),
+            _ if !known.contains(family) => Err(UnknownWord::new("family", family, known).into()),
+            Some(input) if !inputs.contains(input) => Err(UnknownWord::new("input", input, inputs).into()),
+            _ if !changes_something => Err(OptionsError::ChangesNothing(family.clone())),
             _ => Ok(()),
         }
     }

@@ -1,6 +1,6 @@
 //! The lines of a suite with which `run` shows a failure that a hunt found.
 
-use super::quarry::{Draw, Find, Quarry, problem};
+use super::hunted_test::{Draw, Failure, HuntedTest, problem};
 use crate::model::problem::{Domain, Fill, Probe, Value};
 use crate::run::Executor;
 use crate::run::request::SEEDS;
@@ -22,25 +22,25 @@ pub struct Paste {
 }
 
 /// The first lines that fail under every seed, or else those that fail under most.
-/// Lines with the `least` shape come before those with the `first` one, and fewer declarations before more.
+/// Lines with the `smallest` shape come before those with the `first` one, and fewer declarations before more.
 pub fn paste(
-    quarry: &Quarry<'_>,
+    hunted: &HuntedTest<'_>,
     executor: &mut Executor<'_>,
-    [least, first]: [&Find; 2],
+    [smallest, first]: [&Failure; 2],
     until: Instant,
 ) -> Option<Paste> {
     let (mut best, mut seen) = (None::<Paste>, Vec::new());
-    for Draw { planned, seed, probe } in [&least.draw, &first.draw] {
+    for Draw { planned, seed, probe } in [&smallest.draw, &first.draw] {
         let at_full_strength = probe.map(|probe| Probe { strength: Probe::FULL, ..probe });
         for declared in [None, *probe, at_full_strength, probe.map(|probe| Probe::of(probe.family))] {
-            let kernel = declaring(quarry.kernel, &least.draw, declared);
-            let lines = lines(&planned.case, quarry.kernel, &kernel);
+            let kernel = declaring(hunted.kernel, &smallest.draw, declared);
+            let lines = lines(&planned.case, hunted.kernel, &kernel);
             if seen.contains(&lines) {
                 continue;
             }
             seen.push(lines.clone());
-            let test = Test { body: Body::Kernel(kernel), ..quarry.test.clone() };
-            let Some(planned) = quarry.plan_like(&test, &planned.case, planned) else { continue };
+            let test = Test { body: Body::Kernel(kernel), ..hunted.test.clone() };
+            let Some(planned) = hunted.plan_like(&test, &planned.case, planned) else { continue };
             // The hunt has seen the passes of `run` fail under this seed already.
             let known = usize::from(probe.is_none());
             let (mut draw, mut paste) =

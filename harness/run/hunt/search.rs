@@ -1,7 +1,7 @@
 //! Shares the time of a hunt among its tests, and runs their rounds until it is spent.
 
 use super::draws::{self, Series};
-use super::quarry::{Draw, Find, Quarry};
+use super::hunted_test::{Draw, Failure, HuntedTest};
 use super::tally::Tally;
 use super::{HuntEvent, HuntOptions};
 use crate::backend;
@@ -17,46 +17,46 @@ const MOST_IDLE_ROUNDS: usize = 500;
 const PROGRAMS_PER_WORKER: usize = 50;
 
 /// Calls `work` once for each card and `jobs` times for all the other devices, each on a thread with an executor.
-/// `work` also gets a test for the devices that it serves.
-pub fn on_every_lane(run: &Run, work: impl Fn(&mut Executor<'_>, &dyn Fn(usize) -> bool) + Sync) {
+/// `work` also gets a function that says whether it serves a device.
+pub fn on_every_executor(run: &Run, work: impl Fn(&mut Executor<'_>, &dyn Fn(usize) -> bool) + Sync) {
     // Only a shrunk failure is dumped.
     let settings = Settings { dump: None, ..run.request.settings.clone() };
-    let lane_of =
+    let card_of =
         |device: usize| backend::of(run.devices[device].backend).occupies_a_card().then_some(device);
-    let cards = (0..run.devices.len()).map(lane_of).filter(Option::is_some);
+    let cards = (0..run.devices.len()).map(card_of).filter(Option::is_some);
     std::thread::scope(|scope| {
-        for lane in cards.chain(std::iter::repeat_n(None, settings.jobs)) {
+        for card in cards.chain(std::iter::repeat_n(None, settings.jobs)) {
             let (work, settings) = (&work, &settings);
             scope.spawn(move || {
-                work(&mut Executor::new(&run.devices, settings), &|device| lane_of(device) == lane)
+                work(&mut Executor::new(&run.devices, settings), &|device| card_of(device) == card)
             });
         }
     });
 }
 
 struct Search<'a> {
-    quarries: &'a [Quarry<'a>],
+    tests: &'a [HuntedTest<'a>],
     options: &'a HuntOptions,
     tell: &'a (dyn Fn(HuntEvent<'_>) + Sync),
-    /// One for each quarry.
+    /// One for each test.
     tallies: Mutex<Vec<Tally>>,
     /// The end of the first draw. A cold cache could otherwise take all of a short budget.
     start: OnceLock<Instant>,
 }
 
-/// Returns a tally for each of `quarries`.
+/// Returns a tally for each of `tests`.
 pub fn search(
     run: &Run,
-    quarries: &[Quarry<'_>],
+    tests: &[HuntedTest<'_>],
     options: &HuntOptions,
     tell: &(dyn Fn(HuntEvent<'_>) + Sync),
 ) -> Vec<Tally> {
-    let tallies = Mutex::new(quarries.iter().map(|_| Tally::default()).collect());
-    let search = Search { quarries, options, tell, tallies, start: OnceLock::new() };
-    on_every_lane(run, |executor, serves| {
+    let tallies = Mutex::new(tests.iter().map(|_| Tally::default()).collect());
+    let search = Search { tests, options, tell, tallies, start: OnceLock::new() };
+    on_every_executor(run, |executor, serves| {
         let mut programs = 0_usize;
         while let Some((index, round)) = search.next_round(serves) {
-            let (start, all) = (Instant::now(), draws::round(&quarries[index], round, options));
+            let (start, all) = (Instant::now(), draws::round(&tests[index], round, options));
             let (is_passed_over, mut is_idle) = (all.is_empty(), true);
             for series in all {
                 if search.tallies()[index].failed_before(round, &series.planned.result) {
@@ -70,7 +70,7 @@ pub fn search(
                 is_idle = false;
             }
             let tally = &mut search.tallies()[index];
-            if round >= quarries[index].listed.len() {
+            if round >= tests[index].listed.len() {
                 tally.spent += start.elapsed();
                 tally.passed_over += usize::from(is_passed_over);
                 tally.idle_rounds = if is_idle { tally.idle_rounds + 1 } else { 0 };
@@ -89,14 +89,14 @@ impl Search<'_> {
         interrupted() || self.start.get().is_some_and(|start| start.elapsed() >= self.options.budget)
     }
 
-    /// The quarry and the number of the next round. The tests take turns through their listed cases.
+    /// The index of the test, and the number of the next round. The tests take turns through their listed cases.
     /// After that, the one that has had the least time goes next.
     fn next_round(&self, serves: &dyn Fn(usize) -> bool) -> Option<(usize, usize)> {
         let mut tallies = self.tallies();
-        let open = tallies.iter_mut().zip(self.quarries).enumerate().filter(|(_, (tally, quarry))| {
-            serves(quarry.device) && !tally.is_closed && tally.idle_rounds < MOST_IDLE_ROUNDS
+        let open = tallies.iter_mut().zip(self.tests).enumerate().filter(|(_, (tally, hunted))| {
+            serves(hunted.device) && !tally.is_device_lost && tally.idle_rounds < MOST_IDLE_ROUNDS
         });
-        let next = open.min_by_key(|(_, (tally, quarry))| match tally.rounds < quarry.listed.len() {
+        let next = open.min_by_key(|(_, (tally, hunted))| match tally.rounds < hunted.listed.len() {
             true => (tally.rounds, Duration::ZERO),
             false => (usize::MAX, tally.spent),
         });
@@ -118,9 +118,9 @@ impl Search<'_> {
                 return;
             }
             (self.tell)(HuntEvent::Drew(self.start.get_or_init(Instant::now).elapsed()));
-            self.tallies()[index].add(&self.quarries[index], round, result.clone());
+            self.tallies()[index].add(&self.tests[index], round, result.clone());
             if status.is_failure() {
-                if self.tallies()[index].add_find(round, Find { draw, result: result.clone() }) {
+                if self.tallies()[index].add_failure(round, Failure { draw, result: result.clone() }) {
                     (self.tell)(HuntEvent::Found(&result));
                 }
                 return;
@@ -130,8 +130,8 @@ impl Search<'_> {
                 break;
             }
         }
-        if round < self.quarries[index].listed.len() {
-            self.tallies()[index].mark_swept(&draw.planned.result);
+        if round < self.tests[index].listed.len() {
+            self.tallies()[index].mark_complete(&draw.planned.result);
         }
     }
 }

@@ -1,6 +1,6 @@
 //! Makes a failure smaller: first its shape, and then its values.
 
-use super::quarry::{Draw, Find, Quarry, can_be_weakened, inputs, problem, same_build};
+use super::hunted_test::{Draw, Failure, HuntedTest, can_be_weakened, inputs, problem, same_build};
 use super::sizes;
 use crate::model::id::CaseId;
 use crate::model::problem::{Buffer, Probe, Value};
@@ -14,32 +14,37 @@ use std::time::Instant;
 const LISTED_CASES: usize = 64;
 
 pub struct Shrunk {
-    pub find: Find,
+    pub failure: Failure,
     /// The time ran out, so a smaller one may fail too.
     pub is_partial: bool,
 }
 
 struct Shrinker<'a, 'b> {
-    quarry: &'a Quarry<'a>,
+    hunted: &'a HuntedTest<'a>,
     executor: &'a mut Executor<'b>,
-    least: Find,
+    smallest: Failure,
     tried: HashSet<CaseId>,
     until: Instant,
     is_partial: bool,
 }
 
-/// The smallest draw found by `until` that ends as `find` does, with the same variant.
-pub fn shrink(quarry: &Quarry<'_>, executor: &mut Executor<'_>, find: &Find, until: Instant) -> Shrunk {
+/// The smallest draw found by `until` that ends as `failure` does, with the same variant.
+pub fn shrink(
+    hunted: &HuntedTest<'_>,
+    executor: &mut Executor<'_>,
+    failure: &Failure,
+    until: Instant,
+) -> Shrunk {
     let (now, tried) = (Instant::now(), HashSet::new());
     // The values need few draws, and a third of the time is kept for them.
     let for_shape = now + until.saturating_duration_since(now) * 2 / 3;
     let mut shrinker =
-        Shrinker { quarry, executor, least: find.clone(), tried, until: for_shape, is_partial: false };
+        Shrinker { hunted, executor, smallest: failure.clone(), tried, until: for_shape, is_partial: false };
     shrinker.among_listed();
     shrinker.within_vary();
     shrinker.until = until;
     shrinker.values();
-    Shrunk { find: shrinker.least, is_partial: shrinker.is_partial }
+    Shrunk { failure: shrinker.smallest, is_partial: shrinker.is_partial }
 }
 
 impl Shrinker<'_, '_> {
@@ -52,18 +57,18 @@ impl Shrinker<'_, '_> {
     /// Keeps `draw` if it fails in the same way.
     fn fails(&mut self, draw: Draw) -> bool {
         let result = self.has_time().then(|| draw.run(self.executor));
-        let same = result.filter(|result| result.status == self.least.result.status);
-        same.map(|result| self.least = Find { draw, result }).is_some()
+        let same = result.filter(|result| result.status == self.smallest.result.status);
+        same.map(|result| self.smallest = Failure { draw, result }).is_some()
     }
 
     fn shape_fails(&mut self, planned: PlannedCase) -> bool {
-        let Draw { seed, probe, .. } = self.least.draw;
+        let Draw { seed, probe, .. } = self.smallest.draw;
         self.tried.insert(planned.case.id.clone()) && self.fails(Draw { planned, seed, probe })
     }
 
     fn among_listed(&mut self) {
         let size = |planned: &PlannedCase| problem(planned).buffers().map(Buffer::elements).sum::<usize>();
-        let (mut smaller, own) = (self.quarry.listed.clone(), &self.least.draw.planned);
+        let (mut smaller, own) = (self.hunted.listed.clone(), &self.smallest.draw.planned);
         smaller.retain(|listed| same_build(&listed.result, &own.result) && size(listed) < size(own));
         smaller.sort_by_key(|listed| size(listed));
         smaller.into_iter().take(LISTED_CASES).any(|listed| self.shape_fails(listed.clone()));
@@ -73,9 +78,10 @@ impl Shrinker<'_, '_> {
     fn within_vary(&mut self) {
         let mut is_thorough = false;
         loop {
-            let before = self.least.result.case.clone();
-            for sizes in self.quarry.vary {
-                let Some(&Value::Int(size)) = self.least.draw.planned.case.params().get(&sizes.name) else {
+            let before = self.smallest.result.case.clone();
+            for sizes in self.hunted.vary {
+                let Some(&Value::Int(size)) = self.smallest.draw.planned.case.params().get(&sizes.name)
+                else {
                     continue;
                 };
                 let (failing, fails) = (sizes.count_below(size), |index| self.size_fails(sizes, index));
@@ -84,7 +90,7 @@ impl Shrinker<'_, '_> {
                     false => sizes::shrink_quickly(failing, &sizes::edges(sizes), fails),
                 }
             }
-            let is_stuck = self.least.result.case == before;
+            let is_stuck = self.smallest.result.case == before;
             if is_stuck && is_thorough {
                 return;
             }
@@ -96,16 +102,16 @@ impl Shrinker<'_, '_> {
         if !self.has_time() {
             return false;
         }
-        let own = &self.least.draw.planned;
+        let own = &self.smallest.draw.planned;
         let case = own.case.with(Params::from([(sizes.name.clone(), Value::Int(sizes.at(index)))]));
-        self.quarry.plan_like(self.quarry.test, &case, own).is_some_and(|planned| self.shape_fails(planned))
+        self.hunted.plan_like(self.hunted.test, &case, own).is_some_and(|planned| self.shape_fails(planned))
     }
 
     /// To ordinary values if they will do. Otherwise to one input, and then to the least strength.
     fn values(&mut self) {
-        let Some(probe) = self.least.draw.probe else { return };
-        let inputs = inputs(problem(&self.least.draw.planned));
-        let mut fails = |probe| self.fails(Draw { probe, ..self.least.draw.clone() });
+        let Some(probe) = self.smallest.draw.probe else { return };
+        let inputs = inputs(problem(&self.smallest.draw.planned));
+        let mut fails = |probe| self.fails(Draw { probe, ..self.smallest.draw.clone() });
         if fails(None) || !can_be_weakened(probe.family) {
             return;
         }

@@ -1,6 +1,6 @@
 //! What the search has learnt about one test on one device.
 
-use super::quarry::{Find, Quarry, same_build};
+use super::hunted_test::{Failure, HuntedTest, same_build};
 use crate::model::id::CaseId;
 use crate::model::record::CaseResult;
 use crate::model::status::Status;
@@ -21,7 +21,7 @@ pub fn is_cut_short(result: &CaseResult) -> bool {
 
 /// How much was tried on one test and device.
 #[derive(Clone, Default)]
-pub struct Effort {
+pub struct DrawCounts {
     pub test: String,
     pub device: String,
     pub draws: usize,
@@ -50,53 +50,55 @@ pub struct Tally {
     pub idle_rounds: usize,
     pub passed_over: usize,
     /// The device can run nothing more.
-    pub is_closed: bool,
+    pub is_device_lost: bool,
     draws: usize,
     notes: usize,
     shapes: HashSet<CaseId>,
     /// The worst that each case has shown.
     results: BTreeMap<Key, CaseResult>,
     /// The listed cases that have had every family.
-    swept: HashSet<Key>,
+    complete: HashSet<Key>,
     /// For each variant and build, its earliest round that failed. That is the same on any number of cores.
-    finds: Vec<(usize, Find)>,
+    failures: Vec<(usize, Failure)>,
 }
 
 impl Tally {
     /// Whether the variant and build of `result` failed in a round before `round`.
     pub fn failed_before(&self, round: usize, result: &CaseResult) -> bool {
-        self.finds.iter().any(|(found_in, find)| *found_in < round && same_build(&find.result, result))
+        self.failures
+            .iter()
+            .any(|(found_in, failure)| *found_in < round && same_build(&failure.result, result))
     }
 
     /// Returns whether this is the first failure of its variant and build.
-    pub fn add_find(&mut self, round: usize, find: Find) -> bool {
-        let is_first = !self.failed_before(usize::MAX, &find.result);
-        if !self.failed_before(round, &find.result) {
-            self.finds.retain(|(_, later)| !same_build(&later.result, &find.result));
-            self.finds.push((round, find));
+    pub fn add_failure(&mut self, round: usize, failure: Failure) -> bool {
+        let is_first = !self.failed_before(usize::MAX, &failure.result);
+        if !self.failed_before(round, &failure.result) {
+            self.failures.retain(|(_, later)| !same_build(&later.result, &failure.result));
+            self.failures.push((round, failure));
         }
         is_first
     }
 
-    pub fn finds(&self) -> impl Iterator<Item = &Find> {
-        let mut finds: Vec<_> = self.finds.iter().collect();
-        finds.sort_by_key(|(round, find)| (*round, key(&find.result)));
-        finds.into_iter().map(|(_, find)| find)
+    pub fn failures(&self) -> impl Iterator<Item = &Failure> {
+        let mut failures: Vec<_> = self.failures.iter().collect();
+        failures.sort_by_key(|(round, failure)| (*round, key(&failure.result)));
+        failures.into_iter().map(|(_, failure)| failure)
     }
 
-    pub fn mark_swept(&mut self, result: &CaseResult) {
-        self.swept.insert(key(result));
+    pub fn mark_complete(&mut self, result: &CaseResult) {
+        self.complete.insert(key(result));
     }
 
-    /// Counts one draw on `quarry`, which was in round `round`.
-    pub fn add(&mut self, quarry: &Quarry<'_>, round: usize, mut result: CaseResult) {
+    /// Counts one draw on `hunted`, which was in round `round`.
+    pub fn add(&mut self, hunted: &HuntedTest<'_>, round: usize, mut result: CaseResult) {
         self.draws += 1;
-        self.is_closed |= result.status == Status::NotRun;
+        self.is_device_lost |= result.status == Status::NotRun;
         self.shapes.insert(result.case.clone());
         result.notes.truncate(RECORDED_NOTES - self.notes);
         self.notes += result.notes.len();
         let has_room =
-            round < quarry.listed.len() || self.results.len() < quarry.listed.len() + RECORDED_SHAPES;
+            round < hunted.listed.len() || self.results.len() < hunted.listed.len() + RECORDED_SHAPES;
         match self.results.get_mut(&key(&result)) {
             Some(known) => {
                 known.seconds += result.seconds;
@@ -113,14 +115,14 @@ impl Tally {
     }
 
     /// The listed cases and then the drawn ones. Each of `shrunk` stands for all the failures of its variant.
-    pub fn results(&self, quarry: &Quarry<'_>, shrunk: Vec<CaseResult>) -> Vec<CaseResult> {
+    pub fn results(&self, hunted: &HuntedTest<'_>, shrunk: Vec<CaseResult>) -> Vec<CaseResult> {
         let mut drawn = self.results.clone();
         drawn.retain(|_, result| !result.status.is_failure());
         let replaced: HashSet<Key> =
-            shrunk.iter().chain(self.finds().map(|find| &find.result)).map(key).collect();
+            shrunk.iter().chain(self.failures().map(|failure| &failure.result)).map(key).collect();
         drawn.retain(|key, _| !replaced.contains(key));
         let mut results = Vec::new();
-        for listed in quarry
+        for listed in hunted
             .listed
             .iter()
             .map(|planned| &planned.result)
@@ -129,11 +131,11 @@ impl Tally {
             let (status, reason) = match self.failed_before(usize::MAX, listed) {
                 true => (Status::Skip, "the hunt of a variant ends at its first failure"),
                 false if interrupted() => (Status::NotRun, "interrupted"),
-                false if self.is_closed => (Status::NotRun, "the device could not go on"),
+                false if self.is_device_lost => (Status::NotRun, "the device could not go on"),
                 false => (Status::Skip, OUT_OF_TIME),
             };
             results.push(match drawn.remove(&key(listed)) {
-                Some(result) if self.swept.contains(&key(listed)) => result,
+                Some(result) if self.complete.contains(&key(listed)) => result,
                 Some(mut result) => {
                     result.notes.push(reason.to_owned());
                     result
@@ -144,19 +146,19 @@ impl Tally {
         results.into_iter().chain(drawn.into_values()).chain(shrunk).collect()
     }
 
-    pub fn effort(&self, quarry: &Quarry<'_>) -> Effort {
-        let listed: HashSet<&CaseId> = quarry.cases.iter().map(|case| &case.id).collect();
+    pub fn counts(&self, hunted: &HuntedTest<'_>) -> DrawCounts {
+        let listed: HashSet<&CaseId> = hunted.cases.iter().map(|case| &case.id).collect();
         let kept_to_listed = self.shapes.iter().all(|shape| listed.contains(shape));
-        Effort {
-            test: quarry.test.id.clone(),
-            device: quarry.run.devices[quarry.device].id.clone(),
+        DrawCounts {
+            test: hunted.test.id.clone(),
+            device: hunted.run.devices[hunted.device].id.clone(),
             draws: self.draws,
             shapes: self.shapes.len(),
             passed_over: self.passed_over,
-            drew_no_shape: !quarry.vary.is_empty()
+            drew_no_shape: !hunted.vary.is_empty()
                 && kept_to_listed
                 && self.draws > 0
-                && self.finds.is_empty(),
+                && self.failures.is_empty(),
         }
     }
 }

@@ -76,6 +76,7 @@ fn right_kernels_pass_and_a_budget_that_is_too_short_says_so() {
     hunt(&["program"]).exits(3).says("nothing to hunt");
     hunt(&["--family", "large magnitude"]).exits(2).says("did you mean `large magnitudes`?");
     hunt(&["--family", "ties", "--only", "y"]).exits(2).says("unknown input `y`");
+    hunt(&["--family", "large magnitudes", "--strength", "0"]).exits(2).says("would change no value");
 }
 
 #[test]

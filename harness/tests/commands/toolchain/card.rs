@@ -171,3 +171,16 @@ fn a_siblings_prebuilt_code_loads_only_when_allowed_and_is_recorded() {
         (&"gfx1030".into(), &"prebuilt".into())
     );
 }
+
+#[test]
+#[cfg_attr(
+    not(all(has_rocm, has_hip_headers)),
+    ignore = "WAVECHECK_TEST_ROCM or WAVECHECK_TEST_HIP_HEADERS is unset"
+)]
+fn a_hunt_on_a_card_shrinks_a_wrong_result_and_a_crash() {
+    let tests = [("a", "wrong"), ("b", "faults")].map(|(name, kernel)| axpy_test(name, kernel));
+    let suite = tests.concat().replace("reference =", "vary = { n = [1, 500] }\nreference =");
+    let ran = Card::new().suite(&suite).run(&["hunt", "--seconds", "600"], &[]).exits(1);
+    assert_eq!(statuses(&ran), "skip fail skip crash");
+    ran.says("n = 1 }]");
+}

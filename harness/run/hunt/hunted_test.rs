@@ -9,7 +9,7 @@ use crate::suite::{Body, Case, Kernel, Test, Variation};
 use std::collections::HashMap;
 
 /// A test of kernels on one device.
-pub struct Quarry<'a> {
+pub struct HuntedTest<'a> {
     pub run: &'a Run,
     pub test: &'a Test,
     pub kernel: &'a Kernel,
@@ -22,7 +22,7 @@ pub struct Quarry<'a> {
     pub vary: &'a [Variation],
 }
 
-impl<'a> Quarry<'a> {
+impl<'a> HuntedTest<'a> {
     pub fn all(run: &'a Run) -> Vec<Self> {
         let tests: HashMap<&str, &Test> = run.suites.tests().map(|test| (test.id.as_str(), test)).collect();
         let mut all = Vec::new();
@@ -61,7 +61,7 @@ pub fn same_build(a: &CaseResult, b: &CaseResult) -> bool {
     a.key().build() == b.key().build()
 }
 
-/// The problem of a case that a [`Quarry`] planned or lists.
+/// The problem of a case that a [`HuntedTest`] planned or lists.
 pub fn problem(planned: &PlannedCase) -> &Problem {
     &planned.work().expect("only kernels are hunted").choice.job.problem
 }
@@ -103,7 +103,7 @@ impl Draw {
 
 /// A draw that failed.
 #[derive(Clone)]
-pub struct Find {
+pub struct Failure {
     pub draw: Draw,
     pub result: CaseResult,
 }
