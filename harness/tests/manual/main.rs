@@ -5,6 +5,7 @@
 mod guides;
 mod links;
 mod peers;
+mod planted;
 mod reports;
 #[path = "../support/mod.rs"]
 mod support;

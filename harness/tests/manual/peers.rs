@@ -1,39 +1,11 @@
-//! The manual's table of the planted bugs that other harnesses' constant tolerances would pass.
+//! Whether other harnesses' constant tolerances would pass an output.
 
-use crate::support::Sandbox;
-use crate::support::corpus::{Bug, bugs, planted, results};
-use std::fmt::Write;
 use std::path::Path;
 
-#[test]
-fn the_manual_says_which_bugs_the_peers_would_pass() {
-    let sandbox = Sandbox::new();
-    let (bugs, results) = (bugs(), results(&sandbox, &["--dump", "dump"]));
-    let (mut table, mut missed) = (String::new(), [0; 2]);
-    for Bug { bug, output, mistake, .. } in &bugs {
-        let result = results.iter().find(|result| planted(result) == bug).unwrap();
-        // The peers see the first run, on the test's own fill. A kernel that the simulator stopped has no output.
-        let folder =
-            result["message"].as_str().unwrap().lines().find_map(|line| line.strip_prefix("dumped to "));
-        let dumped =
-            folder.map(|folder| Dumped::read(&sandbox.path(folder.trim_end_matches("/run-2")), output));
-        let verdicts = [pytorch, composable_kernel]
-            .map(|limits| dumped.as_ref().map(|dumped| dumped.is_within(limits(output))));
-        let word = |verdict| match verdict {
-            Some(true) => "**passes**",
-            Some(false) => "fails",
-            None => "no output",
-        };
-        writeln!(table, "| {mistake} | {output} | {} | {} |", word(verdicts[0]), word(verdicts[1])).unwrap();
-        missed
-            .iter_mut()
-            .zip(verdicts)
-            .for_each(|(count, verdict)| *count += usize::from(verdict == Some(true)));
-    }
-    writeln!(table, "| **Bugs that pass, of {}** | | **{}** | **{}** |", bugs.len(), missed[0], missed[1])
-        .unwrap();
-    let is_shown = crate::pages().iter().any(|(_, text)| text.contains(&table));
-    assert!(is_shown, "a page of the manual should hold these rows:\n{table}");
+/// The verdicts of PyTorch and of Composable Kernel on the files that `--dump` left in `folder`.
+pub fn would_pass(folder: &Path, dtype: &str) -> [bool; 2] {
+    let dumped = Dumped::read(folder, dtype);
+    [pytorch, composable_kernel].map(|limits| dumped.is_within(limits(dtype)))
 }
 
 /// `rtol` and `atol`: both peers accept an error of `atol + rtol * |expected|`.
