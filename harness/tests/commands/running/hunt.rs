@@ -71,7 +71,8 @@ fn right_kernels_pass_and_a_budget_that_is_too_short_says_so() {
     hunt(&["--seconds", "1"]).exits(0);
     let ran = hunt(&["--seconds", "1e-9", "-j", "1"])
         .exits(0)
-        .says("the time ran out before every family was tried on 3");
+        .says("the time ran out before every family was tried on 3")
+        .says("2 tests had no draw at all");
     assert_eq!(statuses(&ran), ["pass", "skip", "skip", "skip"]);
     hunt(&["program"]).exits(3).says("nothing to hunt");
     hunt(&["--family", "large magnitude"]).exits(2).says("did you mean `large magnitudes`?");
