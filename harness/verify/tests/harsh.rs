@@ -131,7 +131,8 @@ fn right_kernels_pass_every_family() {
 
 #[test]
 fn a_bug_that_ordinary_values_hide_fails_with_its_family_and_a_domain_that_rules_it_out() {
-    let bugs: [(&str, &str, Kernel, Family, Option<[f64; 2]>); 10] = [
+    type Bug = (&'static str, &'static str, Kernel, Family, Option<[f64; 2]>);
+    let bugs: [Bug; 10] = [
         ("softmax", ROWS, |device| softmax(device, 0.0), Family::FarBelow, Some([-1.0, 1.0])),
         (
             "layer_norm",
