@@ -20,21 +20,23 @@ struct RunningSoftmax {
     float total = 0;
 
     // Turns the first `visible` scores into weights and the rest into zeros. Returns the factor
-    // that brings earlier weights to the same scale. The first call must have a visible score.
+    // that brings earlier weights to the same scale.
     __device__ float advance(const float* scores, int visible, T* weights) {
         const int first = threadIdx.x % THREADS_PER_QUERY;
         const float previous = largest;
         for (int key = first; key < TILE; key += THREADS_PER_QUERY)
             if (key < visible) largest = fmaxf(largest, scores[key]);
         largest = across_query(largest, [](float a, float b) { return fmaxf(a, b); });
+        // While every score so far is masked with -inf, subtracting the largest would give NaN.
+        const float shift = largest == -INFINITY ? 0 : largest;
 
         float added = 0;
         for (int key = first; key < TILE; key += THREADS_PER_QUERY) {
-            const float weight = key < visible ? expf(scores[key] - largest) : 0;
+            const float weight = key < visible ? expf(scores[key] - shift) : 0;
             weights[key] = T(weight);
             added += weight;
         }
-        const float factor = expf(previous - largest);
+        const float factor = expf(previous - shift);
         total = total * factor + across_query(added, [](float a, float b) { return a + b; });
         return factor;
     }
