@@ -28,6 +28,7 @@ __device__ void rare_rescale(const __half* q, const __half* k, const __half* v, 
     float subtracted = -INFINITY, total = 0, sum = 0;
     for (int key = 0; key < n; ++key) {
         const float score = query_dot(q, k, key) * (SCALE * 1.44269504f);
+        if (score == -INFINITY) continue;
         if (score > subtracted + 8) {
             const float shrink = exp2f(subtracted - score);
             total *= shrink;
@@ -46,6 +47,7 @@ __device__ void scores_in_f16(const __half* q, const __half* k, const __half* v,
     float largest = -INFINITY, total = 0, sum = 0;
     for (int key = 0; key < n; ++key) {
         const float dot = query_dot(q, k, key), before = largest;
+        if (dot == -INFINITY) continue;
         const float score = (bug ? __half2float(__float2half(dot)) : dot) * SCALE;
         largest = fmaxf(largest, score);
         const float shrink = __expf(before - largest), weight = __expf(score - largest);

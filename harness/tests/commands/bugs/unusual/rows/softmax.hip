@@ -23,6 +23,7 @@ __device__ void one_log_sum(const float* x, float* y, int n, bool bug) {
 __device__ void ties_skipped(const float* x, float* y, int n, bool bug) {
     float largest = x[0], total = 1;
     for (int i = 1; i < n; ++i) {
+        if (x[i] == -INFINITY) continue;
         if (x[i] > largest) total = total * __expf(largest - x[i]) + 1, largest = x[i];
         else if (!bug || x[i] < largest) total += __expf(x[i] - largest);
     }
