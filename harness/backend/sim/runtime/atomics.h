@@ -58,6 +58,9 @@ NOINLINE Word atomic(const volatile void* pointer, Atomic operation, Format form
     // An exchange that would change nothing, as on a lock that is taken, is not made to wait until it does.
     if (watched && operation == Atomic::Exchange && memcmp(target, &value, size) != 0) announce_overwrite(*region, address, size);
     step(hook);
+    // An exchange over what the wave has read was held at that step.
+    const bool exchanges = operation == Atomic::Exchange && !(launch.lockstep && recent_reads.has(address));
+    if (watched && (exchanges || operation == Atomic::CompareExchange)) give_way(!shared);
     if (order >= __ATOMIC_RELEASE && may_write) fence(true);
     if (shared && launch.lockstep) issue_shared(size);
 

@@ -48,7 +48,7 @@ public:
         if (launch.first_block < count) start(launch.first_block), finish_spinning();
         for (uint64_t i = 0; i < count; ++i, next = (next + stride) % count)
             if (!started[next]) start(next), finish_spinning();
-        while (!held.empty()) resume(held, 0), finish_spinning();
+        while (!held.empty()) resume(held, launch.backwards ? held.size() - 1 : 0), finish_spinning();
     }
 
 private:

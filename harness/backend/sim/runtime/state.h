@@ -157,6 +157,9 @@ struct Wave {
     bool held, overwrites_global;
     // Where it was last held, and how many times in a row.
     uint16_t held_site, holds;
+    // Whether a lane has just given way to other waves, and how often one has.
+    bool gave_way;
+    uint16_t times_given_way;
 };
 
 struct Block {

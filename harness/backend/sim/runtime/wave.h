@@ -107,13 +107,26 @@ inline void poll(uintptr_t address) {
     running.wave->spinning = true;
 }
 
+// Lets other waves run before the running lane goes on. Steps that are each atomic can still lose an update between
+// them, as a compare-and-swap with no retry does. That shows only as a wrong result, and only if waves interleave.
+NOINLINE void give_way(bool to_other_blocks) {
+    // Each time can cost a right loop another turn.
+    constexpr int MOST_TIMES = 4;
+    Wave& wave = *running.wave;
+    if (wave.times_given_way == MOST_TIMES) return;
+    ++wave.times_given_way;
+    wave.gave_way = true, wave.overwrites_global = to_other_blocks;
+    wave.ready |= bit(wavecheck_lane);
+    running.lane->context.switch_to(scheduler);
+}
+
 // Why a wave or a block has stopped running.
 enum class Pause {
     // All its lanes have exited or, for a wave, are at a barrier.
     Arrived,
     // It waits for another.
     Spinning,
-    // It lets others go first: see updates.h.
+    // It lets others go first: see updates.h and `give_way`.
     Held,
 };
 
@@ -121,6 +134,7 @@ inline Pause run_wave(Wave& wave) {
     running.wave = &wave;
     for (;;) {
         if (wave.ready) hand_over(scheduler);
+        if (wave.gave_way) return wave.gave_way = false, Pause::Held;
         const Mask waiting = wave.live & ~wave.at_barrier;
         if (!waiting) return Pause::Arrived;
         if (wave.spinning) return wave.spinning = false, Pause::Spinning;

@@ -2,6 +2,7 @@
 
 mod diagnoses;
 mod flags;
+mod interleaving;
 mod memory;
 mod refusals;
 mod right_kernels;
