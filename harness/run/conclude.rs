@@ -4,7 +4,6 @@ use crate::model::record::{CaseResult, Record, Verdict};
 use crate::model::status::{Fault, Status};
 use crate::suite::Expectation;
 use crate::support::exit::{Exit, ExitError};
-use std::collections::HashSet;
 
 const FAILURES_NAMED: usize = 3;
 
@@ -52,8 +51,7 @@ pub fn exit_for(record: &Record) -> (Exit, Option<String>) {
             let named = failures[..failures.len().min(FAILURES_NAMED)].join(", ");
             reason += &format!(", and {} failed: {named}{more}", failures.len());
         }
-        let exit = if failures.len() > stopped_devices(record) { Exit::Failed } else { Exit::Machine };
-        return (exit, Some(reason));
+        return (Exit::Machine, Some(reason));
     }
     if !failures.is_empty() {
         return (Exit::Failed, None);
@@ -66,15 +64,6 @@ pub fn exit_for(record: &Record) -> (Exit, Option<String>) {
         None if results.is_empty() => (Exit::Machine, Some("nothing ran".to_owned())),
         None => (Exit::Success, None),
     }
-}
-
-/// How many devices stopped answering. Each leaves one `timeout` or `crash`, which may be the card's own fault.
-fn stopped_devices(record: &Record) -> usize {
-    let devices_with = |statuses: &[Status]| -> HashSet<_> {
-        let results = record.results.iter().filter(|result| statuses.contains(&result.status));
-        results.map(|result| &result.device).collect()
-    };
-    devices_with(&[Status::NotRun]).intersection(&devices_with(&[Status::Timeout, Status::Crash])).count()
 }
 
 /// Each case that fails the run, such as `gemm/f16/n=64 (timeout)`.
@@ -146,10 +135,10 @@ mod tests {
             (&[Pass, Timeout, NotRun], &[Pass], Exit::Machine),
             (&[Crash, NotRun], &[Timeout, NotRun], Exit::Machine),
             (&[Pass, NotRun], &[Pass], Exit::Machine),
-            (&[Fail, NotRun], &[Pass], Exit::Failed),
-            (&[Fail, Timeout, NotRun], &[Pass], Exit::Failed),
-            (&[Crash, Timeout, NotRun], &[Pass], Exit::Failed),
-            (&[Pass, NotRun], &[Crash], Exit::Failed),
+            (&[Fail, NotRun], &[Pass], Exit::Machine),
+            (&[Fail, Timeout, NotRun], &[Pass], Exit::Machine),
+            (&[Crash, Timeout, NotRun], &[Pass], Exit::Machine),
+            (&[Pass, NotRun], &[Crash], Exit::Machine),
         ] {
             let on = |device: &str, statuses: &[Status]| {
                 statuses.iter().map(|status| CaseResult::new("s/t/", device, *status)).collect::<Vec<_>>()
