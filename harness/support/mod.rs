@@ -8,6 +8,7 @@ pub mod memory;
 pub mod printable;
 pub mod privacy;
 pub mod process;
+pub mod random;
 pub mod shell;
 pub mod spreadsheet;
 pub mod wording;

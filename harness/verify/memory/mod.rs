@@ -6,12 +6,12 @@ mod images;
 pub mod npy;
 mod pattern;
 mod poison;
-mod random;
+
 mod sparse;
 
+pub use crate::support::random::Random;
 pub use array::{Array, coordinates};
 pub use content::Content;
 pub use images::{Memory, check_room};
 pub use pattern::{Interval, Overlay, Pattern, Units};
 pub use poison::{Poison, Zone};
-pub use random::Random;

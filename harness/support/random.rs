@@ -1,7 +1,5 @@
 //! Seeded random numbers.
 
-use crate::model::number::power_of_two;
-
 /// SplitMix64. Any element of the sequence can be computed alone, so the values do not depend on the number of
 /// threads.
 #[derive(Clone, Copy, Debug)]
@@ -20,7 +18,7 @@ impl Random {
     /// A number from 0 up to 1.
     #[inline]
     pub fn share(self, index: usize) -> f64 {
-        (self.at(index) >> 11) as f64 * power_of_two(-53)
+        (self.at(index) >> 11) as f64 / (1u64 << 53) as f64
     }
 
     /// An independent sequence for each `label`.
