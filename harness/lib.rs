@@ -14,6 +14,8 @@ mod suite;
 
 mod plan;
 
+mod emulator;
+
 mod toolchain;
 
 mod backend;

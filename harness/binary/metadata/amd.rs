@@ -1,6 +1,6 @@
 //! AMD code objects, version 3 and later, as LLVM's AMDGPUUsage describes them.
 
-use super::kernel::{Kernel, MetadataError};
+use super::kernel::{Argument, Kernel, MetadataError};
 use crate::model::record::Resources;
 use crate::model::status::Fault;
 use object::elf::{FileHeader64, NoteType};
@@ -23,6 +23,10 @@ struct Metadata {
 struct KernelMetadata {
     #[serde(rename = ".name")]
     name: String,
+    #[serde(rename = ".symbol")]
+    descriptor: String,
+    #[serde(rename = ".max_flat_workgroup_size")]
+    largest_block: Option<u32>,
     #[serde(rename = ".args")]
     arguments: Vec<Argument>,
     #[serde(rename = ".wavefront_size")]
@@ -43,14 +47,6 @@ struct KernelMetadata {
     scalar_spills: u32,
 }
 
-#[derive(Deserialize)]
-struct Argument {
-    #[serde(rename = ".size")]
-    size: usize,
-    #[serde(rename = ".value_kind")]
-    kind: String,
-}
-
 pub(super) fn kernels(file: &object::File) -> Result<Vec<Kernel>, MetadataError> {
     let notes = file.section_by_name(".note").and_then(|section| section.data().ok()).unwrap_or_default();
     let notes =
@@ -69,10 +65,13 @@ pub(super) fn kernels(file: &object::File) -> Result<Vec<Kernel>, MetadataError>
         parameter_sizes: entry
             .arguments
             .iter()
-            .filter(|argument| !argument.kind.starts_with("hidden_"))
+            .filter(|argument| !argument.is_hidden())
             .map(|argument| argument.size)
             .collect(),
         wave: entry.wave,
+        arguments: entry.arguments,
+        largest_block: entry.largest_block,
+        descriptor: entry.descriptor,
         resources: Resources {
             vector_registers: entry.vector_registers,
             scalar_registers: Some(entry.scalar_registers),

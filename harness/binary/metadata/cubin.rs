@@ -41,7 +41,7 @@ pub(super) fn kernels(file: &object::File) -> Result<Vec<Kernel>, MetadataError>
         kernels.push(Kernel {
             symbol: name.to_owned(),
             parameter_sizes: parameters.into_iter().map(|(_, size)| size).collect(),
-            wave: None,
+
             resources: Resources {
                 vector_registers: of_kernel(REGCOUNT),
                 shared_bytes: file
@@ -53,6 +53,7 @@ pub(super) fn kernels(file: &object::File) -> Result<Vec<Kernel>, MetadataError>
                     .unwrap_or(of_kernel(FRAME_SIZE)),
                 ..Resources::default()
             },
+            ..Kernel::default()
         });
     }
     Ok(kernels)

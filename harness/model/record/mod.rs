@@ -3,6 +3,7 @@
 mod accuracy;
 mod build;
 mod class;
+mod cost;
 mod device;
 mod host;
 mod run;
@@ -11,6 +12,7 @@ mod timing;
 pub use accuracy::Accuracy;
 pub use build::{Build, BuildRecord, KernelRecord, Resources, TargetRecord};
 pub use class::{CardClass, Likeness};
+pub use cost::Cost;
 pub use device::{BackendKind, DeviceRecord, UNKNOWN_TARGET};
 pub use host::Host;
 pub use run::{CaseResult, FORMAT, LostCase, Record};

@@ -1,0 +1,99 @@
+//! A wave's counters of accesses in flight, and the registers that those will fill.
+//!
+//! The emulator carries out an access when it is issued. On a card it may finish at any time before a wait says
+//! that it has, so until then its registers count as not ready.
+
+use crate::emulator::decode::{Operand, SCC, Stream};
+use crate::emulator::isa::Family;
+
+const FIRST_VECTOR_SLOT: usize = SCC as usize + 1;
+
+/// The numbers by which the counters know an operand's registers.
+pub fn slots(operand: &Operand) -> impl Iterator<Item = usize> + use<> {
+    operand.scalars().chain(operand.vectors().map(|index| FIRST_VECTOR_SLOT + index))
+}
+
+/// The accesses that fill one register.
+#[derive(Clone, Copy, Default)]
+struct Pending {
+    /// The place of the last one in each stream.
+    sequence: [u32; 4],
+    lanes: u64,
+    /// Of the last one's instruction.
+    address: u32,
+}
+
+pub struct Counters {
+    issued: [u32; 4],
+    done: [u32; 4],
+    /// A wave stalls when a counter is full, which is as good as a wait.
+    capacity: [u32; 4],
+    registers: Vec<Pending>,
+}
+
+impl Counters {
+    pub fn new(family: Family, vector_registers: usize) -> Self {
+        Self {
+            issued: [0; 4],
+            done: [0; 4],
+            capacity: [63, 63, if family.is_cdna() { 15 } else { 63 }, u32::MAX],
+            registers: vec![Pending::default(); FIRST_VECTOR_SLOT + vector_registers],
+        }
+    }
+
+    /// Counts one more access, and gives its place in the stream.
+    pub fn issue(&mut self, stream: Stream) -> u32 {
+        let index = stream as usize;
+        self.issued[index] += 1;
+        self.done[index] = self.done[index].max(self.issued[index].saturating_sub(self.capacity[index]));
+        self.issued[index]
+    }
+
+    /// Notes that the last access of `stream` fills these lanes of `result`.
+    pub fn expect(&mut self, stream: Stream, result: &Operand, lanes: u64, address: u32) {
+        for slot in slots(result) {
+            let earlier =
+                if self.in_flight(slot, [false; 4]).is_some() { self.registers[slot].lanes } else { 0 };
+            let pending = &mut self.registers[slot];
+            pending.sequence[stream as usize] = self.issued[stream as usize];
+            (pending.lanes, pending.address) = (earlier | lanes, address);
+        }
+    }
+
+    pub fn wait(&mut self, limits: [u8; 4]) {
+        for (index, limit) in limits.into_iter().enumerate() {
+            // Scalar loads finish in any order, so a count above zero says nothing of any one of them.
+            if limit == 0 || (limit != u8::MAX && index != Stream::Scalar as usize) {
+                self.done[index] = self.done[index].max(self.issued[index].saturating_sub(limit.into()));
+            }
+        }
+    }
+
+    pub fn issued(&self, stream: Stream) -> u32 {
+        self.issued[stream as usize]
+    }
+
+    /// How many accesses of `stream` are known to have finished.
+    pub fn done(&self, stream: Stream) -> u32 {
+        self.done[stream as usize]
+    }
+
+    #[inline(always)]
+    pub fn is_idle(&self) -> bool {
+        self.issued == self.done
+    }
+
+    #[inline(always)]
+    fn in_flight(&self, slot: usize, ignored: [bool; 4]) -> Option<&Pending> {
+        let pending = &self.registers[slot];
+        let is_late = |index: usize| (pending.sequence[index] > self.done[index]) & !ignored[index];
+        (is_late(0) | is_late(2) | is_late(3)).then_some(pending)
+    }
+
+    /// The instruction that has yet to fill one of `lanes` in this register, leaving out the `ignored` streams.
+    #[inline(always)]
+    pub fn filling(&self, slot: usize, lanes: u64, ignored: [bool; 4]) -> Option<u32> {
+        let pending = self.in_flight(slot, ignored)?;
+        (slot < FIRST_VECTOR_SLOT || pending.lanes & lanes != 0).then_some(pending.address)
+    }
+}

@@ -1,0 +1,196 @@
+//! Bits that no one wrote.
+//!
+//! Every register and every byte of memory has a shadow that says which of its bits are unknown. A copy takes the
+//! shadow along. An operation with an unknown source is computed again with other values in the unknown bits, and the
+//! bits of its result that change are unknown. So a mask, a shift or a select clears them exactly as it should.
+
+use super::{Finding, WaveId};
+use crate::emulator::ops::Register;
+use crate::emulator::simd::vectorised;
+use crate::model::diagnosis::Diagnosis;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Space {
+    Global,
+    Shared,
+    Scratch,
+}
+
+/// Where unknown bits came from.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Origin {
+    #[default]
+    Register,
+    /// The instruction `by` loaded them, from memory that was `outside` its bounds or else never written.
+    Load { space: Space, address: u64, by: u32, outside: bool },
+}
+
+impl Origin {
+    /// Of two origins, the one that says more.
+    pub fn or(self, other: Self) -> Self {
+        if self == Self::Register { other } else { self }
+    }
+
+    pub fn diagnosis(self) -> Diagnosis {
+        match self {
+            Self::Load { outside: true, .. } => Diagnosis::OutOfBounds,
+            _ => Diagnosis::Unwritten,
+        }
+    }
+
+    /// The finding that these bits have had an `effect`, such as `reaches an address`. `name` describes a place.
+    pub fn finding(self, effect: &str, name: impl FnOnce(Space, u64) -> String) -> Box<Finding> {
+        let Self::Load { space, address, by, outside } = self else {
+            return Finding::bug(
+                Diagnosis::Unwritten,
+                format!("a register that nothing has written {effect}"),
+            );
+        };
+        let never = if outside { "" } else { ", which nothing has written," };
+        let text = format!("a value from {}{never} {effect}", name(space, address));
+        Finding::bug(self.diagnosis(), text).with("loaded by", by, None)
+    }
+}
+
+/// How unknown bits got into memory.
+#[derive(Clone, Copy, Debug)]
+pub struct Trail {
+    pub origin: Origin,
+    pub stored_by: u32,
+    pub wave: WaveId,
+}
+
+/// A vector register, with its shadow.
+#[derive(Clone)]
+#[repr(C, align(32))]
+pub struct Value {
+    pub bits: Register,
+    pub unknown: Register,
+    /// The lanes in which `unknown` is not zero.
+    pub doubted: u64,
+    pub origin: Origin,
+}
+
+impl Value {
+    pub const ZERO: Self = Self { bits: [0; 64], unknown: [0; 64], doubted: 0, origin: Origin::Register };
+    /// As a float it is NaN, so it shows even when the check is off.
+    pub const UNWRITTEN: Self =
+        Self { bits: [u32::MAX; 64], unknown: [u32::MAX; 64], doubted: u64::MAX, ..Self::ZERO };
+
+    /// Makes every bit known.
+    #[inline(always)]
+    pub fn trust(&mut self) {
+        if self.doubted != 0 {
+            (self.unknown, self.doubted, self.origin) = ([0; 64], 0, Origin::Register);
+        }
+    }
+
+    /// Makes `bits` of `lane` unknown.
+    pub fn doubt(&mut self, lane: usize, bits: u32, origin: Origin) {
+        if bits != 0 {
+            self.origin = if self.doubted == 0 { origin } else { self.origin.or(origin) };
+            self.unknown[lane] |= bits;
+            self.doubted |= 1 << lane;
+        }
+    }
+
+    /// Takes `lanes` from `other`, but for the bits in `kept`.
+    #[inline(never)]
+    pub fn merge(&mut self, other: &Self, lanes: u64, kept: u32) {
+        vectorised(
+            #[inline(always)]
+            || {
+                blend(&mut self.bits, &other.bits, lanes, kept);
+                if (self.doubted | other.doubted) & lanes != 0 {
+                    blend(&mut self.unknown, &other.unknown, lanes, kept);
+                    if other.doubted & lanes != 0 {
+                        let is_replaced = self.doubted & !lanes == 0 && kept == 0;
+                        self.origin = if is_replaced { other.origin } else { other.origin.or(self.origin) };
+                    }
+                    if kept == 0 {
+                        self.doubted = self.doubted & !lanes | other.doubted & lanes;
+                    } else {
+                        self.recount();
+                    }
+                    if self.doubted == 0 {
+                        self.origin = Origin::Register;
+                    }
+                }
+            },
+        )
+    }
+
+    /// Brings `doubted` in line with `unknown`.
+    pub fn recount(&mut self) {
+        self.doubted = lanes_where(&self.unknown, u32::MAX);
+    }
+}
+
+/// The lanes that have any of `bits` set.
+#[inline(never)]
+pub fn lanes_where(register: &Register, bits: u32) -> u64 {
+    vectorised(
+        #[inline(always)]
+        || {
+            let mut masks = [0; 2];
+            for (mask, half) in masks.iter_mut().zip(register.as_chunks::<32>().0) {
+                for (lane, word) in half.iter().enumerate() {
+                    *mask |= if word & bits != 0 { 1u32 << lane } else { 0 };
+                }
+            }
+            u64::from(masks[0]) | u64::from(masks[1]) << 32
+        },
+    )
+}
+
+#[inline(always)]
+fn blend(old: &mut Register, new: &Register, lanes: u64, kept: u32) {
+    let halves = old.as_chunks_mut::<32>().0.iter_mut().zip(new.as_chunks::<32>().0);
+    for ((old, new), lanes) in halves.zip([lanes as u32, (lanes >> 32) as u32]) {
+        if lanes == u32::MAX && kept == 0 {
+            *old = *new;
+        } else if lanes != 0 {
+            for lane in 0..32 {
+                let taken = if lanes & 1 << lane != 0 { !kept } else { 0 };
+                old[lane] = old[lane] & !taken | new[lane] & taken;
+            }
+        }
+    }
+}
+
+/// The lanes of a mask, from the lowest.
+#[inline(always)]
+pub fn each_lane(mut mask: u64) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let lane = (mask != 0).then(|| mask.trailing_zeros() as usize & 63);
+        mask &= mask.wrapping_sub(1);
+        lane
+    })
+}
+
+/// Huge numbers of both signs, as f32, f16 and bf16, and a pattern with every bit the other way.
+const PATTERNS: [u32; 3] = [0x7b5a_7b5a, 0xfb5a_fb5a, 0x84a5_84a5];
+
+/// One choice of values for unknown bits.
+#[derive(Clone, Copy, Debug)]
+pub struct Filling(u8);
+
+impl Filling {
+    pub const ALL: [Self; 5] = [Self(0), Self(1), Self(2), Self(3), Self(4)];
+
+    /// `register` keeps two unknown registers from always being equal.
+    #[inline(always)]
+    pub fn apply(self, bits: u32, unknown: u32, register: usize) -> u32 {
+        let fill = match self.0 {
+            0 => 0,
+            1 => u32::MAX,
+            turn => PATTERNS[(usize::from(turn) + register) % 3] ^ (register as u32 & 0xff),
+        };
+        bits & !unknown | fill & unknown
+    }
+}
+
+/// What an unwritten word of shared memory holds. The mix sends a branch on such words both ways.
+pub fn garbage(word: usize) -> u32 {
+    [u32::MAX, PATTERNS[0], PATTERNS[1]][word % 3]
+}

@@ -1,0 +1,135 @@
+//! Remembers who last touched each byte of a page, and picks out the accesses that might race.
+
+use super::{Kind, Stamp, Stamps};
+
+/// Marks on a write's number. A silent store left memory as it was.
+const SILENT: u32 = 1 << 31;
+/// A store over its own wave's atomic, as when it gives up a lock.
+const UNLOCKS: u32 = 1 << 30;
+const NUMBER: u32 = UNLOCKS - 1;
+
+/// The stamps of the last write, and of two reads since then by different waves.
+#[derive(Clone, Copy, Default)]
+struct Cell {
+    write: u32,
+    reads: [u32; 2],
+}
+
+/// An earlier access to the same bytes, that neither program order nor a barrier puts first.
+#[derive(Clone, Copy, Debug)]
+pub struct Suspect {
+    pub stamp: u32,
+    pub address: u64,
+    pub was_silent: bool,
+    pub unlocked: bool,
+    /// The present access changes the bytes.
+    pub changes: bool,
+}
+
+/// The access that is being made.
+pub struct Visitor<'a> {
+    pub stamps: &'a Stamps,
+    pub stamp: &'a Stamp,
+    pub id: u32,
+    /// Others can race with it. That is not so for a load that asks for the latest value.
+    pub is_recorded: bool,
+    pub suspects: &'a mut Vec<Suspect>,
+}
+
+impl Visitor<'_> {
+    #[inline(always)]
+    fn meet(&mut self, marked: u32, address: u64, changes: bool) {
+        let Some(other) = self.stamps.get(marked & NUMBER) else { return };
+        let own = self.stamp;
+        let is_ordered = (other.wave == own.wave && other.kind != Kind::Delivery)
+            || (other.wave.block == own.wave.block && other.barrier < own.passed);
+        // An atomic passes on what its forerunners released, even those of its own block.
+        let continues =
+            matches!((own.kind, other.kind), (Kind::Atomic { .. }, Kind::Atomic { .. })) && other.releases;
+        if (!is_ordered || continues) && marked & NUMBER != self.id {
+            let (was_silent, unlocked) = (marked & SILENT != 0, marked & UNLOCKS != 0);
+            self.suspects.push(Suspect { stamp: marked & NUMBER, address, was_silent, unlocked, changes });
+        }
+    }
+}
+
+/// A cell stands for 16 bytes, until an access needs a finer grain.
+pub struct Watch {
+    cells: Vec<Cell>,
+    shift: u32,
+}
+
+impl Watch {
+    pub fn new(bytes: usize) -> Self {
+        Self { cells: vec![Cell::default(); bytes / 16], shift: 4 }
+    }
+
+    #[inline(always)]
+    fn cells(&mut self, offset: usize, bytes: usize) -> &mut [Cell] {
+        if (offset | bytes) & ((1 << self.shift) - 1) != 0 {
+            self.refine((offset | bytes).trailing_zeros());
+        }
+        &mut self.cells[offset >> self.shift..(offset + bytes) >> self.shift]
+    }
+
+    #[cold]
+    fn refine(&mut self, shift: u32) {
+        let split = self.shift - shift;
+        self.cells = (0..self.cells.len() << split).map(|index| self.cells[index >> split]).collect();
+        self.shift = shift;
+    }
+
+    #[inline(always)]
+    pub fn read(&mut self, offset: usize, bytes: usize, address: u64, visitor: &mut Visitor) {
+        for cell in self.cells(offset, bytes) {
+            visitor.meet(cell.write, address, false);
+            if !visitor.is_recorded {
+                continue;
+            }
+            let own = visitor.stamp.wave;
+            if let Some(last) = visitor.stamps.get(cell.reads[0]).filter(|last| last.wave != own) {
+                // A reader from another block is the one that no barrier can put first, so it stays.
+                let is_foreign = |stamp: &Stamp| stamp.wave.block != own.block;
+                if is_foreign(last) || !visitor.stamps.get(cell.reads[1]).is_some_and(is_foreign) {
+                    cell.reads[1] = cell.reads[0];
+                }
+            }
+            cell.reads[0] = visitor.id;
+        }
+    }
+
+    #[inline(always)]
+    pub fn write(&mut self, offset: usize, bytes: usize, address: u64, changes: bool, visitor: &mut Visitor) {
+        for cell in self.cells(offset, bytes) {
+            visitor.meet(cell.write, address, changes);
+            let own = visitor.stamps.get(cell.write & NUMBER).filter(|last| last.wave == visitor.stamp.wave);
+            if changes {
+                let unlocks = own.is_some_and(|last| matches!(last.kind, Kind::Atomic { .. }));
+                cell.reads.into_iter().for_each(|read| visitor.meet(read, address, true));
+                *cell = Cell { write: visitor.id | if unlocks { UNLOCKS } else { 0 }, reads: [0; 2] };
+            } else if own.is_none() && visitor.stamp.kind == Kind::Store {
+                cell.write = visitor.id | SILENT;
+            }
+        }
+    }
+
+    fn cell(&self, offset: usize) -> Cell {
+        self.cells[offset >> self.shift]
+    }
+
+    /// The runs of bytes that were written.
+    pub fn written(&self) -> impl Iterator<Item = std::ops::Range<usize>> {
+        let mut start = 0;
+        self.cells.chunk_by(|a, b| (a.write == 0) == (b.write == 0)).filter_map(move |run| {
+            let bytes = start..start + (run.len() << self.shift);
+            start = bytes.end;
+            (run[0].write != 0).then_some(bytes)
+        })
+    }
+
+    /// Whether `other`, a watch on another copy of the page, saw an access to bytes that this one saw written.
+    pub fn clashes_with(&self, other: &Self) -> bool {
+        let mut written = self.written().flat_map(|run| run.step_by(1 << self.shift.min(other.shift)));
+        written.any(|offset| other.cell(offset).write != 0 || other.cell(offset).reads[0] != 0)
+    }
+}

@@ -1,0 +1,156 @@
+//! Decides which block runs when.
+//!
+//! Blocks are first run *apart*: each to its end, on every core, in copies of memory. If they turn out to touch the
+//! same bytes, to use an atomic or a flag, or to have a bug, that run is dropped. They then run *interleaved* on one
+//! core, in an order that the seed chooses. So the outcome never depends on the number of cores.
+
+use super::arguments::{self, RESERVED};
+use super::block::Block;
+use super::grid::Grid;
+use super::request::{Dispatch, Options, Outcome};
+use crate::emulator::checks::{Cause, Finding, Order};
+use crate::emulator::memory::{Changes, Memory, Use};
+use crate::emulator::program::Kernel;
+use crate::emulator::wave::{Device, Interrupt};
+use crate::model::record::Cost;
+use crate::support::random::Random;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::time::Instant;
+
+/// How many blocks are interleaved, until they wait for more.
+const FIRST_RESIDENT: usize = 4;
+/// After this many looks at a flag with no block ending, one more block is started.
+const PATIENCE: u64 = 64;
+/// The most blocks that a compute unit holds at once.
+const BLOCKS_PER_UNIT: usize = 8;
+/// A launch of fewer instructions than this is not worth more threads.
+const WORTH_SHARING: u64 = 10_000;
+
+/// Runs `kernel`. Unless something is found, its stores are in `memory` afterwards.
+pub fn launch(kernel: &Kernel, dispatch: &Dispatch, memory: &mut Memory, options: &Options) -> Outcome {
+    let grid = match Grid::new(kernel, dispatch, options) {
+        Ok(grid) => grid,
+        Err(finding) => return Outcome { finding: Some(finding), ..Outcome::default() },
+    };
+    arguments::allocations(kernel, dispatch, &grid.arguments)
+        .into_iter()
+        .for_each(|allocation| memory.insert(allocation));
+    let mut is_apart = options.trace.is_none();
+    let outcome = loop {
+        let mut outcome = Outcome::default();
+        let run = if is_apart { apart } else { interleaved };
+        match run(&grid, memory, &mut outcome) {
+            Ok(changes) => changes.into_iter().for_each(|changes| changes.apply(memory)),
+            Err(Interrupt::Stores(address)) => {
+                memory
+                    .containing_mut(address)
+                    .into_iter()
+                    .for_each(|allocation| allocation.usage = Use::Written);
+                continue;
+            }
+            Err(Interrupt::Found(finding)) if !is_apart || finding.cause == Cause::Timeout => {
+                outcome.finding = Some(finding)
+            }
+            Err(_) => {
+                is_apart = false;
+                continue;
+            }
+        }
+        break outcome;
+    };
+    memory.remove(RESERVED);
+    outcome
+}
+
+fn check_time<'a, 'b: 'a>(
+    grid: &Grid,
+    blocks: impl IntoIterator<Item = &'a Block<'b>>,
+) -> Result<(), Box<Finding>> {
+    if grid.options.deadline.is_some_and(|deadline| Instant::now() > deadline) {
+        let sites = blocks.into_iter().flat_map(Block::sites).collect();
+        return Err(Box::new(Finding {
+            cause: Cause::Timeout,
+            text: "the kernel did not end in time".into(),
+            sites,
+        }));
+    }
+    Ok(())
+}
+
+fn apart(grid: &Grid, memory: &Memory, outcome: &mut Outcome) -> Result<Vec<Changes>, Interrupt> {
+    let (next, is_stopped) = (AtomicU64::new(0), AtomicBool::new(false));
+    let (blocks, threads) = (u64::from(grid.blocks), rayon::current_num_threads() as u64);
+    // Neighbouring blocks touch the same pages, so a thread takes several.
+    let stretch = (blocks / (16 * threads)).max(1);
+    let work = |progress: &mut dyn FnMut(u64)| {
+        let mut device = Device::new(grid.kernel, memory, &grid.options.unchecked, true);
+        let starts =
+            std::iter::repeat_with(|| next.fetch_add(stretch, Relaxed)).take_while(|start| *start < blocks);
+        let ran = starts.flat_map(|start| start..blocks.min(start + stretch)).try_for_each(|number| {
+            let mut block = Block::start(grid, number as u32);
+            device.order = Order::default();
+            while !block.has_ended() && !is_stopped.load(Relaxed) {
+                block.turn(&mut device).map_err(Some)?;
+                check_time(grid, [&block]).map_err(|finding| Some(finding.into()))?;
+                progress(device.cost.instructions);
+            }
+            if is_stopped.load(Relaxed) { Err(None) } else { Ok(()) }
+        });
+        is_stopped.fetch_or(ran.is_err(), Relaxed);
+        ran.map(|()| (device.memory.into_changes(), device.cost))
+    };
+    let shares: Vec<Result<(Changes, Cost), Option<Interrupt>>> = std::thread::scope(|scope| {
+        let mut helpers = Vec::new();
+        let own = work(&mut |executed| {
+            if helpers.is_empty() && executed > WORTH_SHARING {
+                helpers.extend((1..threads.min(blocks)).map(|_| scope.spawn(|| work(&mut |_| ()))));
+            }
+        });
+        let joined = helpers
+            .into_iter()
+            .map(|helper| helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+        [own].into_iter().chain(joined).collect()
+    });
+    let mut all: Vec<Changes> = Vec::new();
+    for share in shares {
+        let (changes, cost) = match share {
+            Ok(share) => share,
+            Err(Some(interrupt)) => return Err(interrupt),
+            Err(None) => continue,
+        };
+        if all.iter().any(|other| other.clash_with(&changes) || changes.clash_with(other)) {
+            return Err(Interrupt::Communicates);
+        }
+        outcome.cost += cost;
+        all.push(changes);
+    }
+    Ok(all)
+}
+
+/// Blocks start in order, as on a card, where look-back scans count on that.
+fn interleaved(grid: &Grid, memory: &Memory, outcome: &mut Outcome) -> Result<Vec<Changes>, Interrupt> {
+    let mut device = Device::new(grid.kernel, memory, &grid.options.unchecked, false);
+    let most = grid.kernel.program.processor.cus as usize * BLOCKS_PER_UNIT;
+    let (mut waiting, mut resident, random) = (0..grid.blocks, Vec::new(), Random(!grid.options.seed));
+    let mut run = || {
+        for turn in 0.. {
+            while resident.len() < FIRST_RESIDENT || (device.polls > PATIENCE && resident.len() < most) {
+                let Some(number) = waiting.next() else { break };
+                resident.push(Block::start(grid, number));
+                device.polls = 0;
+            }
+            let Some(index) = (random.at(turn) as usize).checked_rem(resident.len()) else { break };
+            resident[index].turn(&mut device)?;
+            if resident[index].has_ended() {
+                outcome.trace.extend(resident.swap_remove(index).take_trace());
+                device.polls = 0;
+            }
+            check_time(grid, &resident)?;
+        }
+        Ok::<(), Interrupt>(())
+    };
+    let ran = run();
+    outcome.trace.extend(resident.iter_mut().flat_map(Block::take_trace));
+    outcome.cost = device.cost;
+    ran.map(|()| vec![device.memory.into_changes()])
+}

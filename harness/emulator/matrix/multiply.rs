@@ -1,0 +1,233 @@
+//! The loops of D = A·B + C, with the host's vector instructions along each row of D.
+
+use super::Register;
+use super::element::{Element, INFINITY, SIGN, Subnormals};
+use super::layout::{Layout, Run};
+use super::rule::{Product, Rule, scale};
+use crate::emulator::simd::vectorised;
+
+/// How to read A or B.
+#[derive(Clone, Copy, Debug)]
+pub struct Source {
+    pub element: Element,
+    /// The bits to flip in each word.
+    pub negate: u32,
+    /// For each group of 16 lanes, the group that it reads.
+    pub groups: [u8; 4],
+    pub subnormals: Subnormals,
+}
+
+/// One run of an instruction whose accumulators have 32 bits, or were widened to that.
+pub struct Operands<'a> {
+    pub layout: &'a Layout,
+    pub sources: [Source; 2],
+    pub factors: [&'a [Register]; 2],
+    pub c: &'a [Register],
+    pub d: &'a mut [Register],
+}
+
+/// A or B, in the order that `Layout` describes.
+struct Unpacked<const SIZE: usize> {
+    values: [f32; SIZE],
+    scales: [f32; SIZE],
+}
+
+impl Operands<'_> {
+    /// Adds `K` products at a time by the rule that `rule` makes. An operand has at most `SIZE` elements.
+    ///
+    /// The rule comes from a closure so that its fields are constants in the loops.
+    pub fn multiply<const K: usize, const SIZE: usize, R: Rule<K>>(self, rule: impl Fn() -> R) {
+        let Self { layout, sources, factors, c, d } = self;
+        let (mut a, mut b) = (Unpacked::<SIZE>::EMPTY, Unpacked::<SIZE>::EMPTY);
+        let largest = a.read(&sources[0], layout, factors[0], R::ALIGNS)
+            * b.read(&sources[1], layout, factors[1], R::ALIGNS);
+        let (c, d) = (c.as_flattened(), d.as_flattened_mut());
+        let mut exceptional = !largest.is_finite();
+        if !exceptional {
+            exceptional = vectorised(
+                #[inline(always)]
+                || {
+                    for (sum, &c) in d.iter_mut().zip(c) {
+                        *sum = R::start(c);
+                    }
+                    if layout.width == 16 {
+                        add_runs::<K, SIZE, 16>(rule(), layout, &a, &b, d);
+                    } else {
+                        add_runs::<K, SIZE, 4>(rule(), layout, &a, &b, d);
+                    }
+                    R::FLOAT && largest_size(d.iter().copied()) >= INFINITY
+                },
+            );
+        }
+        if exceptional {
+            for run in &layout.runs {
+                for (column, at) in (usize::from(run.at)..).take(layout.width).enumerate() {
+                    if !largest.is_finite() || d[at] & INFINITY == INFINITY {
+                        d[at] = add_one(rule(), layout, [&a, &b], run, column, R::start(c[at]));
+                    }
+                }
+            }
+        }
+    }
+}
+
+/// The bits of the largest size among the bits of `floats`. A NaN is larger than any other.
+#[inline(always)]
+pub fn largest_size(floats: impl Iterator<Item = u32>) -> u32 {
+    let mut largest = 0;
+    for bits in floats {
+        largest = largest.max(bits & !SIGN);
+    }
+    largest
+}
+
+#[inline(always)]
+fn add_runs<const K: usize, const SIZE: usize, const WIDTH: usize>(
+    rule: impl Rule<K>,
+    layout: &Layout,
+    a: &Unpacked<SIZE>,
+    b: &Unpacked<SIZE>,
+    d: &mut [u32],
+) {
+    // The steps are outermost, as one run's next step would wait for its last.
+    for terms in layout.terms.as_chunks::<K>().0 {
+        for run in &layout.runs {
+            let (mut left, mut right) = ([(0.0, 0.0); K], [(&[0.0; WIDTH], &[0.0; WIDTH]); K]);
+            for k in 0..K {
+                // Every place is already in range and aligned. Saying so spares the checks.
+                let row = usize::from(terms[k] + run.row) % SIZE;
+                let columns = usize::from(terms[k] + run.column) % SIZE / WIDTH;
+                left[k] = (a.values[row], a.scales[row]);
+                right[k] = (&b.values.as_chunks().0[columns], &b.scales.as_chunks().0[columns]);
+            }
+            // In a copy, the compiler can see that no store changes B.
+            let place = &mut d.as_chunks_mut::<WIDTH>().0[usize::from(run.at) / WIDTH];
+            let mut sums = *place;
+            for (column, sum) in sums.iter_mut().enumerate() {
+                let mut products = [Product::default(); K];
+                for k in 0..K {
+                    let factors = [left[k].0, right[k].0[column]];
+                    products[k] = Product { factors, scales: [left[k].1, right[k].1[column]] };
+                }
+                *sum = rule.add_finite(&products, *sum);
+            }
+            *place = sums;
+        }
+    }
+}
+
+/// One element of D, by the rule's slow path.
+fn add_one<const K: usize, const SIZE: usize>(
+    rule: impl Rule<K>,
+    layout: &Layout,
+    [a, b]: [&Unpacked<SIZE>; 2],
+    run: &Run,
+    column: usize,
+    c: u32,
+) -> u32 {
+    let product = |term: u16| {
+        let (row, column) = (usize::from(term + run.row), usize::from(term + run.column) + column);
+        Product { factors: [a.values[row], b.values[column]], scales: [a.scales[row], b.scales[column]] }
+    };
+    layout.terms.as_chunks::<K>().0.iter().fold(c, |sum, terms| rule.add(&terms.map(product), sum))
+}
+
+impl<const SIZE: usize> Unpacked<SIZE> {
+    const EMPTY: Self = Self { values: [0.0; SIZE], scales: [0.0; SIZE] };
+
+    /// Returns the largest size among the elements, which is a NaN if any is.
+    fn read(&mut self, source: &Source, layout: &Layout, registers: &[Register], scales: bool) -> f32 {
+        let count = layout.factors * layout.lanes;
+        let scales = &mut self.scales[..if scales { count } else { 0 }];
+        unpack(source, layout.lanes, registers, &mut self.values[..count], scales)
+    }
+}
+
+fn unpack(source: &Source, lanes: usize, words: &[Register], values: &mut [f32], scales: &mut [f32]) -> f32 {
+    vectorised(
+        #[inline(always)]
+        || {
+            // A loop for each type, in which the type is a constant.
+            macro_rules! decode {
+                ($($element:ident)*) => {
+                    match source.element {
+                        $(Element::$element => decode(Element::$element, source, lanes, words, values),)*
+                    }
+                };
+            }
+            decode!(F64 F32 Xf32 F16 Bf16 Fp8 Bf8 Fp8Fnuz Bf8Fnuz I8 U8 I4 U4);
+            let min_normal = source.element.min_normal();
+            if source.subnormals != Subnormals::Kept {
+                for value in values.iter_mut() {
+                    *value = source.subnormals.apply(min_normal, *value);
+                }
+            }
+            for (slot, &value) in scales.iter_mut().zip(values.iter()) {
+                *slot = scale(value, min_normal);
+            }
+            f32::from_bits(largest_size(values.iter().map(|value| value.to_bits())))
+        },
+    )
+}
+
+#[inline(always)]
+fn decode(element: Element, source: &Source, lanes: usize, registers: &[Register], values: &mut [f32]) {
+    for (index, values) in values.chunks_exact_mut(lanes).enumerate() {
+        let bit = index * element.bits();
+        let groups = registers[bit / 32].as_chunks::<16>().0;
+        for (values, &group) in values.as_chunks_mut::<16>().0.iter_mut().zip(&source.groups) {
+            let words = groups[usize::from(group % 4)];
+            for lane in 0..16 {
+                values[lane] = element.decode((words[lane] ^ source.negate) >> (bit % 32));
+            }
+        }
+    }
+}
+
+/// The f64 forms: one fused multiply-add for each product. `negate` has a bit each for A, B and C.
+pub fn multiply_f64(layout: &Layout, [a, b, c]: [&[Register]; 3], negate: u8, d: &mut [Register]) {
+    vectorised(
+        #[inline(always)]
+        || {
+            let (a, b) = (join(a, negate & 1 != 0), join(b, negate & 2 != 0));
+            let mut sums = [[0.0; 64]; 4];
+            for (sums, c) in sums.iter_mut().zip(c.chunks_exact(2)) {
+                *sums = join(c, negate & 4 != 0);
+            }
+            if layout.width == 16 {
+                add_f64::<16>(layout, &a, &b, sums.as_flattened_mut());
+            } else {
+                add_f64::<4>(layout, &a, &b, sums.as_flattened_mut());
+            }
+            for (sums, [low, high]) in sums.iter().zip(d.as_chunks_mut().0) {
+                for lane in 0..64 {
+                    let bits = if sums[lane].is_nan() { 0xfff8 << 48 } else { sums[lane].to_bits() };
+                    (low[lane], high[lane]) = (bits as u32, (bits >> 32) as u32);
+                }
+            }
+        },
+    );
+}
+
+#[inline(always)]
+fn join(pair: &[Register], negate: bool) -> [f64; 64] {
+    let (low, high, sign) = (&pair[0], &pair[1], if negate { SIGN } else { 0 });
+    let mut values = [0.0; 64];
+    for lane in 0..64 {
+        values[lane] = f64::from_bits(u64::from(high[lane] ^ sign) << 32 | u64::from(low[lane]));
+    }
+    values
+}
+
+#[inline(always)]
+fn add_f64<const WIDTH: usize>(layout: &Layout, a: &[f64; 64], b: &[f64; 64], sums: &mut [f64]) {
+    for &term in &layout.terms {
+        for run in &layout.runs {
+            let (left, right) =
+                (a[usize::from(term + run.row)], &b[usize::from(term + run.column)..][..WIDTH]);
+            for (sum, &right) in sums[usize::from(run.at)..][..WIDTH].iter_mut().zip(right) {
+                *sum = left.mul_add(right, *sum);
+            }
+        }
+    }
+}

@@ -1,0 +1,397 @@
+//! Memory as one host thread sees it during a launch.
+//!
+//! A view copies each page that it touches, so the memory beneath it stays as it was. Threads thus share nothing that
+//! changes, and a launch can be given up and started again.
+
+use super::allocation::{Allocation, Memory, Use};
+use super::page::{PAGE, Page};
+use crate::emulator::checks::{Filling, Origin, Space, Trail, Value, Visitor, each_lane};
+use crate::emulator::ops::Atomic;
+
+/// The same access by several lanes.
+pub struct Request<'a> {
+    pub addresses: &'a [u64; 64],
+    pub lanes: u64,
+    /// Up to 16.
+    pub bytes: usize,
+}
+
+/// An address that could not be written.
+pub type Refused = u64;
+
+/// The pages that a view has copied, by allocation and then by place.
+#[derive(Default)]
+pub struct Changes(Vec<Vec<Option<Box<Page>>>>);
+
+pub struct View<'a> {
+    pub memory: &'a Memory,
+    space: Space,
+    changes: Changes,
+}
+
+/// Calls a method with the number of bytes as a constant.
+macro_rules! sized {
+    ($bytes:expr, $view:ident.$method:ident($($argument:expr),*)) => {
+        match $bytes {
+            1 => $view.$method::<1>($($argument),*),
+            2 => $view.$method::<2>($($argument),*),
+            4 => $view.$method::<4>($($argument),*),
+            8 => $view.$method::<8>($($argument),*),
+            12 => $view.$method::<12>($($argument),*),
+            _ => $view.$method::<16>($($argument),*),
+        }
+    };
+}
+
+impl Changes {
+    #[inline(always)]
+    fn pages(&mut self, index: usize, allocation: &Allocation) -> &mut [Option<Box<Page>>] {
+        let pages = &mut self.0[index];
+        if pages.is_empty() {
+            pages.resize_with(allocation.bytes.len().div_ceil(PAGE), || None);
+        }
+        pages
+    }
+
+    fn all(&self) -> impl Iterator<Item = (usize, usize, &Page)> {
+        self.0.iter().enumerate().flat_map(|(index, pages)| {
+            pages.iter().enumerate().filter_map(move |(place, page)| Some((index, place, page.as_deref()?)))
+        })
+    }
+
+    /// Whether these hold a write to bytes that `other` has touched.
+    pub fn clash_with(&self, other: &Self) -> bool {
+        let twin = |index: usize, place: usize| other.0[index].get(place)?.as_deref();
+        self.all().any(|(index, place, page)| {
+            twin(index, place).is_some_and(|twin| page.watch.clashes_with(&twin.watch))
+        })
+    }
+
+    pub fn apply(self, memory: &mut Memory) {
+        self.all().for_each(|(index, place, page)| memory.allocations[index].merge_page(place, page));
+    }
+}
+
+/// The first `BYTES` of `bytes` as little-endian words.
+#[inline(always)]
+fn words<const BYTES: usize>(bytes: &[u8]) -> [u32; 4] {
+    let mut all = [0; 16];
+    all[..BYTES].copy_from_slice(&bytes[..BYTES]);
+    bytemuck::cast::<_, [u32; 4]>(all).map(u32::from_le)
+}
+
+#[inline(always)]
+fn put<const BYTES: usize>(bytes: &mut [u8], words: [u32; 4]) {
+    bytes[..BYTES].copy_from_slice(&bytemuck::cast::<_, [u8; 16]>(words.map(u32::to_le))[..BYTES]);
+}
+
+/// The offset of an access that lies wholly inside `allocation`.
+#[inline(always)]
+fn inside(allocation: &Allocation, address: u64, bytes: usize) -> Option<usize> {
+    let offset = address.wrapping_sub(allocation.address);
+    (offset < (allocation.bytes.len() + 1).saturating_sub(bytes) as u64).then_some(offset as usize)
+}
+
+impl<'a> View<'a> {
+    pub fn new(memory: &'a Memory, space: Space) -> Self {
+        Self { memory, space, changes: Changes(memory.allocations.iter().map(|_| Vec::new()).collect()) }
+    }
+
+    pub fn into_changes(self) -> Changes {
+        self.changes
+    }
+
+    /// The page that holds one byte, and the byte's place in it.
+    fn locate(&mut self, address: u64) -> Option<(&mut Page, usize)> {
+        let index = self.memory.find(address)?;
+        let allocation = &self.memory.allocations[index];
+        let offset = (address - allocation.address) as usize;
+        let page = &mut self.changes.pages(index, allocation)[offset / PAGE];
+        Some((page.get_or_insert_with(|| allocation.copy_page(offset / PAGE)), offset % PAGE))
+    }
+
+    fn is_writable(&self, address: u64) -> bool {
+        self.memory.containing(address).is_some_and(Allocation::is_watched)
+    }
+
+    /// Whether the first lane's address lies in memory whose readers are recorded.
+    pub fn is_watched(&self, request: &Request) -> bool {
+        each_lane(request.lanes).take(1).any(|lane| self.is_writable(request.addresses[lane]))
+    }
+
+    /// Fills the lanes of `values`, whose bits must all be known. Gives the address furthest from any allocation, if
+    /// one lay outside them all.
+    pub fn load(&mut self, request: &Request, values: &mut [Value; 4], visitor: &mut Visitor) -> Option<u64> {
+        let (mut lanes, mut outside) = (request.lanes, None);
+        while let Some(first) = each_lane(lanes).next() {
+            if let Some(index) = self.memory.find(request.addresses[first]) {
+                lanes =
+                    sized!(request.bytes, self.load_whole(index, request.addresses, lanes, values, visitor));
+            }
+            if lanes >> first & 1 != 0 {
+                let missed = self.load_bytes(request, first, values, visitor);
+                outside =
+                    outside.into_iter().chain(missed).max_by_key(|address| self.memory.distance(*address));
+                lanes &= lanes - 1;
+            }
+        }
+        outside
+    }
+
+    /// Serves the lanes that read known bytes from one page of one allocation, and gives the others.
+    fn load_whole<const BYTES: usize>(
+        &mut self,
+        index: usize,
+        addresses: &[u64; 64],
+        lanes: u64,
+        values: &mut [Value; 4],
+        visitor: &mut Visitor,
+    ) -> u64 {
+        let (allocation, mut left) = (&self.memory.allocations[index], 0);
+        let deliver = |values: &mut [Value; 4], lane: usize, words: [u32; 4]| {
+            (0..BYTES.div_ceil(4)).for_each(|word| values[word].bits[lane] = words[word]);
+        };
+        if !allocation.is_watched() {
+            for lane in each_lane(lanes) {
+                match inside(allocation, addresses[lane], BYTES) {
+                    Some(offset) => deliver(values, lane, words::<BYTES>(&allocation.bytes[offset..])),
+                    None => left |= 1 << lane,
+                }
+            }
+            return left;
+        }
+        let pages = self.changes.pages(index, allocation);
+        for lane in each_lane(lanes) {
+            let address = addresses[lane];
+            let Some(offset) =
+                inside(allocation, address, BYTES).filter(|offset| offset % PAGE + BYTES <= PAGE)
+            else {
+                left |= 1 << lane;
+                continue;
+            };
+            let page = pages[offset / PAGE].get_or_insert_with(|| allocation.copy_page(offset / PAGE));
+            let offset = offset % PAGE;
+            page.watch.read(offset, BYTES, address, visitor);
+            deliver(values, lane, words::<BYTES>(&page.bytes[offset..]));
+            let unknown = words::<BYTES>(&page.shadow.unknown[offset..]);
+            if unknown != [0; 4] {
+                for (word, bits) in unknown.into_iter().enumerate().filter(|(_, bits)| *bits != 0) {
+                    let skipped = 4 * word + bits.trailing_zeros() as usize / 8;
+                    let origin =
+                        origin(page, offset + skipped, self.space, address + skipped as u64, visitor);
+                    values[word].doubt(lane, bits, origin);
+                }
+            }
+        }
+        left
+    }
+
+    #[cold]
+    fn load_bytes(
+        &mut self,
+        request: &Request,
+        lane: usize,
+        values: &mut [Value; 4],
+        visitor: &mut Visitor,
+    ) -> Option<u64> {
+        let (space, mut outside) = (self.space, None);
+        (0..request.bytes.div_ceil(4)).for_each(|word| values[word].bits[lane] = 0);
+        for index in 0..request.bytes {
+            let address = request.addresses[lane].wrapping_add(index as u64);
+            let (byte, unknown, origin) = match self.locate(address) {
+                Some((page, offset)) => {
+                    page.watch.read(offset, 1, address, visitor);
+                    (
+                        page.bytes[offset],
+                        page.shadow.unknown[offset],
+                        origin(page, offset, space, address, visitor),
+                    )
+                }
+                None => {
+                    let address = *outside.get_or_insert(address);
+                    (0xff, 0xff, Origin::Load { space, address, by: visitor.stamp.address, outside: true })
+                }
+            };
+            values[index / 4].bits[lane] |= u32::from(byte) << (index % 4 * 8);
+            values[index / 4].doubt(lane, u32::from(unknown) << (index % 4 * 8), origin);
+        }
+        outside
+    }
+
+    /// Stores every byte that can be stored, and gives the first that cannot.
+    pub fn store(
+        &mut self,
+        request: &Request,
+        values: &[Value; 4],
+        visitor: &mut Visitor,
+    ) -> Result<(), Refused> {
+        let (mut lanes, mut stored) = (request.lanes, Ok(()));
+        while let Some(first) = each_lane(lanes).next() {
+            let index = self.memory.find(request.addresses[first]);
+            if let Some(index) = index.filter(|index| self.memory.allocations[*index].is_watched()) {
+                lanes =
+                    sized!(request.bytes, self.store_whole(index, request.addresses, lanes, values, visitor));
+            }
+            if lanes >> first & 1 != 0 {
+                stored = stored.and(self.store_bytes(request, first, values, visitor));
+                lanes &= lanes - 1;
+            }
+        }
+        stored
+    }
+
+    fn store_whole<const BYTES: usize>(
+        &mut self,
+        index: usize,
+        addresses: &[u64; 64],
+        lanes: u64,
+        values: &[Value; 4],
+        visitor: &mut Visitor,
+    ) -> u64 {
+        let (allocation, mut left) = (&self.memory.allocations[index], 0);
+        let pages = self.changes.pages(index, allocation);
+        for lane in each_lane(lanes) {
+            let address = addresses[lane];
+            let Some(offset) =
+                inside(allocation, address, BYTES).filter(|offset| offset % PAGE + BYTES <= PAGE)
+            else {
+                left |= 1 << lane;
+                continue;
+            };
+            let page = pages[offset / PAGE].get_or_insert_with(|| allocation.copy_page(offset / PAGE));
+            let word = |word: usize| {
+                if word < BYTES.div_ceil(4) {
+                    (values[word].bits[lane], values[word].unknown[lane])
+                } else {
+                    (0, 0)
+                }
+            };
+            let [a, b, c, d] = [word(0), word(1), word(2), word(3)];
+            let origin = |word: usize| values[word].origin;
+            write::<BYTES>(
+                page,
+                offset % PAGE,
+                address,
+                [[a.0, b.0, c.0, d.0], [a.1, b.1, c.1, d.1]],
+                origin,
+                visitor,
+            );
+        }
+        left
+    }
+
+    #[cold]
+    fn store_bytes(
+        &mut self,
+        request: &Request,
+        lane: usize,
+        values: &[Value; 4],
+        visitor: &mut Visitor,
+    ) -> Result<(), Refused> {
+        let mut stored = Ok(());
+        for index in 0..request.bytes {
+            let (address, value) = (request.addresses[lane].wrapping_add(index as u64), &values[index / 4]);
+            let byte =
+                [value.bits[lane], value.unknown[lane]].map(|word| [word >> (index % 4 * 8) & 0xff, 0, 0, 0]);
+            match self.is_writable(address).then(|| self.locate(address)).flatten() {
+                Some((page, offset)) => write::<1>(page, offset, address, byte, |_| value.origin, visitor),
+                None => stored = stored.and(Err(address)),
+            }
+        }
+        stored
+    }
+
+    /// Applies `atomic` lane by lane. `data` holds its two operands, in two words each, and `old` gets what was there.
+    /// The addresses must be aligned.
+    pub fn update(
+        &mut self,
+        request: &Request,
+        atomic: Atomic,
+        data: &[Value; 4],
+        old: &mut [Value; 4],
+        visitor: &mut Visitor,
+    ) -> Result<(), Refused> {
+        let (space, size, mut stored) = (self.space, request.bytes, Ok(()));
+        let join =
+            |words: [u32; 2]| u64::from(words[0]) | if size == 8 { u64::from(words[1]) << 32 } else { 0 };
+        for lane in each_lane(request.lanes) {
+            let address = request.addresses[lane];
+            let is_inside = self.is_writable(address) && self.is_writable(address + size as u64 - 1);
+            let place = is_inside.then(|| self.locate(address)).flatten();
+            let Some((page, offset)) = place.filter(|(_, offset)| offset + size <= PAGE) else {
+                stored = stored.and(Err(address));
+                continue;
+            };
+            let read = |bytes: &[u8]| {
+                if size == 8 { words::<8>(&bytes[offset..]) } else { words::<4>(&bytes[offset..]) }
+            };
+            let (was, was_unknown) = (read(&page.bytes), read(&page.shadow.unknown));
+            let held = origin(page, offset, space, address, visitor);
+            for word in 0..size / 4 {
+                old[word].bits[lane] = was[word];
+                old[word].doubt(lane, was_unknown[word], held);
+            }
+            let operand = |index: usize| match index {
+                0..4 => (data[index].bits[lane], data[index].unknown[lane]),
+                _ => (was[index - 4], was_unknown[index - 4]),
+            };
+            let run = |word: &dyn Fn(usize) -> u32| {
+                (atomic.run)(join([word(4), word(5)]), join([word(0), word(1)]), join([word(2), word(3)]))
+            };
+            let new = run(&|index| operand(index).0);
+            let mut unknown = 0;
+            if (0..6).any(|index| operand(index).1 != 0) {
+                for filling in Filling::ALL {
+                    unknown |= new ^ run(&|index| filling.apply(operand(index).0, operand(index).1, index));
+                }
+            }
+            let doubted = data.iter().find(|value| value.unknown[lane] != 0 && was_unknown == [0; 4]);
+            let origin = |_| doubted.map_or(held, |value| value.origin);
+            let result = [new, unknown].map(|bits| [bits as u32, (bits >> 32) as u32, 0, 0]);
+            match size {
+                8 => write::<8>(page, offset, address, result, origin, visitor),
+                _ => write::<4>(page, offset, address, result, origin, visitor),
+            }
+        }
+        stored
+    }
+
+    /// Whether a store to `address` asks for the launch to start again, with that allocation watched.
+    pub fn needs_watching(&self, address: u64) -> bool {
+        self.memory.containing(address).is_some_and(|allocation| allocation.usage == Use::Read)
+    }
+}
+
+fn origin(page: &Page, offset: usize, space: Space, address: u64, visitor: &Visitor) -> Origin {
+    let never_written = Origin::Load { space, address, by: visitor.stamp.address, outside: false };
+    page.shadow.trail(offset).map_or(never_written, |trail| trail.origin)
+}
+
+/// Stores the words `bits`, of which `unknown` is the shadow.
+#[inline(always)]
+fn write<const BYTES: usize>(
+    page: &mut Page,
+    offset: usize,
+    address: u64,
+    [bits, unknown]: [[u32; 4]; 2],
+    origin: impl Fn(usize) -> Origin,
+    visitor: &mut Visitor,
+) {
+    let before = [words::<BYTES>(&page.bytes[offset..]), words::<BYTES>(&page.shadow.unknown[offset..])];
+    put::<BYTES>(&mut page.bytes[offset..], bits);
+    put::<BYTES>(&mut page.shadow.unknown[offset..], unknown);
+    let after = [words::<BYTES>(&page.bytes[offset..]), words::<BYTES>(&page.shadow.unknown[offset..])];
+    // Over unwritten bytes, even unknown bits are news.
+    let changes = before != after || (before[1] != [0; 4] && page.shadow.trail(offset).is_none());
+    page.watch.write(offset, BYTES, address, changes, visitor);
+    if after[1] != [0; 4] {
+        for byte in (0..BYTES).filter(|byte| after[1][byte / 4] >> (byte % 4 * 8) & 0xff != 0) {
+            let trail = Trail {
+                origin: origin(byte / 4),
+                stored_by: visitor.stamp.address,
+                wave: visitor.stamp.wave,
+            };
+            page.shadow.set_trail(offset + byte, trail);
+        }
+    }
+}

@@ -1,0 +1,27 @@
+//! Executes AMD's machine code with no card, and checks what a card cannot. It knows nothing of suites.
+//!
+//! Load a code object into a [`Memory`] as a [`Program`], add buffers, and [`launch`] one of its kernels.
+
+mod isa;
+
+mod simd;
+
+mod matrix;
+
+mod ops;
+
+mod decode;
+
+mod checks;
+
+mod memory;
+
+mod program;
+
+mod wave;
+
+mod launch;
+
+pub use launch::{Dispatch, Options, Outcome, explain, launch, unwritten_output};
+pub use memory::{Allocation, Memory, Use};
+pub use program::{Kernel, Program};

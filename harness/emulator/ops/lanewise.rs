@@ -1,0 +1,223 @@
+//! Turns a function of one lane into an operation on a whole wave.
+//!
+//! The function's own types say what its operands are. A 16-bit operand is widened before the function sees it, so
+//! one function serves both widths.
+
+use crate::emulator::simd::vectorised;
+
+/// One vector register. A wave of 32 uses the first half.
+pub type Register = [u32; 64];
+
+/// How an operand's bits are read or written.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Type {
+    U8,
+    U16,
+    I16,
+    F16,
+    /// Two f16 in a word.
+    F16Pair,
+    /// Two bf16 in a word.
+    Bf16Pair,
+    B32,
+    F32,
+    U64,
+    I64,
+    F64,
+    /// One bit for each lane, in scalar registers.
+    Mask,
+}
+
+impl Type {
+    pub fn bits(self) -> u8 {
+        match self {
+            Self::U8 => 8,
+            Self::U16 | Self::I16 | Self::F16 => 16,
+            Self::F16Pair | Self::Bf16Pair | Self::B32 | Self::F32 | Self::Mask => 32,
+            Self::U64 | Self::I64 | Self::F64 => 64,
+        }
+    }
+
+    pub fn is_float(self) -> bool {
+        matches!(self, Self::F16 | Self::F32 | Self::F64)
+    }
+}
+
+/// The low and the high word of each source.
+pub type Inputs<'a> = [[&'a Register; 2]; 4];
+
+/// The low word, the high word, and the flag as 0 or 1.
+pub type Outputs = [Register; 3];
+
+/// A source that has no field of its own in the encoding.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Implicit {
+    None,
+    /// The last source is the destination.
+    Accumulator,
+    /// The source at this position is the word after the instruction.
+    Literal(usize),
+    /// The last source is the lane's number.
+    Lane,
+}
+
+type Run = dyn Fn(&Inputs, &mut Outputs, usize) + Send + Sync;
+
+/// An operation in which no lane sees another.
+pub struct Lanewise {
+    /// Takes the number of lanes.
+    pub run: Box<Run>,
+    pub sources: Vec<Type>,
+    pub result: Option<Type>,
+    /// It also gives a bit for each lane, such as a carry or a comparison.
+    pub flag: bool,
+    pub implicit: Implicit,
+    /// Its result would be another in another rounding mode.
+    pub rounds: bool,
+}
+
+impl Lanewise {
+    /// The same operation, with `narrow` for every 32-bit operand.
+    pub(super) fn narrowed(mut self, narrow: Type) -> Self {
+        for operand in
+            self.sources.iter_mut().chain(&mut self.result).filter(|operand| **operand != Type::Mask)
+        {
+            *operand = if narrow == Type::F16 && *operand == Type::B32 { Type::I16 } else { narrow };
+        }
+        self
+    }
+
+    pub(super) fn reading(mut self, sources: &[Type]) -> Self {
+        self.sources[..sources.len()].copy_from_slice(sources);
+        self
+    }
+
+    pub(super) fn giving(self, result: Type) -> Self {
+        Self { result: Some(result), ..self }
+    }
+
+    pub(super) fn with(self, implicit: Implicit) -> Self {
+        Self { implicit, ..self }
+    }
+
+    pub(super) fn rounding(self) -> Self {
+        Self { rounds: true, ..self }
+    }
+}
+
+/// A lane's value of a source.
+pub trait Source: Copy + Send + Sync + 'static {
+    const TYPE: Type;
+    fn read(low: u32, high: u32) -> Self;
+}
+
+/// A lane's result.
+pub trait Outcome {
+    const RESULT: Option<Type>;
+    const FLAG: bool;
+    fn write(self, outputs: &mut Outputs, lane: usize);
+}
+
+macro_rules! numbers {
+    ($($number:ty: $operand:ident as $bits:ty),*) => {$(
+        impl Source for $number {
+            const TYPE: Type = Type::$operand;
+
+            #[inline(always)]
+            fn read(low: u32, high: u32) -> Self {
+                Self::from_ne_bytes(((u64::from(high) << 32 | u64::from(low)) as $bits).to_ne_bytes())
+            }
+        }
+
+        impl Outcome for $number {
+            const RESULT: Option<Type> = Some(Type::$operand);
+            const FLAG: bool = false;
+
+            #[inline(always)]
+            fn write(self, outputs: &mut Outputs, lane: usize) {
+                let bits = <$bits>::from_ne_bytes(self.to_ne_bytes()) as u64;
+                outputs[0][lane] = bits as u32;
+                if size_of::<Self>() == 8 {
+                    outputs[1][lane] = (bits >> 32) as u32;
+                }
+            }
+        }
+    )*};
+}
+
+numbers!(u32: B32 as u32, i32: B32 as u32, f32: F32 as u32, u64: U64 as u64, i64: I64 as u64, f64: F64 as u64);
+
+impl Source for bool {
+    const TYPE: Type = Type::Mask;
+
+    #[inline(always)]
+    fn read(low: u32, _: u32) -> Self {
+        low != 0
+    }
+}
+
+impl Outcome for bool {
+    const RESULT: Option<Type> = None;
+    const FLAG: bool = true;
+
+    #[inline(always)]
+    fn write(self, outputs: &mut Outputs, lane: usize) {
+        outputs[2][lane] = self.into();
+    }
+}
+
+impl<T: Outcome> Outcome for (T, bool) {
+    const RESULT: Option<Type> = T::RESULT;
+    const FLAG: bool = true;
+
+    #[inline(always)]
+    fn write(self, outputs: &mut Outputs, lane: usize) {
+        self.0.write(outputs, lane);
+        self.1.write(outputs, lane);
+    }
+}
+
+/// A function of one to four sources.
+pub trait Function<Sources> {
+    fn lanewise(self) -> Lanewise;
+}
+
+macro_rules! functions {
+    ($(($($source:ident $index:tt),*))*) => {$(
+        impl<F, R: Outcome, $($source: Source),*> Function<($($source,)*)> for F
+        where
+            F: Fn($($source),*) -> R + Send + Sync + 'static,
+        {
+            fn lanewise(self) -> Lanewise {
+                let run = move |inputs: &Inputs, outputs: &mut Outputs, lanes: usize| {
+                    vectorised(
+                        #[inline(always)]
+                        || {
+                            let inputs = *inputs;
+                            // Written so that the compiler knows the count to be 32 or 64.
+                            for lane in 0..(lanes & 96).min(64) {
+                                self($($source::read(inputs[$index][0][lane], inputs[$index][1][lane])),*)
+                                    .write(outputs, lane);
+                            }
+                        },
+                    )
+                };
+                Lanewise {
+                    run: Box::new(run),
+                    sources: vec![$($source::TYPE),*],
+                    result: R::RESULT,
+                    flag: R::FLAG,
+                    implicit: Implicit::None,
+                    rounds: false,
+                }
+            }
+        }
+    )*};
+}
+
+functions!((A 0) (A 0, B 1) (A 0, B 1, C 2) (A 0, B 1, C 2, D 3));
+
+/// The operation that applies `function` in each lane.
+pub(super) fn each<Sources>(function: impl Function<Sources>) -> Lanewise {
+    function.lanewise()
+}

@@ -1,0 +1,12 @@
+//! A code object in memory, its kernels, and their decoded code.
+
+mod descriptor;
+mod error;
+mod kernel;
+mod loader;
+mod routine;
+
+pub use descriptor::Setup;
+pub use kernel::Kernel;
+pub use loader::Program;
+pub use routine::{Routine, Step};

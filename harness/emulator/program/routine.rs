@@ -1,0 +1,104 @@
+//! The code that can be reached from one address, decoded once and linked up.
+
+use crate::emulator::checks::{self, Hazard};
+use crate::emulator::decode::{
+    Action, Address, Context, Control, Instruction, Operand, Scope, Transfer, decode,
+};
+use std::collections::BTreeMap;
+
+/// An instruction, with what is known about it before it runs.
+pub struct Step {
+    pub instruction: Instruction,
+    /// The indexes of the next step, and of a branch's target.
+    pub next: u32,
+    pub target: u32,
+    /// The counters' numbers for the registers that it reads, and then for those that it writes.
+    pub slots: Vec<u16>,
+    pub read_slots: usize,
+    pub writes_exec: bool,
+    /// It decides whether global memory is stored to.
+    pub guards_store: bool,
+    /// It is a load that repeats or checks a value which other waves change.
+    pub synchronises: bool,
+    /// Those in which it is the later instruction.
+    pub hazards: Vec<Hazard>,
+    /// An operand that lies beyond the kernel's vector registers.
+    pub excess: Option<Operand>,
+}
+
+pub struct Routine {
+    /// By address.
+    pub steps: Vec<Step>,
+}
+
+impl Routine {
+    pub(super) fn decode(
+        image: &[u8],
+        entry: u32,
+        context: Context,
+        processor: &str,
+        registers: usize,
+    ) -> Self {
+        let (mut found, mut open) = (BTreeMap::new(), vec![entry]);
+        while let Some(address) = open.pop() {
+            found.entry(address).or_insert_with(|| {
+                let instruction = decode(image, address, context);
+                open.extend(instruction.successors());
+                instruction
+            });
+        }
+        let code: Vec<Instruction> = found.into_values().collect();
+        let addresses: Vec<u32> = code.iter().map(|instruction| instruction.address).collect();
+        let index = |address: u32| addresses.partition_point(|other| *other < address) as u32;
+        let hazards = checks::hazards(&code, context, processor);
+        let flows: Vec<[bool; 2]> = (0..code.len()).map(|at| flow(&code, at)).collect();
+        let step = |(instruction, [guards_store, synchronises]): (Instruction, [bool; 2])| {
+            let slots = |operands: &[Operand]| {
+                operands.iter().flat_map(checks::slots).map(|slot| slot as u16).collect()
+            };
+            let [reads, writes]: [Vec<u16>; 2] = [slots(&instruction.reads), slots(&instruction.writes)];
+            Step {
+                next: index(instruction.end()),
+                target: instruction.successors().last().map_or(0, index),
+                read_slots: reads.len(),
+                slots: [reads, writes].concat(),
+                writes_exec: instruction.writes_exec(),
+                guards_store,
+                synchronises,
+                hazards: Vec::new(),
+                excess: instruction
+                    .reads
+                    .iter()
+                    .chain(&instruction.writes)
+                    .copied()
+                    .find(|operand| operand.vectors().end > registers),
+                instruction,
+            }
+        };
+        let mut steps: Vec<Step> = code.into_iter().zip(flows).map(step).collect();
+        hazards.into_iter().for_each(|hazard| steps[index(hazard.later) as usize].hazards.push(hazard));
+        Self { steps }
+    }
+
+    pub fn index_of(&self, address: u32) -> Option<u32> {
+        self.steps
+            .binary_search_by_key(&address, |step| step.instruction.address)
+            .ok()
+            .map(|index| index as u32)
+    }
+}
+
+fn flow(code: &[Instruction], index: usize) -> [bool; 2] {
+    match &code[index].action {
+        Action::Memory(accesses) => {
+            let is_plain = matches!(accesses[0].transfer, Transfer::Load)
+                && accesses[0].scope == Scope::Wave
+                && !matches!(accesses[0].address, Address::Uniform { .. } | Address::Scratch { .. });
+            [false, is_plain && checks::synchronises(code, index)]
+        }
+        Action::Control(Control::Branch { condition: Some(_), .. }) => {
+            [checks::guards_store(&code[index..]), false]
+        }
+        _ => [code[index].writes_exec() && checks::guards_store(&code[index..]), false],
+    }
+}

@@ -1,0 +1,19 @@
+//! One wave, and how it carries out each kind of instruction.
+
+mod access;
+mod addresses;
+mod control;
+mod lanes;
+mod matrix;
+mod operands;
+mod registers;
+mod run;
+mod scalar;
+mod state;
+mod surroundings;
+mod trace;
+mod vector;
+
+pub use addresses::SCRATCH_BASE;
+pub use state::{Pause, Wave};
+pub use surroundings::{Device, Interrupt, Shared, Surroundings, describe};

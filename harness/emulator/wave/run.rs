@@ -1,0 +1,151 @@
+//! The loop that executes a wave's instructions. It knows their kinds, and none of them by name.
+
+use super::registers::Word;
+use super::state::{Pause, Wave};
+use super::surroundings::{Interrupt, Surroundings};
+use crate::emulator::checks::{Cause, Finding, Site, slots};
+use crate::emulator::decode::{Action, EXEC, Operand};
+use crate::emulator::isa::Format;
+
+use crate::emulator::program::Step;
+use crate::model::diagnosis::Diagnosis;
+use std::sync::Arc;
+
+impl Wave {
+    /// Executes up to `budget` instructions, and leaves the reason for stopping in `pause`.
+    pub fn run(&mut self, around: &mut Surroundings, budget: u64) -> Result<(), Interrupt> {
+        let (start, mut routine) = (self.executed, Arc::clone(&self.routine));
+        self.pause = Pause::Ready;
+        let mut outcome = Ok(());
+        while self.pause == Pause::Ready && self.executed - start < budget && outcome.is_ok() {
+            if !Arc::ptr_eq(&routine, &self.routine) {
+                routine = Arc::clone(&self.routine);
+            }
+            let step = &routine.steps[self.next as usize];
+            outcome = self.step(step, around).map_err(|interrupt| self.locate(interrupt, step));
+        }
+        around.device.cost.instructions += self.executed - start;
+        outcome
+    }
+
+    #[inline(always)]
+    fn step(&mut self, step: &Step, around: &mut Surroundings) -> Result<(), Interrupt> {
+        let (instruction, exec) = (&step.instruction, self.registers.exec());
+        if step.excess.is_some() || !step.hazards.is_empty() {
+            self.check_code(step, around)?;
+        }
+        if !self.counters.is_idle() {
+            self.check_waits(step, exec, around)?;
+        }
+        self.recent[self.executed as usize % 64] = instruction.address;
+        self.executed += 1;
+        self.next = step.next;
+        match &instruction.action {
+            Action::Scalar(part) => self.scalar(part)?,
+            Action::Vector(vector) => self.vector(vector, &mut around.device.work)?,
+            Action::Memory(accesses) => self.access(step, accesses, around)?,
+            Action::Control(control) => self.control(step, control, around)?,
+            Action::CrossLane(cross) => self.cross_lane(instruction, cross, &mut around.device.work),
+            Action::Matrix(part) => self.matrix(part, around.device)?,
+            Action::Unsupported(what) => return Err(Finding::new(Cause::Unsupported, what).into()),
+        }
+        if step.writes_exec {
+            self.steer(step, exec, around)?;
+        }
+        if self.trace.is_some() {
+            self.record(instruction);
+        }
+        Ok(())
+    }
+
+    /// Makes the instruction that was interrupted the first site of its finding.
+    #[cold]
+    fn locate(&mut self, mut interrupt: Interrupt, step: &Step) -> Interrupt {
+        if let Interrupt::Found(finding) = &mut interrupt {
+            let address = step.instruction.address;
+            finding.sites.insert(0, Site { role: "at", address, wave: Some(self.id), calls: self.callers() });
+        }
+        interrupt
+    }
+
+    #[cold]
+    fn check_code(&self, step: &Step, around: &Surroundings) -> Result<(), Box<Finding>> {
+        if let Some(operand) = step.excess {
+            let count = self.registers.vectors.len();
+            let text = format!(
+                "{operand} lies beyond the {count} vector registers that the kernel's descriptor asks for"
+            );
+            return Err(Finding::bug(Diagnosis::OutOfBounds, text));
+        }
+        let was_taken = |between: usize, address| {
+            self.executed
+                .checked_sub(between as u64 + 1)
+                .is_some_and(|turn| self.recent[turn as usize % 64] == address)
+        };
+        match step.hazards.iter().find(|hazard| was_taken(hazard.between, hazard.earlier)) {
+            Some(hazard) if around.device.checks(Diagnosis::Hazard) => {
+                Err(Finding::bug(Diagnosis::Hazard, &hazard.text).with("after", hazard.earlier, None))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    #[inline(always)]
+    fn check_waits(&self, step: &Step, exec: u64, around: &Surroundings) -> Result<(), Box<Finding>> {
+        let instruction = &step.instruction;
+        // Results of one stream arrive in order, so a later one may overwrite an earlier one.
+        let in_order = match instruction.format {
+            Format::Global | Format::Scratch | Format::Buffer => [true, false, false, false],
+            Format::Flat => [true, false, true, false],
+            Format::Ds => [false, false, true, false],
+            _ => [false; 4],
+        };
+        let lanes = if matches!(instruction.action, Action::CrossLane(_) | Action::Matrix(_)) {
+            u64::MAX
+        } else {
+            exec
+        };
+        for (index, slot) in step.slots.iter().enumerate() {
+            let is_read = index < step.read_slots;
+            let load =
+                self.counters.filling((*slot).into(), lanes, if is_read { [false; 4] } else { in_order });
+            if let Some(load) = load.filter(|_| around.device.checks(Diagnosis::MissingWait)) {
+                return Err(missing_wait(step, (*slot).into(), is_read, load));
+            }
+        }
+        Ok(())
+    }
+
+    /// After a change of the active lanes: notes those that unknown bits chose, and treats the mask as known from
+    /// then on. A mask that gains lanes is the end of a branch, whichever way each lane went.
+    fn steer(&mut self, step: &Step, before: u64, around: &Surroundings) -> Result<(), Box<Finding>> {
+        let register = Operand::scalar(EXEC, self.registers.lanes as u8 / 32);
+        let mask = self.registers.word(&register);
+        self.steered = Word::default();
+        if mask.unknown == 0 {
+            return Ok(());
+        }
+        self.registers.set_word(&register, Word::known(mask.bits));
+        if mask.bits & !before == 0 && !step.instruction.operation.starts_with("s_or_") {
+            self.steered = Word { unknown: mask.unknown & before, ..mask };
+        }
+        if step.guards_store {
+            around.require_known(self.steered, "decides whether a store is made")
+        } else {
+            Ok(())
+        }
+    }
+}
+
+#[cold]
+fn missing_wait(step: &Step, slot: usize, is_read: bool, load: u32) -> Box<Finding> {
+    let operands = step.instruction.reads.iter().chain(&step.instruction.writes);
+    let mut registers = operands.flat_map(|operand| (0..operand.words).map(|word| operand.slice(word, 1)));
+    let register =
+        registers.find(|register| slots(register).any(|other| other == slot)).unwrap_or(Operand::NULL);
+    let register =
+        Operand { accumulator: register.accumulator, ..Operand::new(register.place, register.kind, 1) };
+    let verb = if is_read { "read" } else { "overwritten" };
+    let text = format!("{register} is {verb} while the access that fills it may be in flight");
+    Finding::bug(Diagnosis::MissingWait, text).with("filled by", load, None)
+}
