@@ -35,6 +35,15 @@ impl Arguments {
         packed
     }
 
+    /// The bytes of each argument, with their padding.
+    pub fn values(&self) -> Vec<Vec<u8>> {
+        let ends = self.starts.iter().copied().skip(1).chain([self.blocks.len()]);
+        let bytes = |(start, end): (&usize, usize)| {
+            self.blocks[*start..end].iter().flat_map(|block| block.0).collect()
+        };
+        self.starts.iter().zip(ends).map(bytes).collect()
+    }
+
     /// A pointer to each argument, as `hipModuleLaunchKernel` takes them. They are for reading, while `self` lives.
     pub fn pointers(&self) -> Vec<*mut c_void> {
         self.starts.iter().map(|start| self.blocks[*start..].as_ptr().cast_mut().cast()).collect()

@@ -1,6 +1,7 @@
 //! Executes a built variant, on a GPU or in the simulator, behind one trait.
 
 mod arguments;
+mod emu;
 pub mod gpu;
 mod image;
 mod interface;

@@ -1,6 +1,7 @@
 //! The back end of each kind.
 
 use super::Backend;
+use super::emu::EmuBackend;
 use super::gpu::GpuBackend;
 use super::sim::SimBackend;
 use crate::model::record::BackendKind;
@@ -10,6 +11,7 @@ pub fn of(kind: BackendKind) -> &'static dyn Backend {
     match kind {
         BackendKind::Gpu => &GpuBackend,
         BackendKind::Sim => &SimBackend,
+        BackendKind::Emu => &EmuBackend,
     }
 }
 

@@ -14,6 +14,8 @@ pub enum BackendKind {
     Gpu,
     /// The source, built by the host's compiler.
     Sim,
+    /// AMD's machine code, interpreted.
+    Emu,
 }
 
 impl BackendKind {
@@ -22,6 +24,7 @@ impl BackendKind {
         match self {
             Self::Gpu => "gpu",
             Self::Sim => "sim",
+            Self::Emu => "emu",
         }
     }
 }

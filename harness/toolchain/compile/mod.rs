@@ -20,7 +20,7 @@ mod toolchain;
 mod types_tests;
 mod unit;
 
-pub use builder::Builder;
+pub use builder::{Builder, Built};
 pub use cache::{Artifact, Cache};
 pub use diagnostics::run_compiler;
 pub use host::HostCompiler;

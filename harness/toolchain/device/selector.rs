@@ -22,7 +22,7 @@ pub enum Selector {
 }
 
 /// The back ends that need no card, each of which is selected by its name.
-const MODELS: [BackendKind; 1] = [BackendKind::Sim];
+const MODELS: [BackendKind; 2] = [BackendKind::Sim, BackendKind::Emu];
 const FORMS: &str = "--device takes gpu, all, any, hip:N, cuda:N, a target such as gfx90a, sim or sim:TARGET";
 
 #[derive(Debug, thiserror::Error)]

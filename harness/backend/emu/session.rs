@@ -1,0 +1,49 @@
+//! A worker's emulated chip, and the programs that it has loaded.
+
+use super::loaded::{Loaded, Module};
+use crate::backend::{Session, Subject};
+use crate::model::chip::Platform;
+use crate::model::status::Fault;
+use crate::plan::{Job, Program};
+use crate::toolchain::compile::{Builder, Cache, Options};
+use std::collections::HashMap;
+use std::rc::Rc;
+
+/// How many programs stay loaded before they are all dropped.
+const PROGRAMS_KEPT: usize = 64;
+
+pub struct Emulator {
+    platform: Platform,
+    builder: Builder,
+    cache: Cache,
+    /// Failures are kept too, so that the cases of a broken program cost one compilation.
+    modules: HashMap<(Program, Options), Result<Rc<Module>, Fault>>,
+}
+
+impl Emulator {
+    pub fn new(platform: &Platform, cache: &Cache) -> Self {
+        Self {
+            platform: platform.clone(),
+            builder: Builder::default(),
+            cache: cache.clone(),
+            modules: HashMap::new(),
+        }
+    }
+}
+
+impl Session for Emulator {
+    fn load(&mut self, job: &Job, options: &Options) -> Result<Box<dyn Subject>, Fault> {
+        if self.modules.len() >= PROGRAMS_KEPT {
+            self.modules.clear();
+        }
+        let module = self.modules.entry((job.program.clone(), options.clone())).or_insert_with(|| {
+            let built = self.builder.build(&job.program, &self.platform.target, options, &self.cache)?;
+            Module::load(built, &job.program, &self.platform).map(Rc::new)
+        });
+        Ok(Box::new(Loaded::new(job, &self.platform, module.clone()?)?))
+    }
+
+    fn reset(&mut self, job: &Job) {
+        self.modules.retain(|(program, _), _| *program != job.program);
+    }
+}
