@@ -3,6 +3,7 @@
 mod archive;
 mod bugs;
 mod bundled;
+mod emulator;
 mod fleet;
 mod machine;
 mod newcomer;

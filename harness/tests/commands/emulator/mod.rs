@@ -1,0 +1,1 @@
+//! The emulator, on what AMD's compiler and assembler make.
