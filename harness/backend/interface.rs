@@ -1,6 +1,6 @@
 //! What every back end provides.
 
-use super::Image;
+use super::{Image, Observed, WaveChoice};
 use crate::model::chip::TargetId;
 use crate::model::status::Fault;
 use crate::plan::Job;
@@ -8,6 +8,7 @@ use crate::toolchain::compile::{Cache, Options};
 use crate::toolchain::device::Device;
 use std::any::Any;
 use std::path::Path;
+use std::time::Duration;
 
 /// A way to execute kernels. Other code calls these methods, and never checks which back end it has.
 pub trait Backend {
@@ -29,6 +30,11 @@ pub trait Backend {
 
     /// Whether a `command` test finds a GPU on it.
     fn runs_programs(&self) -> bool;
+
+    /// Whether it steps through machine code itself. It then stops a hang, survives a crash, and can trace a wave.
+    fn interprets(&self) -> bool {
+        false
+    }
 
     /// Checks, before any case starts, that this machine has what it needs.
     fn check_host(&self) -> Result<(), Fault>;
@@ -58,4 +64,18 @@ pub trait Subject {
     fn code_target(&self) -> Option<&TargetId> {
         None
     }
+
+    /// From now, later runs have `limit` in all. A back end that cannot stop a kernel leaves that to the supervisor.
+    fn allow(&mut self, _limit: Duration) {}
+
+    /// Chooses the wave that later runs trace, if the back end interprets.
+    fn trace(&mut self, _wave: Option<WaveChoice>) {}
+
+    /// What the last run showed.
+    fn take_observed(&mut self) -> Observed {
+        Observed::default()
+    }
+
+    /// Adds source lines to the fault that ended the last run, where finding them takes a compilation.
+    fn add_source_lines(&self, _fault: &mut Fault) {}
 }

@@ -1,4 +1,4 @@
-//! Executes a built variant, on a GPU or in the simulator, behind one trait.
+//! Executes a built variant, on a GPU, in the emulator or in the simulator, behind one trait.
 
 mod arguments;
 mod emu;
@@ -6,10 +6,13 @@ pub mod gpu;
 mod image;
 mod interface;
 mod limits;
+mod lines;
+mod observed;
 mod registry;
 mod sim;
 
 pub use arguments::Arguments;
 pub use image::Image;
 pub use interface::{Backend, Session, Subject};
+pub use observed::{Observed, WaveChoice};
 pub use registry::{is_simulated, of};

@@ -16,7 +16,10 @@ use std::time::Duration;
 
 #[derive(clap::Args)]
 #[group(id = "hunt")]
-#[command(mut_arg("resume", |flag| flag.hide(true)))]
+#[command(mut_args(|flag| match flag.get_id().as_str() {
+    "resume" | "printf" | "trace" | "trace_wave" => flag.hide(true),
+    _ => flag,
+}))]
 pub struct Args {
     #[command(flatten)]
     run: run::Args,

@@ -22,6 +22,7 @@ mod wave;
 
 mod launch;
 
-pub use launch::{Dispatch, Options, Outcome, explain, launch, unwritten_output};
+pub use checks::{Cause, Finding};
+pub use launch::{Dispatch, Options, explain, launch, unwritten_output};
 pub use memory::{Allocation, Memory, Use};
 pub use program::{Kernel, Program};

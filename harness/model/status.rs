@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 use std::fmt::{self, Display};
+use std::time::Duration;
 
 /// The outcome of one case on one device.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -72,6 +73,12 @@ impl Fault {
     /// A fault on the device, after which its worker cannot be trusted.
     pub fn crash(message: impl Display) -> Self {
         Self { status: Status::Crash, message: message.to_string() }
+    }
+
+    /// A case that used up its time.
+    pub fn timeout(limit: Duration) -> Self {
+        let message = format!("did not finish within {} s; `timeout` sets the limit", limit.as_secs_f64());
+        Self { status: Status::Timeout, message }
     }
 
     /// The case could not be tried at all.

@@ -2,6 +2,7 @@
 
 pub mod builds;
 mod junit;
+pub mod observed;
 mod remarks;
 pub mod site;
 pub mod table;

@@ -1,9 +1,9 @@
 //! Runs cases one after another in a worker, and replaces the worker after a fault that may have harmed it.
 
 use super::conclude::status_for;
-use super::task::{ROLE, Reply, Task};
+use super::task::{HARSH_OVER_TIMEOUT, ROLE, Reply, Task};
 use super::{Action, PlannedCase, command};
-use crate::backend;
+use crate::backend::{self, WaveChoice};
 use crate::measure::{self, Measurement};
 use crate::model::problem::{Probe, Problem};
 use crate::model::record::CaseResult;
@@ -25,8 +25,8 @@ const BUILD_LIMIT: Duration = Duration::from_secs(600);
 /// Timing may take this many times a case's timeout, since a measurement has about twenty samples or more.
 const TIMING_OVER_TIMEOUT: u32 = 20;
 
-/// A `timeout` is chosen for the two or three ordinary runs of a case, and there can be several times as many harsh ones.
-const HARSH_OVER_TIMEOUT: u32 = 4;
+/// A back end that stops a hang itself gets this much longer, in which to say where each wave was.
+const GRACE: Duration = Duration::from_secs(5);
 
 /// What is the same for every case of a run.
 #[derive(Clone, Debug)]
@@ -35,6 +35,10 @@ pub struct Settings {
     pub repeat: u32,
     /// Each result gets a folder of its own in here.
     pub dump: Option<PathBuf>,
+    /// Whether results hold what their kernels printed.
+    pub printf: bool,
+    /// The folder in which each result gets a trace, and the wave to trace.
+    pub trace: Option<(PathBuf, WaveChoice)>,
     /// The timeout for a test that sets none.
     pub timeout: Duration,
     /// How many simulated cases run at once.
@@ -143,6 +147,8 @@ impl<'a> Executor<'a> {
         let Some(work) = planned.work() else { return (result, None) };
         let start = Instant::now();
         let dump = self.settings.dump.as_ref().map(|folder| folder.join(dump_name(&result)));
+        let interprets = backend::of(self.devices[planned.device].backend).interprets();
+        let trace = self.settings.trace.as_ref().filter(|_| interprets);
         let task = Task {
             device: self.devices[planned.device].clone(),
             job: work.choice.job.clone(),
@@ -150,6 +156,9 @@ impl<'a> Executor<'a> {
             verify: verify::Options { seed, repeat: self.settings.repeat, dump },
             harshness,
             measure: request,
+            limit: planned.timeout.unwrap_or(self.settings.timeout).saturating_mul(self.settings.repeat),
+            printf: self.settings.printf,
+            trace: trace.map(|(folder, wave)| (folder.join(dump_name(&result) + ".txt"), *wave)),
         };
         let (outcome, measurement) = match self.attempt(planned, &task, &mut result) {
             Ok(measurement) => (Ok(()), measurement),
@@ -199,28 +208,38 @@ impl<'a> Executor<'a> {
         worker.take_output();
         let (mut stage, mut limit) = (Stage::Building, BUILD_LIMIT);
         worker.send(task).map_err(|lost| stage.fault(&lost))?;
-        let mut start = Instant::now();
+        let (mut start, mut unexplained) = (Instant::now(), None);
+        let interprets = backend::of(device.backend).interprets();
+        let grace = if interprets { GRACE } else { Duration::ZERO };
         loop {
-            let reply = worker.receive(limit.saturating_sub(start.elapsed())).map_err(|lost| match lost {
+            let left = limit.saturating_add(grace).saturating_sub(start.elapsed());
+            let reply = worker.receive(left).map_err(|lost| match lost {
                 WorkerError::Timeout(_) => stage.fault(&WorkerError::Timeout(limit)),
                 lost => stage.fault(&lost),
             });
-            match reply? {
+            match reply.map_err(|lost| unexplained.take().unwrap_or(lost))? {
                 Reply::Done(Err(fault)) if fault.status == Status::NotRun => {
                     return Err(Fault::not_run(self.closed.entry(index).or_insert(fault.message)));
                 }
                 Reply::Built { code_target } => {
                     result.code_target = code_target;
-                    (stage, start, limit) =
-                        (Stage::Running, Instant::now(), timeout.saturating_mul(settings.repeat));
+                    (stage, start, limit) = (Stage::Running, Instant::now(), task.limit);
                 }
                 Reply::OrdinaryPassed => {
                     (start, limit) = (Instant::now(), limit.saturating_mul(HARSH_OVER_TIMEOUT))
                 }
                 Reply::Launching => stage = Stage::Running,
                 Reply::Judging => stage = Stage::Judging,
+                Reply::Seen(seen) => {
+                    (result.cost, result.printed, result.trace) = (seen.cost, seen.printed, seen.trace);
+                    result.notes.extend(seen.note);
+                }
+                Reply::Explaining(fault) => {
+                    (unexplained, start, limit) = (Some(fault), Instant::now(), BUILD_LIMIT)
+                }
                 Reply::Verified(accuracy, notes) => {
-                    (result.accuracy, result.notes) = (Some(accuracy), notes);
+                    result.accuracy = Some(accuracy);
+                    result.notes.extend(notes);
                     (stage, start, limit) = (Stage::Timing, Instant::now(), timing_limit);
                 }
                 Reply::Done(Ok(_)) if result.accuracy.is_none() => {
@@ -229,8 +248,11 @@ impl<'a> Executor<'a> {
                 Reply::Done(Ok(measurement)) => return Ok(measurement.map(|measurement| *measurement)),
                 Reply::Done(Err(fault)) => {
                     // Starting another would cost more than dozens of small cases do.
-                    self.worker_is_sound =
-                        matches!((fault.status, stage), (Status::Fail, _) | (Status::Error, Stage::Building));
+                    self.worker_is_sound = interprets
+                        || matches!(
+                            (fault.status, stage),
+                            (Status::Fail, _) | (Status::Error, Stage::Building)
+                        );
                     return Err(fault);
                 }
             }
@@ -276,10 +298,7 @@ impl Stage {
         let (status, message) = match (self, lost) {
             (_, WorkerError::Interrupted) => (Status::NotRun, "interrupted".to_owned()),
             (Self::Building, _) => (Status::Error, format!("the worker {lost} while it compiled")),
-            (Self::Running, WorkerError::Timeout(limit)) => (
-                Status::Timeout,
-                format!("did not finish within {} s; `timeout` sets the limit", limit.as_secs_f64()),
-            ),
+            (Self::Running, WorkerError::Timeout(limit)) => return Fault::timeout(*limit),
             (Self::Running, WorkerError::Died(_)) => {
                 (Status::Crash, format!("the worker {lost} while the case ran"))
             }

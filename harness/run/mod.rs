@@ -20,6 +20,7 @@ mod schedule;
 mod suites;
 mod task;
 mod warm;
+mod witness;
 mod worker;
 
 pub use bench::{Bench, BenchOptions};

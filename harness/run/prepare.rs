@@ -1,20 +1,22 @@
 //! Everything up to the first launch: the cases, the devices, and the record's header.
 
 use super::describe::describe;
-use super::planned::{PlannedCase, RunMatrix, plan_cases};
+use super::planned::{Action, PlannedCase, RunMatrix, plan_cases};
 use super::revision::Revision;
 use super::{Request, Suites, ad_hoc, fingerprint};
 use crate::backend;
-use crate::model::chip::{Platform, Table, split_list};
+use crate::model::chip::{Platform, Table, Vendor, split_list};
 use crate::model::record::{FORMAT, Record};
-use crate::plan::{VariantChoice, decide};
+use crate::plan::{Code, VariantChoice, decide};
 use crate::suite::{Case, Purpose, Test};
 use crate::support::exit::ExitError;
 use crate::support::git::Repository;
 use crate::support::privacy::anonymise;
 use crate::support::wording;
+use crate::toolchain::compile::{Options, batch, with_install_command};
 use crate::toolchain::device::{self, Device, Search};
 use crate::toolchain::host;
+use std::cell::LazyCell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
@@ -76,6 +78,7 @@ impl Run {
             &cases,
             &RunMatrix { devices: &devices, builds: &request.builds, breadth: &request.breadth },
         )?;
+        check_compilers(&planned, &devices)?;
         planned.iter_mut().for_each(|planned| planned.result.ad_hoc = request.case.is_some());
         Ok(Self {
             request,
@@ -134,7 +137,16 @@ fn choose_devices(
     search: &Search,
     note: &dyn Fn(String),
 ) -> Result<Vec<Device>, ExitError> {
-    let devices = device::select(&request.devices, search, note)?;
+    let mut devices = device::select(&request.devices, search, note)?;
+    let backends = || devices.iter().map(|device| backend::of(device.backend));
+    if request.settings.trace.is_some() && !backends().any(|backend| backend.interprets()) {
+        return Err(ExitError::usage("only the emulator can trace a wave; pass --device emu:TARGET"));
+    }
+    if request.settings.printf && backends().all(|backend| backend.is_hardware()) {
+        return Err(ExitError::usage(
+            "--printf needs the emulator or the simulator; pass --device emu:TARGET",
+        ));
+    }
     for device in &devices {
         let backend = backend::of(device.backend);
         if request.purpose == Purpose::Bench && !backend.can_be_timed() {
@@ -160,7 +172,34 @@ fn choose_devices(
         }
         backend.check_host().map_err(|fault| ExitError::machine(fault.message))?;
     }
+    // A card's runtime tells its version. An emulated chip takes that of the compiler which builds for it.
+    let version = LazyCell::new(|| batch::tools(Vendor::Amd, &request.builds[0]).version);
+    for device in devices.iter_mut().filter(|device| backend::of(device.backend).interprets()) {
+        device.platform.toolchain = *version;
+    }
     Ok(devices)
+}
+
+/// Stops a run in which nothing could be built, since all that is planned needs a compiler that is missing.
+fn check_compilers(planned: &[PlannedCase], devices: &[Device]) -> Result<(), ExitError> {
+    let mut builds = Vec::new();
+    for case in planned.iter().filter(|case| !matches!(case.action, Action::Skip)) {
+        let is_emulated = backend::of(devices[case.device].backend).interprets();
+        match case
+            .work()
+            .filter(|work| is_emulated && matches!(work.choice.job.program.code, Code::Source(_)))
+        {
+            Some(work) if builds.contains(&&work.build) => {}
+            Some(work) => builds.push(&work.build),
+            None => return Ok(()),
+        }
+    }
+    let lack = |build: &&Options| {
+        let fault = batch::tools(Vendor::Amd, build).compiler.err()?;
+        Some(with_install_command(&fault.message, build.compiler))
+    };
+    let lacks: Option<Vec<String>> = builds.iter().map(lack).collect();
+    lacks.and_then(|lacks| lacks.into_iter().next()).map_or(Ok(()), |lack| Err(ExitError::machine(lack)))
 }
 
 fn header(request: &Request, suites: &Suites, devices: &[Device]) -> Record {

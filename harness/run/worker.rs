@@ -1,11 +1,11 @@
 //! The case worker: builds, verifies and times one task after another.
 
 use super::command;
-use super::task::{ROLE, Reply, Task};
+use super::task::{HARSH_OVER_TIMEOUT, ROLE, Reply, Task};
+use super::witness::Witness;
 use crate::backend::gpu::Gpu;
-use crate::backend::{self, Image, Session, Subject};
+use crate::backend::{self, Session, Subject};
 use crate::measure::{GpuTimer, Measurement, Request};
-use crate::model::problem::Reference;
 use crate::model::record::Accuracy;
 use crate::model::status::Fault;
 use crate::support::process::Channel;
@@ -76,39 +76,30 @@ impl Checker<'_> {
     fn verify(&mut self, subject: &mut dyn Subject, task: &Task) -> Result<(), Fault> {
         self.verifier.prepare(&task.job.problem)?;
         self.channel.send(&Reply::Built { code_target: subject.code_target().map(ToString::to_string) });
-        let subject: &mut dyn Subject = match task.job.problem.reference {
-            Reference::Builtin(_) => subject,
-            Reference::Source { .. } | Reference::Closure(_) => {
-                &mut LaunchNotifier { subject, channel: self.channel }
-            }
-        };
+        let mut witness = Witness::new(subject, task, self.channel);
+        let passed = self.run_passes(&mut witness, task);
+        let mut outcome = passed.as_ref().map(drop).map_err(Fault::clone);
+        self.channel.send(&Reply::Seen(witness.report(&mut outcome)));
+        if let Err(mut fault) = outcome {
+            self.channel.send(&Reply::Explaining(fault.clone()));
+            subject.add_source_lines(&mut fault);
+            return Err(fault);
+        }
+        passed.map(|(accuracy, notes)| self.channel.send(&Reply::Verified(accuracy, notes)))
+    }
+
+    fn run_passes(&mut self, witness: &mut Witness, task: &Task) -> Result<(Accuracy, Vec<String>), Fault> {
         let (problem, options) = (&task.job.problem, &task.verify);
+        witness.subject.allow(task.limit);
         let accuracy = match task.harshness {
             // `hunt` has run the ordinary passes of this case already.
             Some(Harshness::Probe(_)) => Accuracy::default(),
-            _ => self.verifier.verify(problem, subject, options)?,
+            _ => self.verifier.verify(problem, witness, options)?,
         };
-        let mut notes = Vec::new();
-        if let Some(harshness) = task.harshness {
-            self.channel.send(&Reply::OrdinaryPassed);
-            notes = self.verifier.verify_harsh(problem, subject, options, harshness)?;
-        }
-        self.channel.send(&Reply::Verified(accuracy, notes));
-        Ok(())
-    }
-}
-
-/// Tells the supervisor when the kernel runs, so that it can tell a crash in the kernel from one in the reference.
-struct LaunchNotifier<'a> {
-    subject: &'a mut dyn Subject,
-    channel: &'a Channel,
-}
-
-impl Subject for LaunchNotifier<'_> {
-    fn execute(&mut self, images: &mut [Image], seed: u64) -> Result<(), Fault> {
-        self.channel.send(&Reply::Launching);
-        self.subject.execute(images, seed)?;
-        self.channel.send(&Reply::Judging);
-        Ok(())
+        let Some(harshness) = task.harshness else { return Ok((accuracy, Vec::new())) };
+        self.channel.send(&Reply::OrdinaryPassed);
+        witness.subject.allow(task.limit.saturating_mul(HARSH_OVER_TIMEOUT));
+        witness.count_cost()?;
+        Ok((accuracy, self.verifier.verify_harsh(problem, witness, options, harshness)?))
     }
 }

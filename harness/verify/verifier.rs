@@ -164,9 +164,9 @@ fn why_inconclusive(problem: &Problem, output: &Buffer, evidence: Evidence) -> O
     ))
 }
 
-/// The images with which the first pass starts.
+/// The images that are timed: those of the first pass, unless a `domain` has changed them.
 pub fn images(problem: &Problem, seed: u64) -> Result<Vec<Image>, Fault> {
-    let (mut memory, first) = (Memory::new(problem)?, InputPass::first(problem)?);
+    let first = InputPass::first(problem)?;
     let undeclared = InputPass::first(&problem.without_domains())?;
     // A baseline's digest names the fills, so a `domain` must not change what is timed.
     let mut pairs = problem.buffers().zip(first.contents.iter().zip(&undeclared.contents));
@@ -176,6 +176,12 @@ pub fn images(problem: &Problem, seed: u64) -> Result<Vec<Image>, Fault> {
             buffer.name
         )));
     }
+    ordinary_images(problem, seed)
+}
+
+/// The images with which the first pass starts.
+pub fn ordinary_images(problem: &Problem, seed: u64) -> Result<Vec<Image>, Fault> {
+    let (mut memory, first) = (Memory::new(problem)?, InputPass::first(problem)?);
     memory.load(&first.contents, Random(seed).branch(0))?;
     memory.poison(Poison::Nan);
     Ok(memory.images)

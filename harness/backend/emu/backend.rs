@@ -34,6 +34,10 @@ impl Backend for EmuBackend {
         false
     }
 
+    fn interprets(&self) -> bool {
+        true
+    }
+
     fn check_host(&self) -> Result<(), Fault> {
         // A prebuilt variant needs nothing.
         Ok(())

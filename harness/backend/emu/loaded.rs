@@ -1,49 +1,60 @@
 //! A job whose code object is in the emulator.
 
 use super::buffers::{self, Placed};
+use super::module::Module;
 use crate::backend::limits::{KernelLimits, check_launches};
-use crate::backend::{Arguments, Image, Subject};
-use crate::emulator::{self, Dispatch, Kernel, Memory, Options, explain, unwritten_output};
+use crate::backend::{Arguments, Image, Observed, Subject, WaveChoice};
+use crate::emulator::{self, Cause, Dispatch, Finding, Kernel, Memory, Options, explain, unwritten_output};
 use crate::model::chip::{Platform, TargetId};
 use crate::model::diagnosis::Diagnosis;
 use crate::model::problem::{Coverage, Role};
+use crate::model::record::Cost;
 use crate::model::status::Fault;
-use crate::plan::{Code, Job, Launch, Program};
-use crate::toolchain::compile::{Built, Signature, check_job};
-use std::cell::RefCell;
+use crate::plan::{Job, Launch};
+use crate::toolchain::compile::check_job;
+use std::cell::LazyCell;
 use std::rc::Rc;
-use std::sync::Arc;
-
-/// Where a code object is loaded, below every buffer.
-const CODE_BASE: u64 = 1 << 36;
-
-/// A loaded code object. Its lists run parallel to `Program::kernels`.
-pub struct Module {
-    kernels: Vec<Kernel>,
-    signatures: Vec<Signature>,
-    prebuilt_for: Option<TargetId>,
-    /// As on a card, `__device__` variables keep their values from run to run.
-    memory: RefCell<Memory>,
-}
-
-impl Module {
-    pub fn load(built: Built, program: &Program, platform: &Platform) -> Result<Self, Fault> {
-        let mut memory = Memory::default();
-        let loaded = emulator::Program::load(built.code, &platform.target.processor, CODE_BASE, &mut memory);
-        let loaded = Arc::new(loaded.map_err(Fault::error)?);
-        let kernels = built.symbols.iter().map(|symbol| Kernel::new(&loaded, symbol).map_err(Fault::error));
-        Ok(Self {
-            kernels: kernels.collect::<Result<_, _>>()?,
-            signatures: built.signatures,
-            prebuilt_for: matches!(program.code, Code::Binary(_)).then_some(built.target),
-            memory: RefCell::new(memory),
-        })
-    }
-}
+use std::time::{Duration, Instant};
 
 pub struct Loaded {
     job: Job,
     module: Rc<Module>,
+    /// When the time that was allowed began, and how long it is.
+    allowed: Option<(Instant, Duration)>,
+    traced: Option<WaveChoice>,
+    observed: Observed,
+    /// What ended the last run that did not reach its end.
+    stopped: Option<Stopped>,
+}
+
+/// A launch as the emulator takes it. `kernel` is an index into the module's.
+#[derive(Clone)]
+struct Step {
+    kernel: usize,
+    dispatch: Dispatch,
+}
+
+struct Stopped {
+    finding: Box<Finding>,
+    step: Step,
+}
+
+impl Step {
+    fn new(launch: &Launch, addresses: &[u64]) -> Self {
+        let dispatch = Dispatch {
+            grid: [0, 1, 2].map(|axis| launch.grid[axis] * launch.block[axis]),
+            block: launch.block,
+            shared: launch.shared,
+            arguments: Arguments::pack(&launch.pass, addresses).values(),
+        };
+        Self { kernel: launch.kernel, dispatch }
+    }
+}
+
+impl Stopped {
+    fn fault(&self, module: &Module, lines: impl Fn(&[u32]) -> Vec<String>) -> Fault {
+        explain(&self.finding, &module.kernels[self.step.kernel], &self.step.dispatch, lines)
+    }
 }
 
 impl Loaded {
@@ -56,25 +67,11 @@ impl Loaded {
                 largest_block: kernel.metadata.largest_block.map(u64::from),
             }
         })?;
-        Ok(Self { job: job.clone(), module })
-    }
-}
-
-fn dispatch(launch: &Launch, addresses: &[u64]) -> Dispatch {
-    Dispatch {
-        grid: [0, 1, 2].map(|axis| launch.grid[axis] * launch.block[axis]),
-        block: launch.block,
-        shared: launch.shared,
-        arguments: Arguments::pack(&launch.pass, addresses).values(),
-    }
-}
-
-impl Subject for Loaded {
-    fn code_target(&self) -> Option<&TargetId> {
-        self.module.prebuilt_for.as_ref()
+        let observed = Observed::default();
+        Ok(Self { job: job.clone(), module, allowed: None, traced: None, observed, stopped: None })
     }
 
-    fn execute(&mut self, images: &mut [Image], seed: u64) -> Result<(), Fault> {
+    fn run(&self, images: &mut [Image], seed: u64, observed: &mut Observed) -> Result<(), Stopped> {
         let (job, memory) = (&self.job, &mut *self.module.memory.borrow_mut());
         let placed: Vec<Placed> =
             job.problem.buffers().enumerate().map(|(index, buffer)| Placed::new(index, buffer)).collect();
@@ -83,39 +80,98 @@ impl Subject for Loaded {
         let guarded = job.unchecked.contains(&Diagnosis::OutOfBounds);
         placed.iter().zip(&*images).for_each(|(place, image)| place.upload(image, guarded, memory));
 
-        let mut ran = Vec::new();
-        for (step, launch) in job.prepare.iter().chain(&job.launches).enumerate() {
-            if step == job.prepare.len() {
+        let steps: Vec<Step> =
+            job.prepare.iter().chain(&job.launches).map(|launch| Step::new(launch, &addresses)).collect();
+        for (index, step) in steps.iter().enumerate() {
+            if index == job.prepare.len() {
                 job.zero.iter().for_each(|index| placed[*index].clear(memory));
+                observed.cost = Some(Cost::default());
             }
-            let (kernel, dispatch) = (&self.module.kernels[launch.kernel], dispatch(launch, &addresses));
-            let options = Options {
-                seed: seed ^ (step as u64) << 48,
-                unchecked: job.unchecked.clone(),
-                ..Options::default()
-            };
-            let outcome = emulator::launch(kernel, &dispatch, memory, &options);
-            if let Some(finding) = outcome.finding {
-                return Err(explain(&finding, kernel, &dispatch, |_| Vec::new()));
-            }
-            ran.push((kernel, dispatch));
+            let found = self.launch(step, seed ^ (index as u64) << 48, memory, observed);
+            found.map_err(|finding| Stopped { finding, step: step.clone() })?;
         }
         for place in placed.iter().filter(|place| matches!(place.buffer.role, Role::Out | Role::InOut)) {
-            let runs = std::cell::LazyCell::new(|| Coverage::of(place.buffer).runs);
-            let compared = |address: u64| {
-                let offset = address.wrapping_sub(place.address) as usize;
-                runs.get(runs.partition_point(|run| run.end <= offset))
-                    .is_some_and(|run| run.contains(&offset))
-            };
-            let launches: Vec<_> = ran.iter().map(|(kernel, dispatch)| (*kernel, dispatch)).collect();
-            let mut found = place
-                .allocations(memory)
-                .filter_map(|output| unwritten_output(output, compared, memory, &launches, &job.unchecked));
-            if let Some((finding, step)) = found.next() {
-                return Err(explain(&finding, launches[step].0, launches[step].1, |_| Vec::new()));
-            }
+            self.check_written(place, memory, &steps)?;
         }
         placed.iter().zip(images).for_each(|(place, image)| place.download(image, memory));
         Ok(())
+    }
+
+    fn launch(
+        &self,
+        step: &Step,
+        seed: u64,
+        memory: &mut Memory,
+        observed: &mut Observed,
+    ) -> Result<(), Box<Finding>> {
+        let kernel = &self.module.kernels[step.kernel];
+        let options = Options {
+            seed,
+            unchecked: self.job.unchecked.clone(),
+            deadline: self.allowed.and_then(|(start, limit)| start.checked_add(limit)),
+            trace: self.traced.map(|choice| (choice.block, choice.wave)),
+        };
+        let outcome = emulator::launch(kernel, &step.dispatch, memory, &options);
+        observed.cost.iter_mut().for_each(|cost| *cost += outcome.cost);
+        observed.printed += &outcome.printed;
+        if let Some(choice) = self.traced.filter(|_| !outcome.trace.is_empty()) {
+            observed.trace.push(format!("kernel `{}`, {choice}", kernel.name));
+            observed.trace.extend(outcome.trace);
+        }
+        let Some(mut finding) = outcome.finding else { return Ok(()) };
+        if let (Cause::Timeout, Some((_, limit))) = (finding.cause, self.allowed) {
+            finding.text = Fault::timeout(limit).message;
+            // How far it came depends on the machine.
+            observed.cost = None;
+        }
+        Err(finding)
+    }
+
+    /// Checks that no element of an output holds bits that nothing wrote.
+    fn check_written(&self, place: &Placed, memory: &Memory, steps: &[Step]) -> Result<(), Stopped> {
+        let runs = LazyCell::new(|| Coverage::of(place.buffer).runs);
+        let compared = |address: u64| {
+            let offset = address.wrapping_sub(place.address) as usize;
+            runs.get(runs.partition_point(|run| run.end <= offset)).is_some_and(|run| run.contains(&offset))
+        };
+        let launches: Vec<(&Kernel, &Dispatch)> =
+            steps.iter().map(|step| (&self.module.kernels[step.kernel], &step.dispatch)).collect();
+        let found = place
+            .allocations(memory)
+            .find_map(|output| unwritten_output(output, compared, memory, &launches, &self.job.unchecked));
+        found.map_or(Ok(()), |(finding, index)| Err(Stopped { finding, step: steps[index].clone() }))
+    }
+}
+
+impl Subject for Loaded {
+    fn execute(&mut self, images: &mut [Image], seed: u64) -> Result<(), Fault> {
+        let mut observed = Observed::default();
+        let ran = self.run(images, seed, &mut observed);
+        self.observed = observed;
+        ran.map_err(|stopped| self.stopped.insert(stopped).fault(&self.module, |_| Vec::new()))
+    }
+
+    fn code_target(&self) -> Option<&TargetId> {
+        self.module.prebuilt_for.as_ref()
+    }
+
+    fn allow(&mut self, limit: Duration) {
+        self.allowed = Some((Instant::now(), limit));
+    }
+
+    fn trace(&mut self, wave: Option<WaveChoice>) {
+        self.traced = wave;
+    }
+
+    fn take_observed(&mut self) -> Observed {
+        std::mem::take(&mut self.observed)
+    }
+
+    fn add_source_lines(&self, fault: &mut Fault) {
+        let (Some(stopped), module) = (&self.stopped, &*self.module) else { return };
+        let (bare, full) =
+            (stopped.fault(module, |_| Vec::new()), stopped.fault(module, |stack| module.lines(stack)));
+        // The verifier may have said more around it, such as which inputs these were.
+        fault.message = fault.message.replacen(&bare.message, &full.message, 1);
     }
 }

@@ -2,7 +2,9 @@
 
 mod backend;
 mod buffers;
+mod lines;
 mod loaded;
+mod module;
 mod session;
 
 pub use backend::EmuBackend;

@@ -1,11 +1,13 @@
 //! A worker's emulated chip, and the programs that it has loaded.
 
-use super::loaded::{Loaded, Module};
+use super::loaded::Loaded;
+use super::module::{Compilers, Module};
 use crate::backend::{Session, Subject};
 use crate::model::chip::Platform;
 use crate::model::status::Fault;
 use crate::plan::{Job, Program};
-use crate::toolchain::compile::{Builder, Cache, Options};
+use crate::toolchain::compile::{Cache, Options};
+use std::cell::RefCell;
 use std::collections::HashMap;
 use std::rc::Rc;
 
@@ -14,20 +16,16 @@ const PROGRAMS_KEPT: usize = 64;
 
 pub struct Emulator {
     platform: Platform,
-    builder: Builder,
-    cache: Cache,
+    compilers: Rc<Compilers>,
     /// Failures are kept too, so that the cases of a broken program cost one compilation.
     modules: HashMap<(Program, Options), Result<Rc<Module>, Fault>>,
 }
 
 impl Emulator {
     pub fn new(platform: &Platform, cache: &Cache) -> Self {
-        Self {
-            platform: platform.clone(),
-            builder: Builder::default(),
-            cache: cache.clone(),
-            modules: HashMap::new(),
-        }
+        let compilers =
+            Compilers { builder: RefCell::default(), cache: cache.clone(), target: platform.target.clone() };
+        Self { platform: platform.clone(), compilers: Rc::new(compilers), modules: HashMap::new() }
     }
 }
 
@@ -36,10 +34,10 @@ impl Session for Emulator {
         if self.modules.len() >= PROGRAMS_KEPT {
             self.modules.clear();
         }
-        let module = self.modules.entry((job.program.clone(), options.clone())).or_insert_with(|| {
-            let built = self.builder.build(&job.program, &self.platform.target, options, &self.cache)?;
-            Module::load(built, &job.program, &self.platform).map(Rc::new)
-        });
+        let module = self
+            .modules
+            .entry((job.program.clone(), options.clone()))
+            .or_insert_with(|| Module::load(&job.program, options, &self.compilers).map(Rc::new));
         Ok(Box::new(Loaded::new(job, &self.platform, module.clone()?)?))
     }
 

@@ -5,7 +5,6 @@ mod backend;
 mod builtins;
 mod flags;
 mod interface;
-mod lines;
 mod loops;
 mod macros;
 mod module;

@@ -5,10 +5,9 @@
 
 use super::flags::Build;
 use super::interface::{EntryPoint, Ignored, Place, Report, Request, Slots, Span};
-use super::lines;
 use super::symbols::{Symbols, Variable};
 use super::toolchain::Toolchain;
-use crate::backend::Arguments;
+use crate::backend::{Arguments, lines};
 use crate::model::status::Fault;
 use crate::plan::Launch;
 use crate::toolchain::compile::{Artifact, Layout};
@@ -177,8 +176,12 @@ impl Module {
 
     /// The user's source lines at `place`, innermost first.
     pub fn lines(&self, place: &Place, toolchain: &Toolchain) -> Vec<String> {
-        let calls: Vec<usize> = place.calls().iter().map(|call| call.wrapping_sub(self.base)).collect();
-        lines::of(&self.path, &calls, &toolchain.headers)
+        // A return address belongs to the instruction after the call.
+        let calls: Vec<u64> =
+            place.calls().iter().map(|call| call.wrapping_sub(self.base + 1) as u64).collect();
+        lines::of(&std::fs::read(&self.path).unwrap_or_default(), &calls, |file| {
+            toolchain.headers.iter().any(|folder| file.starts_with(folder))
+        })
     }
 }
 

@@ -8,7 +8,7 @@ use super::symbols;
 use super::toolchain::Toolchain;
 use super::variant_flags::VariantFlags;
 use crate::backend::limits::{KernelLimits, check_launches};
-use crate::backend::{Image, Session, Subject};
+use crate::backend::{Image, Observed, Session, Subject};
 use crate::model::chip::{Platform, Vendor};
 use crate::model::status::Fault;
 use crate::plan::{Job, Program};
@@ -85,6 +85,7 @@ impl Session for Simulator {
             loaded,
             job: job.clone(),
             to_reverse: None,
+            printed: Cell::default(),
         }))
     }
 }
@@ -125,6 +126,8 @@ struct Simulated {
     job: Job,
     /// The seed of the last run, if that went forwards.
     to_reverse: Option<u64>,
+    /// What the last run printed.
+    printed: Cell<String>,
 }
 
 /// A launch that did not run to its end.
@@ -155,6 +158,10 @@ impl Subject for Simulated {
             None => arena.download(images),
         }
         Ok(())
+    }
+
+    fn take_observed(&mut self) -> Observed {
+        Observed { printed: self.printed.take(), ..Observed::default() }
     }
 }
 
@@ -201,7 +208,7 @@ impl Simulated {
         };
         let output = module.take_output(&exclusive);
         if !given_up {
-            eprint!("{output}");
+            self.printed.set(output);
         }
         // As on a GPU, `__device__` variables persist between runs.
         // Those of a stopped or discarded run are rolled back.

@@ -1,5 +1,6 @@
 //! The flags of `run`, `hunt` and `bench`.
 
+use crate::backend::WaveChoice;
 use crate::cli::output::{Output, note};
 use crate::cli::project::Project;
 use crate::cli::selection::Selection;
@@ -23,7 +24,7 @@ pub struct Args {
     /// Run these parameters in place of the listed ones, such as m=3,n=5
     #[arg(long, value_name = "NAME=VALUE,...")]
     pub case: Option<Overrides>,
-    /// gpu, all, any, hip:N, cuda:N, a target such as gfx90a, sim, or sim:TARGET; a list takes several
+    /// gpu, all, any, hip:N, cuda:N, a target such as gfx90a, emu[:TARGET] or sim[:TARGET]; a list takes several
     #[arg(long, value_name = "LIST", default_value = "gpu")]
     pub device: Vec<String>,
     /// Run every eligible variant, not only the first
@@ -72,6 +73,15 @@ pub struct Args {
     /// Write the inputs, output and reference as .npy, with a picture of the errors
     #[arg(long, value_name = "DIR", help_heading = "Checking")]
     pub dump: Option<PathBuf>,
+    /// Show what each kernel prints, even if it passes (on emu and sim)
+    #[arg(long, help_heading = "Checking")]
+    pub printf: bool,
+    /// Write one wave's instructions and registers, in a file for each result (on emu)
+    #[arg(long, value_name = "DIR", help_heading = "Checking")]
+    pub trace: Option<PathBuf>,
+    /// The block, and the wave in it, that --trace follows [default: 0,0,0:0]
+    #[arg(long, value_name = "X,Y,Z:WAVE", requires = "trace", help_heading = "Checking")]
+    pub trace_wave: Option<WaveChoice>,
     /// Seconds for a case whose test sets no timeout
     #[arg(long, value_name = "SECONDS", default_value = DEFAULT_TIMEOUT, value_parser = seconds, help_heading = "Checking")]
     pub timeout: Duration,
@@ -121,6 +131,11 @@ impl Args {
         if self.resume {
             return Err(ExitError::usage("a hunt cannot be resumed; start another, which draws new values"));
         }
+        if self.printf || self.trace.is_some() {
+            return Err(ExitError::usage(
+                "--printf and --trace are for `run`; add them to a failure's rerun command",
+            ));
+        }
         self.prepare_with(project, Purpose::Run, None, self.history.clone())
     }
 
@@ -156,6 +171,8 @@ impl Args {
                 seed: self.seed.unwrap_or_else(new_seed),
                 repeat: self.repeat,
                 dump: self.dump.clone(),
+                printf: self.printf,
+                trace: self.trace.clone().map(|folder| (folder, self.trace_wave.unwrap_or_default())),
                 timeout: self.timeout,
                 jobs: self
                     .jobs

@@ -4,7 +4,7 @@ use super::progress::Progress;
 use super::{Args, rerun};
 use crate::cli::output::{self, note};
 use crate::model::record::{CaseResult, Record};
-use crate::report::{junit, terminal};
+use crate::report::{junit, observed, terminal};
 use crate::run::{Conclusion, Observer};
 use crate::support::exit::{Exit, ExitError};
 use std::path::Path;
@@ -29,8 +29,13 @@ impl<'a> Console<'a> {
     pub fn report(&self, conclusion: &Conclusion, timings: Option<String>) -> Result<Exit, ExitError> {
         let Conclusion { record, exit, reason } = conclusion;
         let say = |text: String| self.args.output.say(text);
-        say(format!("{}{}\n", terminal::failures(record), terminal::matrix(record)));
-        timings.into_iter().for_each(|table| say(table + "\n"));
+        say(format!(
+            "{}{}{}\n",
+            observed::requested(record),
+            terminal::failures(record),
+            terminal::matrix(record)
+        ));
+        timings.or_else(|| observed::costs(record)).into_iter().for_each(|table| say(table + "\n"));
         say(format!("{} ({:.1} s)", terminal::tally(record), self.started.elapsed().as_secs_f64()));
         reason.iter().for_each(|reason| note(format_args!("error: {reason}")));
         let json = self.args.output.json(record);

@@ -1,6 +1,6 @@
 //! The fields of a run record. Later releases only add to them.
 
-use super::{Accuracy, DeviceRecord, Host, Timing, Verdict};
+use super::{Accuracy, Cost, DeviceRecord, Host, Timing, Verdict};
 use crate::model::id::{CaseId, ResultKey};
 use crate::model::status::Status;
 use serde::{Deserialize, Serialize};
@@ -141,6 +141,15 @@ pub struct CaseResult {
     pub accuracy: Option<Accuracy>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub timing: Option<Timing>,
+    /// What the emulator counted in one iteration.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cost: Option<Cost>,
+    /// Under `--printf`, what the kernels printed in one run.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub printed: Option<String>,
+    /// The file that `--trace` wrote.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub trace: Option<String>,
 }
 
 impl CaseResult {
@@ -187,6 +196,9 @@ impl CaseResult {
             ad_hoc: false,
             accuracy: None,
             timing: None,
+            cost: None,
+            printed: None,
+            trace: None,
         }
     }
 }

@@ -20,13 +20,13 @@ mod toolchain;
 mod types_tests;
 mod unit;
 
-pub use builder::{Builder, Built};
+pub use builder::Builder;
 pub use cache::{Artifact, Cache};
 pub use diagnostics::run_compiler;
 pub use host::HostCompiler;
 pub use key::Key;
 pub use offline::OfflineCompiler;
-pub use options::{Compiler, Options, Profile};
+pub use options::{Compiler, Options, Profile, with_install_command};
 pub use signature::{Layout, Signature, check_job};
 pub use sources::{Reach, source_files};
 pub use surroundings::{Surroundings, steering, unwrapped};

@@ -23,6 +23,17 @@ impl Compiler {
     }
 }
 
+/// Follows `cause`, which says that AMD's `compiler` is missing, with the command that installs it.
+pub fn with_install_command(cause: &str, compiler: Compiler) -> String {
+    let command = match compiler {
+        Compiler::Rtc => {
+            "micromamba create -y -p ~/rocm -c conda-forge hip-runtime-amd=6.3.3\nthen pass --rocm ~/rocm"
+        }
+        Compiler::Offline => "sudo apt install hipcc",
+    };
+    format!("{cause}\nAMD's compiler needs no card, and this installs it:\n    {command}")
+}
+
 /// How much the compiler optimises.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize, clap::ValueEnum)]
 #[serde(rename_all = "lowercase")]
