@@ -23,6 +23,7 @@ mod wave;
 mod launch;
 
 pub use checks::{Cause, Finding};
+pub use isa::Family;
 pub use launch::{Dispatch, Options, explain, launch, unwritten_output};
 pub use memory::{Allocation, Memory, Use};
-pub use program::{Kernel, Program};
+pub use program::{Kernel, LoadError, Program, listing};

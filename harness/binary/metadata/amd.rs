@@ -9,6 +9,7 @@ use object::{
     LittleEndian, Object, ObjectSection, ObjectSymbol, ObjectSymbolTable, RelocationTarget, SymbolKind,
 };
 use serde::Deserialize;
+use std::sync::Arc;
 
 const NT_AMDGPU_METADATA: NoteType = NoteType(32);
 
@@ -16,6 +17,8 @@ const NT_AMDGPU_METADATA: NoteType = NoteType(32);
 struct Metadata {
     #[serde(rename = "amdhsa.kernels", default)]
     kernels: Vec<KernelMetadata>,
+    #[serde(rename = "amdhsa.printf", default)]
+    printf_formats: Vec<String>,
 }
 
 #[derive(Default, Deserialize)]
@@ -56,10 +59,13 @@ pub(super) fn kernels(file: &object::File) -> Result<Vec<Kernel>, MetadataError>
     if notes.is_empty() {
         return Err(MetadataError::NoNote);
     }
-    let mut entries = Vec::new();
+    let (mut entries, mut printf_formats) = (Vec::new(), Vec::new());
     for note in notes {
-        entries.extend(rmp_serde::from_slice::<Metadata>(note.desc())?.kernels);
+        let metadata: Metadata = rmp_serde::from_slice(note.desc())?;
+        entries.extend(metadata.kernels);
+        printf_formats.extend(metadata.printf_formats);
     }
+    let printf_formats: Arc<[String]> = printf_formats.into();
     let kernel = |entry: KernelMetadata| Kernel {
         symbol: entry.name,
         parameter_sizes: entry
@@ -72,6 +78,7 @@ pub(super) fn kernels(file: &object::File) -> Result<Vec<Kernel>, MetadataError>
         arguments: entry.arguments,
         largest_block: entry.largest_block,
         descriptor: entry.descriptor,
+        printf_formats: Arc::clone(&printf_formats),
         resources: Resources {
             vector_registers: entry.vector_registers,
             scalar_registers: Some(entry.scalar_registers),

@@ -1,6 +1,7 @@
 //! One kernel in built code.
 
 use crate::model::record::Resources;
+use std::sync::Arc;
 
 #[derive(Clone, Debug, Default)]
 pub struct Kernel {
@@ -16,6 +17,8 @@ pub struct Kernel {
     pub largest_block: Option<u32>,
     /// The symbol of its descriptor.
     pub descriptor: String,
+    /// The formats that a buffered `printf` in its code object refers to.
+    pub printf_formats: Arc<[String]>,
 }
 
 /// One field of a kernel's arguments.

@@ -1,5 +1,6 @@
 //! The memory that a runtime prepares for a launch: the arguments, the dispatch packet and the queue.
 
+use super::host;
 use super::request::Dispatch;
 use crate::emulator::checks::{Cause, Finding};
 use crate::emulator::decode::{PRIVATE_APERTURE, SHARED_APERTURE};
@@ -43,7 +44,6 @@ pub fn arguments(kernel: &Kernel, dispatch: &Dispatch) -> Result<Vec<u8>, Box<Fi
     Ok(bytes)
 }
 
-/// A pointer to a service that is not offered stays null, so a kernel that uses it is stopped.
 fn hidden(name: &str, dispatch: &Dispatch) -> u64 {
     let Dispatch { grid, block, shared, .. } = dispatch;
     let axis = ["_x", "_y", "_z"].iter().position(|suffix| name.ends_with(suffix));
@@ -56,7 +56,7 @@ fn hidden(name: &str, dispatch: &Dispatch) -> u64 {
         ("shared_base", _) => SHARED_APERTURE >> 32,
         ("private_base", _) => PRIVATE_APERTURE >> 32,
         ("queue_ptr", _) => QUEUE,
-        _ => 0,
+        _ => host::pointer(name).unwrap_or(0),
     }
 }
 

@@ -4,9 +4,10 @@ mod arguments;
 mod block;
 mod explain;
 mod grid;
+mod host;
 mod request;
 mod schedule;
 
 pub use explain::{explain, unwritten_output};
-pub use request::{Dispatch, Options, Outcome};
+pub use request::{Dispatch, Options};
 pub use schedule::launch;

@@ -7,11 +7,12 @@
 use super::arguments::{self, RESERVED};
 use super::block::Block;
 use super::grid::Grid;
+use super::host::{self, Host};
 use super::request::{Dispatch, Options, Outcome};
 use crate::emulator::checks::{Cause, Finding, Order};
 use crate::emulator::memory::{Changes, Memory, Use};
 use crate::emulator::program::Kernel;
-use crate::emulator::wave::{Device, Interrupt};
+use crate::emulator::wave::{Device, Interrupt, Pause};
 use crate::model::record::Cost;
 use crate::support::random::Random;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
@@ -34,6 +35,7 @@ pub fn launch(kernel: &Kernel, dispatch: &Dispatch, memory: &mut Memory, options
     };
     arguments::allocations(kernel, dispatch, &grid.arguments)
         .into_iter()
+        .chain(host::allocations(kernel, most_waves(&grid)))
         .for_each(|allocation| memory.insert(allocation));
     let mut is_apart = options.trace.is_none();
     let outcome = loop {
@@ -60,6 +62,16 @@ pub fn launch(kernel: &Kernel, dispatch: &Dispatch, memory: &mut Memory, options
     };
     memory.remove(RESERVED);
     outcome
+}
+
+/// The most blocks that run at once.
+fn most_blocks(grid: &Grid) -> usize {
+    (grid.kernel.program.processor.cus as usize * BLOCKS_PER_UNIT).max(FIRST_RESIDENT)
+}
+
+fn most_waves(grid: &Grid) -> u64 {
+    let threads = grid.dispatch.block.iter().product::<u32>() as usize;
+    (most_blocks(grid).min(grid.blocks as usize) * threads.div_ceil(grid.kernel.descriptor.lanes)) as u64
 }
 
 fn check_time<'a, 'b: 'a>(
@@ -130,7 +142,7 @@ fn apart(grid: &Grid, memory: &Memory, outcome: &mut Outcome) -> Result<Vec<Chan
 /// Blocks start in order, as on a card, where look-back scans count on that.
 fn interleaved(grid: &Grid, memory: &Memory, outcome: &mut Outcome) -> Result<Vec<Changes>, Interrupt> {
     let mut device = Device::new(grid.kernel, memory, &grid.options.unchecked, false);
-    let most = grid.kernel.program.processor.cus as usize * BLOCKS_PER_UNIT;
+    let (most, mut host) = (most_blocks(grid), Host::new(grid.kernel, most_waves(grid)));
     let (mut waiting, mut resident, random) = (0..grid.blocks, Vec::new(), Random(!grid.options.seed));
     let mut run = || {
         for turn in 0.. {
@@ -140,7 +152,9 @@ fn interleaved(grid: &Grid, memory: &Memory, outcome: &mut Outcome) -> Result<Ve
                 device.polls = 0;
             }
             let Some(index) = (random.at(turn) as usize).checked_rem(resident.len()) else { break };
-            resident[index].turn(&mut device)?;
+            if resident[index].turn(&mut device)? == Pause::Yielded {
+                host.serve(&mut device.memory)?;
+            }
             if resident[index].has_ended() {
                 outcome.trace.extend(resident.swap_remove(index).take_trace());
                 device.polls = 0;
@@ -149,7 +163,9 @@ fn interleaved(grid: &Grid, memory: &Memory, outcome: &mut Outcome) -> Result<Ve
         }
         Ok::<(), Interrupt>(())
     };
-    let ran = run();
+    let mut ran = run();
+    let finding = if let Err(Interrupt::Found(finding)) = &mut ran { Some(&mut **finding) } else { None };
+    outcome.printed = host.finish(&mut device.memory, finding);
     outcome.trace.extend(resident.iter_mut().flat_map(Block::take_trace));
     outcome.cost = device.cost;
     ran.map(|()| vec![device.memory.into_changes()])

@@ -110,6 +110,11 @@ impl<'a> View<'a> {
         Some((page.get_or_insert_with(|| allocation.copy_page(offset / PAGE)), offset % PAGE))
     }
 
+    /// One byte of a buffer that the host shares with the running kernel. No check sees this access.
+    pub fn host_byte(&mut self, address: u64) -> Option<&mut u8> {
+        self.locate(address).map(|(page, offset)| &mut page.bytes[offset])
+    }
+
     fn is_writable(&self, address: u64) -> bool {
         self.memory.containing(address).is_some_and(Allocation::is_watched)
     }

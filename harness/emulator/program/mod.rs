@@ -3,10 +3,13 @@
 mod descriptor;
 mod error;
 mod kernel;
+mod listing;
 mod loader;
 mod routine;
 
 pub use descriptor::Setup;
+pub use error::LoadError;
 pub use kernel::Kernel;
+pub use listing::listing;
 pub use loader::Program;
 pub use routine::{Routine, Step};

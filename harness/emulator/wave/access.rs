@@ -2,6 +2,7 @@
 
 use super::addresses::Resolved;
 use super::registers::Word;
+use super::services::{MAILBOXES, withheld_at};
 use super::state::Wave;
 use super::surroundings::{Interrupt, Surroundings};
 use crate::emulator::checks::{Cause, Finding, Kind, Space, Value, Visitor, bank_conflicts, each_lane};
@@ -231,6 +232,9 @@ impl Wave {
         };
         let is_recorded = match kind {
             _ if !is_global && !block.is_contended => false,
+            _ if MAILBOXES.contains(&request.addresses[request.lanes.trailing_zeros() as usize & 63]) => {
+                false
+            }
             Kind::Load => scope == Scope::Wave && (!is_global || memory.is_watched(request)),
             _ => true,
         };
@@ -274,6 +278,9 @@ impl Wave {
 #[cold]
 fn refuse(visit: &Visit, address: u64, around: &Surroundings) -> Result<(), Interrupt> {
     let (global, is_global) = (&around.device.memory, visit.space == Space::Global);
+    if let Some(service) = withheld_at(address) {
+        return Err(Finding::new(Cause::Unsupported, service).into());
+    }
     let what = match visit.access.transfer {
         Transfer::Load if !is_global || global.memory.distance(address) < FAULTING_DISTANCE => return Ok(()),
         Transfer::Load => "a load from",

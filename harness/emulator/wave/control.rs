@@ -80,11 +80,11 @@ impl Wave {
             }
             Control::GridBarrier(count) => self.grid_barrier(step, &count, around.device)?,
             Control::Trap(_) => {
-                return Err(Finding::new(
-                    Cause::Crash,
-                    "the kernel trapped, as `abort` and a failed `assert` do",
-                )
-                .into());
+                let trap =
+                    Finding::new(Cause::Crash, "the kernel trapped, as `abort` and a failed `assert` do");
+                // Several checks may share one trap, and then only the way to it tells which failed.
+                let before = self.executed.checked_sub(2).map(|turn| self.recent[turn as usize % 64]);
+                return Err(before.into_iter().fold(trap, |trap, at| trap.with("after", at, None)).into());
             }
             Control::Cache { invalidates, writes_back } => {
                 if invalidates {

@@ -9,11 +9,13 @@ mod operands;
 mod registers;
 mod run;
 mod scalar;
+mod services;
 mod state;
 mod surroundings;
 mod trace;
 mod vector;
 
 pub use addresses::SCRATCH_BASE;
+pub use services::{DEVICE_MALLOC, MAILBOXES, withheld_pointer};
 pub use state::{Pause, Wave};
 pub use surroundings::{Device, Interrupt, Shared, Surroundings, describe};

@@ -1,0 +1,9 @@
+//! The host's side of a kernel's `printf` and `assert`, as AMD's runtime provides it.
+
+mod buffered;
+mod format;
+mod hostcall;
+mod mailbox;
+mod service;
+
+pub use service::{Host, allocations, pointer};
