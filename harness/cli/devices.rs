@@ -22,7 +22,7 @@ impl Args {
     pub fn run(self, project: &Project) -> Result<Exit, ExitError> {
         let gpus = Survey::take(self.rocm.as_deref().or(project.rocm.as_deref()))?.gpus(&project.table);
         if gpus.is_empty() {
-            self.output.say("no GPU: this machine has none from AMD or NVIDIA; `--device sim` simulates one");
+            self.output.say("no GPU: this machine has none from AMD or NVIDIA; `--device sim` simulates one, and `--device emu` emulates one");
         } else {
             self.output.say(table(&gpus));
         }

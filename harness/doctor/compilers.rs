@@ -2,7 +2,7 @@
 
 use super::finding::Finding;
 use crate::model::chip::Vendor;
-use crate::toolchain::compile::{OfflineCompiler, run_compiler};
+use crate::toolchain::compile::{Compiler, OfflineCompiler, run_compiler};
 use crate::toolchain::device::Gpu;
 use crate::toolchain::driver::{Installation, Rtc, restore_library_path};
 use serde::{Deserialize, Serialize};
@@ -47,6 +47,17 @@ pub fn rtc(check: &str, vendor: Vendor, target: &str, rocm: Option<&Path>) -> Fi
             check,
             format!("cannot build for {target}: {}", first_error(&log.to_string())),
             "use a release of the toolkit that supports the chip, with its device libraries",
+        ),
+    }
+}
+
+pub fn emulator(check: &str, rocm: Option<&Path>) -> Finding {
+    match Rtc::load(Vendor::Amd, rocm) {
+        Ok(compiler) => Finding::ok(check, format!("builds with HIP {}", compiler.version())),
+        Err(_) => Finding::warning(
+            check,
+            "with no hipRTC, `--device emu` runs only prebuilt code and `--compiler offline`",
+            Compiler::Rtc.how_to_install(),
         ),
     }
 }

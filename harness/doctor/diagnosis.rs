@@ -26,7 +26,7 @@ pub fn labels<'a>(gpus: impl IntoIterator<Item = &'a Gpu>) -> String {
 /// Lists the usable GPUs, and each distinct problem of the unusable ones.
 fn presence(gpus: &[Gpu]) -> Vec<Finding> {
     if gpus.is_empty() {
-        let cure = "use `--device sim`; if there is a card, give the container `--device /dev/kfd --device /dev/dri` (AMD) or `--gpus all` (NVIDIA)";
+        let cure = "use `--device sim` or `--device emu`; if there is a card, give the container `--device /dev/kfd --device /dev/dri` (AMD) or `--gpus all` (NVIDIA)";
         return vec![Finding::error("gpus", "no GPU: this machine shows none from AMD or NVIDIA", cure)];
     }
     let usable: Vec<&Gpu> = gpus.iter().filter(|gpu| gpu.device.is_some()).collect();

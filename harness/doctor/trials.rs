@@ -21,6 +21,7 @@ const LIMIT: Duration = Duration::from_secs(120);
 #[derive(Serialize, Deserialize)]
 enum Trial {
     HostCompiler,
+    Emulator,
     Rtc(Vendor, String),
     OfflineCompiler(Vendor),
     DeviceLibraries(Vec<String>),
@@ -33,6 +34,7 @@ impl Trial {
     fn check(&self) -> &'static str {
         match self {
             Self::HostCompiler => "simulator",
+            Self::Emulator => "emulator",
             Self::Rtc(..) => "rtc",
             Self::OfflineCompiler(_) => "offline-compiler",
             Self::DeviceLibraries(_) => "device-libraries",
@@ -67,6 +69,7 @@ impl Trial {
                     Finding::warning(check, cause.message, "`--device sim` and C++ references need one")
                 }
             },
+            Self::Emulator => compilers::emulator(check, rocm),
             Self::Rtc(vendor, target) => compilers::rtc(check, *vendor, target, rocm),
             Self::OfflineCompiler(vendor) => compilers::offline(check, *vendor, rocm),
             Self::DeviceLibraries(chips) => {
@@ -126,6 +129,7 @@ pub fn try_all(survey: &Survey, gpus: &[Gpu], search: &Search, report: &mut impl
     // A machine with no AMD GPU can still be the one that builds for the fleet.
     let here = targets(gpus, Vendor::Amd);
     let wanted: Vec<String> = if here.is_empty() { fleet("gfx") } else { here };
+    attempt(Trial::Emulator);
     wanted.iter().for_each(|target| attempt(Trial::Rtc(Vendor::Amd, target.clone())));
     attempt(Trial::OfflineCompiler(Vendor::Amd));
     attempt(Trial::DeviceLibraries(wanted));

@@ -4,6 +4,7 @@ use super::layers::{Layers, line};
 use super::placement;
 use crate::backend::{self, Backend};
 use crate::model::chip::{Table, TargetId};
+use crate::model::record::BackendKind;
 use crate::report::site::ExpectedDevice;
 use crate::results::history::{self, Timeline, slug};
 use crate::support::document::{Fields, FileError, Node};
@@ -119,7 +120,7 @@ impl Fleet {
         })
     }
 
-    /// Each target once, whether a card or the simulator covers it.
+    /// Each target once, whether a card, the emulator or the simulator covers it.
     pub fn targets(&self) -> Vec<String> {
         let mut seen = std::collections::HashSet::new();
         let targets = self.machines.iter().map(|machine| machine.target.to_string());
@@ -148,6 +149,7 @@ impl Fleet {
             },
             processor: machine.target.processor.clone(),
             simulated: !machine.backend().is_hardware(),
+            emulator: backend_named(&machine.device) == BackendKind::Emu,
         };
         self.machines.iter().map(device).collect()
     }
@@ -227,10 +229,10 @@ impl Machine {
 enum DeviceError {
     #[error(
         "`any` would take the simulator for a missing card, which a nightly never accepts; \
-         remove `device`, or ask for the simulator with \"sim:TARGET\""
+         remove `device`, or ask for the simulator with \"sim:TARGET\" or the emulator with \"emu:TARGET\""
     )]
     Any,
-    #[error("expected one device: a target, gpu, hip:N, cuda:N or sim:TARGET")]
+    #[error("expected one device: a target, gpu, hip:N, cuda:N, emu:TARGET or sim:TARGET")]
     NotOne,
     #[error("this device is a {named}, and the machine's `target` is {stated}")]
     OtherTarget { named: TargetId, stated: TargetId },
@@ -251,7 +253,10 @@ fn read_device(
         Ok(Selector::First | Selector::Ordinal(..)) => None,
         Ok(Selector::Chip(target) | Selector::Modelled(_, target)) => Some(target.id),
         Ok(Selector::Any) => return Err(DeviceError::Any),
-        Err(error @ (SelectorError::Target(_) | SelectorError::NotModelled(_))) => {
+        Err(
+            error
+            @ (SelectorError::Target(_) | SelectorError::NotModelled(_) | SelectorError::NotEmulated(_)),
+        ) => {
             return Err(DeviceError::Selector(error));
         }
         Ok(Selector::All | Selector::Fleet(_)) | Err(_) => return Err(DeviceError::NotOne),
@@ -344,6 +349,8 @@ pub(super) mod tests {
             ("machine = { target = \"gfx90a\", device = \"sim\" }", "expected one device"),
             ("machine = { target = \"gfx90a\", device = \"gpu,sim:gfx90a\" }", "expected one device"),
             ("machine = { target = \"gfx90a\", device = \"sim:gfx1030\" }", "is a gfx1030"),
+            ("machine = { device = \"emu:gfx906\" }", "unsupported target gfx906"),
+            ("machine = { device = \"emu:gfx90a\", bench = true }", "the emulator cannot be timed"),
             ("machine = { device = \"sim:gfx90a\", bench = true }", "cannot be timed"),
             ("machine = { target = \"gfx90a\", name = \"a\\nb\" }", "one line"),
             ("machine = { target = \"gfx90a\", name = \"..\" }", "letter or digit"),

@@ -4,7 +4,7 @@ use super::gather::ShardOutput;
 use super::{Machine, Plan, Stage};
 use crate::model::chip::TargetId;
 use crate::model::id::CaseId;
-use crate::model::record::{CaseResult, DeviceRecord, FORMAT, LostCase, Record};
+use crate::model::record::{BackendKind, CaseResult, DeviceRecord, FORMAT, LostCase, Record};
 use crate::model::status::Status;
 use crate::toolchain::device::backend_named;
 use std::collections::{BTreeMap, HashMap, HashSet};
@@ -101,6 +101,13 @@ fn plan_mismatch(
     // An override changes the target and not the card, so the card's own name is what counts.
     let found = found.map(|(target, chip)| TargetId { processor: chip.processor, ..target });
     let fits = found.is_some_and(|found| machine.target.fit(&found, None).is_some());
+    let (ran, wanted) = (device.backend.unwrap_or(BackendKind::Gpu), backend_named(&machine.device));
+    if ran != wanted && [ran, wanted].contains(&BackendKind::Emu) {
+        return Some(format!(
+            "it ran on {}, not on {}, so its results do not count",
+            device.id, machine.device
+        ));
+    }
     let kind = |simulated| if simulated { "simulated" } else { "real" };
     (!fits || device.simulated == machine.backend().is_hardware()).then(|| {
         let (ran, wanted) = (kind(device.simulated), kind(!machine.backend().is_hardware()));

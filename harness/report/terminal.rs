@@ -28,6 +28,13 @@ pub fn describe(device: &DeviceRecord) -> String {
     if let Some(sign) = &device.simulated_because {
         return format!("{} (simulated: an emulated {}, since {sign})", device.id, device.target);
     }
+    if device.is_emulator() {
+        let built = device.toolchain.as_ref().map(|toolchain| format!("; {toolchain}")).unwrap_or_default();
+        return format!(
+            "{} (simulated: emulates AMD's machine code, not a card or its speed{built})",
+            device.id
+        );
+    }
     if device.simulated {
         return format!("{} (simulated: checks logic, not AMD's code generation or speed)", device.id);
     }

@@ -8,6 +8,16 @@ use std::path::{Path, PathBuf};
 const TOOLCHAIN_HEADERS: [&str; 6] =
     ["hiprtc_runtime.h", "/comgr-", "/include/hip/", "/lib/clang/", "/include/c++/", "/usr/include/"];
 
+/// `place`, which is `file:line`, with the text of that line if it is an assertion. hipRTC's `assert` only traps.
+pub fn with_assertion(place: String) -> String {
+    let text = place.rsplit_once(':').and_then(|(file, line)| {
+        let source = std::fs::read_to_string(Some(file).filter(|file| Path::new(file).is_file())?).ok()?;
+        let text = source.lines().nth(line.parse::<usize>().ok()?.checked_sub(1)?)?;
+        text.contains("assert").then(|| text.trim().to_owned())
+    });
+    text.map(|text| format!("{place}: {text}")).unwrap_or(place)
+}
+
 /// A file with a line table for the code that ran.
 pub struct LineTable {
     file: Vec<u8>,

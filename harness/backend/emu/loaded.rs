@@ -1,6 +1,7 @@
 //! A job whose code object is in the emulator.
 
 use super::buffers::{self, Placed};
+use super::lines::with_assertion;
 use super::module::Module;
 use crate::backend::limits::{KernelLimits, check_launches};
 use crate::backend::{Arguments, Image, Observed, Subject, WaveChoice};
@@ -169,8 +170,11 @@ impl Subject for Loaded {
 
     fn add_source_lines(&self, fault: &mut Fault) {
         let (Some(stopped), module) = (&self.stopped, &*self.module) else { return };
-        let (bare, full) =
-            (stopped.fault(module, |_| Vec::new()), stopped.fault(module, |stack| module.lines(stack)));
+        let lines = |stack: &[u32]| match stopped.finding.cause {
+            Cause::Crash => module.lines(stack).into_iter().map(with_assertion).collect(),
+            _ => module.lines(stack),
+        };
+        let (bare, full) = (stopped.fault(module, |_| Vec::new()), stopped.fault(module, lines));
         // The verifier may have said more around it, such as which inputs these were.
         fault.message = fault.message.replacen(&bare.message, &full.message, 1);
     }

@@ -62,6 +62,11 @@ pub struct DeviceRecord {
 }
 
 impl DeviceRecord {
+    /// Whether it is wavecheck's emulator, whose results are kept apart from the simulator's.
+    pub fn is_emulator(&self) -> bool {
+        self.backend == Some(BackendKind::Emu)
+    }
+
     /// Its class. An import may give only a target.
     pub fn class_or_target(&self) -> &str {
         self.class.as_deref().unwrap_or(&self.target)

@@ -20,6 +20,7 @@ pub struct ExpectedDevice {
     pub selector: String,
     pub processor: String,
     pub simulated: bool,
+    pub emulator: bool,
 }
 
 /// A machine that reported or should have.
@@ -99,7 +100,8 @@ pub fn columns(timeline: &Timeline, night: usize, expected: &Expected) -> Vec<Co
     }
     for device in &expected.fleet {
         let covers = |machine: &&Machine| {
-            machine.simulated == device.simulated && machine.processor.as_ref() == Some(&device.processor)
+            (machine.simulated, machine.emulator) == (device.simulated, device.emulator)
+                && machine.processor.as_ref() == Some(&device.processor)
         };
         if !covering.iter().any(covers) {
             let silent = Some("it is in the fleet, and no such device ran".to_owned());

@@ -160,6 +160,9 @@ impl<'a> LastNight<'a> {
         match (verified().filter(|machine| !machine.simulated).count(), verified().count()) {
             _ if !concerns.is_empty() => (concerns.join(", "), "bad"),
             (_, 0) => ("Imported times only: nothing was verified".to_owned(), "quiet"),
+            (0, _) if verified().any(|machine| machine.emulator) => {
+                ("Nothing failed on simulated devices; no GPU ran".to_owned(), "note")
+            }
             (0, _) => ("Nothing failed in the simulator; no GPU ran".to_owned(), "note"),
             (real, _) => (format!("Nothing failed on {}", wording::count(real, "machine")), "good"),
         }

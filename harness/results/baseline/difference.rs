@@ -97,10 +97,12 @@ impl Difference {
     }
 }
 
-/// Takes the older record's device that `device` is compared with. A simulator is never paired with a card.
+/// Takes the older record's device that `device` is compared with. The simulator, the emulator and a card
+/// never stand in for each other.
 fn take_partner<'a>(unpaired: &mut Vec<&'a DeviceRecord>, device: &DeviceRecord) -> Option<&'a DeviceRecord> {
-    let processor =
-        |device: &DeviceRecord| (device.simulated, device.target.split(':').next().map(str::to_owned));
+    let processor = |device: &DeviceRecord| {
+        (device.simulated, device.is_emulator(), device.target.split(':').next().map(str::to_owned))
+    };
     let alike = unpaired.iter().enumerate().filter(|(_, old)| processor(old) == processor(device));
     let (index, _) = alike.min_by_key(|(_, old)| {
         let likeness = old.likeness(device);

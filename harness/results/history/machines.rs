@@ -9,6 +9,8 @@ use std::collections::{BTreeMap, BTreeSet};
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Machine {
     pub simulated: bool,
+    /// It is the emulator, which is never the same machine as the simulator.
+    pub emulator: bool,
     pub name: String,
     /// Such as `gfx90a`. An imported file may not say.
     pub processor: Option<String>,
@@ -26,6 +28,7 @@ impl Machine {
         let processor = device.target.split(':').next().filter(|processor| *processor != UNKNOWN_TARGET);
         Self {
             simulated: device.simulated,
+            emulator: device.is_emulator(),
             name: printable(machine_of(record, device)),
             processor: processor.map(printable),
             class: device.class.as_deref().map(printable),
@@ -45,10 +48,14 @@ impl Machine {
         self != other && self.class.as_ref() == Some(&self.name) && self.class == other.class
     }
 
+    fn is_namesake_of(&self, other: &Self) -> bool {
+        (self.simulated, self.emulator, &self.name) == (other.simulated, other.emulator, &other.name)
+    }
+
     /// Whether `other` could be the same machine, with more known of its hardware.
     fn is_vaguer_than(&self, other: &Self) -> bool {
         let allows = |ours: &Option<String>, theirs: &Option<String>| ours.is_none() || ours == theirs;
-        (self.simulated, &self.name) == (other.simulated, &other.name)
+        self.is_namesake_of(other)
             && self != other
             && allows(&self.processor, &other.processor)
             && allows(&self.class, &other.class)
@@ -70,14 +77,14 @@ pub(super) fn distinct(seen: &BTreeSet<Machine>) -> (Vec<Machine>, BTreeMap<&Mac
     };
     let homes: Vec<&Machine> = seen.iter().map(home).collect::<BTreeSet<_>>().into_iter().collect();
     let titled = |machine: &&Machine| {
-        let namesakes = || {
-            homes.iter().filter(|other| (other.simulated, &other.name) == (machine.simulated, &machine.name))
-        };
+        let namesakes = || homes.iter().filter(|other| other.is_namesake_of(machine));
         let twins = namesakes().filter(|other| other.processor == machine.processor).count();
         let hardware = if twins > 1 { &machine.class } else { &machine.processor };
         let hardware = hardware.as_deref().filter(|_| namesakes().count() > 1);
+        // The names that wavecheck gives say which back end it is.
+        let emulator = (machine.emulator && !machine.name.starts_with("emu-")).then_some("emulator");
         let remarks: Vec<&str> =
-            hardware.into_iter().chain(machine.simulated.then_some("simulated")).collect();
+            hardware.into_iter().chain(emulator).chain(machine.simulated.then_some("simulated")).collect();
         let name = &machine.name;
         let title =
             if remarks.is_empty() { name.clone() } else { format!("{name} ({})", remarks.join(", ")) };
@@ -94,8 +101,10 @@ mod tests {
     fn titles(targets: &[&str]) -> Vec<String> {
         let record = Record { machine: Some("box".into()), ..Default::default() };
         let machine = |target: &&str| {
-            let (simulated, target) = (target.starts_with("sim:"), target.replace("sim:", ""));
-            Machine::of(&record, &DeviceRecord { target, simulated, ..Default::default() })
+            let backend = target.starts_with("emu:").then_some(crate::model::record::BackendKind::Emu);
+            let simulated = backend.is_some() || target.starts_with("sim:");
+            let target = target.replace("sim:", "").replace("emu:", "");
+            Machine::of(&record, &DeviceRecord { target, simulated, backend, ..Default::default() })
         };
         distinct(&targets.iter().map(machine).collect()).0.into_iter().map(|machine| machine.title).collect()
     }
@@ -103,6 +112,7 @@ mod tests {
     #[test]
     fn different_devices_never_share_a_machine() {
         assert_eq!(titles(&["gfx90a", "sim:gfx90a"]), ["box", "box (simulated)"]);
+        assert_eq!(titles(&["emu:gfx90a", "sim:gfx90a"]), ["box (simulated)", "box (emulator, simulated)"]);
         assert_eq!(titles(&["gfx90a", "gfx1030", "unknown"]), ["box", "box (gfx1030)", "box (gfx90a)"]);
     }
 

@@ -4,7 +4,8 @@ use super::instructions::{InstructionCounts, require_instructions};
 use super::toolchain::Toolchain;
 use super::{Cache, Compiler, Options, Signature, prebuilt};
 use crate::binary::{self, Kernel};
-use crate::model::chip::{Target, TargetId, Vendor};
+use crate::emulator::{Family, listing};
+use crate::model::chip::{Table, Target, TargetId, Vendor};
 use crate::model::record::Resources;
 use crate::model::status::Fault;
 use crate::plan::{Code, Program};
@@ -129,11 +130,17 @@ impl Built {
         let unreadable = |cause: &str| Fault::error(format!("cannot read the code's instructions: {cause}"));
         match self.vendor {
             Vendor::Amd => {
-                let disassembler = Disassembler::new(&self.target, options.rocm.as_deref())
-                    .map_err(|error| unreadable(&error.message))?;
+                let family = Table::builtin().processor(&self.target.processor).and_then(Family::of);
+                let disassemble: Box<dyn Fn(&[u8]) -> _> =
+                    match (Disassembler::new(&self.target, options.rocm.as_deref()), family) {
+                        (Ok(amd), _) => Box::new(move |code| amd.instructions(code)),
+                        // Prebuilt code needs no ROCm.
+                        (Err(_), Some(family)) => Box::new(move |code| listing(code, family)),
+                        (Err(error), None) => return Err(unreadable(&error.message)),
+                    };
                 self.symbols
                     .iter()
-                    .map(|symbol| InstructionCounts::of_code_object(&self.code, symbol, &disassembler))
+                    .map(|symbol| InstructionCounts::of_code_object(&self.code, symbol, &disassemble))
                     .collect()
             }
             Vendor::Nvidia if self.ptx.is_empty() => Err(unreadable("a prebuilt cubin has no PTX")),

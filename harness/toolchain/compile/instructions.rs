@@ -1,7 +1,6 @@
 //! Counts the instructions that a kernel can reach: AMD's machine code, or NVIDIA's PTX.
 
 use crate::model::status::Fault;
-use crate::toolchain::driver::Disassembler;
 use object::{Object, ObjectSection, ObjectSymbol, SymbolKind};
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
@@ -19,7 +18,12 @@ type Body = (Vec<String>, Vec<String>);
 
 impl InstructionCounts {
     /// Counts the instructions of the kernel `symbol` in an AMD code object.
-    pub fn of_code_object(code: &[u8], symbol: &str, disassembler: &Disassembler) -> Result<Self, Fault> {
+    /// `disassemble` gives each instruction of some code, with the offset of its end.
+    pub fn of_code_object(
+        code: &[u8],
+        symbol: &str,
+        disassemble: impl Fn(&[u8]) -> Vec<(u64, String)>,
+    ) -> Result<Self, Fault> {
         let file = object::File::parse(code).map_err(Fault::error)?;
         let symbols = || file.symbols().chain(file.dynamic_symbols());
         // Assembly need not mark a kernel as a function, but each has a descriptor named after it.
@@ -31,7 +35,7 @@ impl InstructionCounts {
         let functions: Vec<_> = symbols().filter(is_function).collect();
         Ok(Self::reachable(symbol, |name| {
             let function = functions.iter().find(|found| found.name() == Ok(name))?;
-            let listing = disassembler.instructions(machine_code(&file, function, &functions)?);
+            let listing = disassemble(machine_code(&file, function, &functions)?);
             let callee = |offset: i64| {
                 let address = function.address().wrapping_add_signed(offset);
                 functions.iter().find(|found| found.address() == address)?.name().ok().map(str::to_owned)
@@ -156,13 +160,15 @@ fn relative_addresses(listing: &[(u64, String)]) -> Vec<i64> {
                 _ = counters.insert(format!("s{low}"), end.cast_signed())
             }
             ["s_add_u32" | "s_add_co_u32", register, _, literal] => {
-                let literal =
-                    literal.strip_prefix("0x").and_then(|digits| u32::from_str_radix(digits, 16).ok());
+                let literal = match literal.strip_prefix("0x") {
+                    Some(digits) => u64::from_str_radix(digits, 16).ok().map(|bits| bits as i32),
+                    None => literal.parse().ok(),
+                };
                 found.extend(
                     counters
                         .remove(register)
                         .zip(literal)
-                        .map(|(counter, literal)| counter + i64::from(literal.cast_signed())),
+                        .map(|(counter, literal)| counter + i64::from(literal)),
                 );
             }
             _ => {}

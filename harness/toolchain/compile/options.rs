@@ -21,17 +21,21 @@ impl Compiler {
             Self::Offline => "offline",
         }
     }
+
+    /// The command that installs AMD's compiler of this kind.
+    pub fn how_to_install(self) -> &'static str {
+        match self {
+            Self::Rtc => {
+                "run `micromamba create -y -p ~/rocm -c conda-forge hip-runtime-amd=6.3.3`, and pass `--rocm ~/rocm`"
+            }
+            Self::Offline => "run `sudo apt install hipcc`",
+        }
+    }
 }
 
 /// Follows `cause`, which says that AMD's `compiler` is missing, with the command that installs it.
 pub fn with_install_command(cause: &str, compiler: Compiler) -> String {
-    let command = match compiler {
-        Compiler::Rtc => {
-            "micromamba create -y -p ~/rocm -c conda-forge hip-runtime-amd=6.3.3\nthen pass --rocm ~/rocm"
-        }
-        Compiler::Offline => "sudo apt install hipcc",
-    };
-    format!("{cause}\nAMD's compiler needs no card, and this installs it:\n    {command}")
+    format!("{cause}\nAMD's compiler needs no card; to install it, {}", compiler.how_to_install())
 }
 
 /// How much the compiler optimises.

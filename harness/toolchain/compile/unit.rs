@@ -27,7 +27,7 @@ pub fn translation_unit(program: &Program, wave: u32) -> Result<String, Fault> {
         Code::Source(path) => path,
         Code::Binary(path) => {
             return Err(Fault::error(format!(
-                "{} is prebuilt, so it runs only on a real GPU",
+                "{} is prebuilt, so it runs only on a real GPU or in the emulator (--device emu)",
                 path.display()
             )));
         }

@@ -4,7 +4,7 @@ use crate::model::chip::{Platform, Target, Vendor};
 use crate::model::record::BackendKind;
 use serde::{Deserialize, Serialize};
 
-/// A usable GPU, or the simulator of one target.
+/// A usable GPU, or the emulator or simulator of one target.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Device {
     /// Its selector, such as `hip:0` or `sim:gfx90a`.

@@ -8,9 +8,10 @@ use crate::model::chip::{Target, Vendor};
 use crate::model::record::BackendKind;
 use crate::support::exit::ExitError;
 
-const SIMULATE: &str = "to check the kernels' logic on the CPU instead, pass --device sim";
+const SIMULATE: &str =
+    "to run on the CPU instead, pass --device sim (the kernels' logic) or --device emu (AMD's machine code)";
 
-/// The devices that `selectors` name, in that order and each once. If all are simulators, no runtime is loaded.
+/// The devices that `selectors` name, in that order and each once. If none needs a card, no runtime is loaded.
 pub fn select(selectors: &str, search: &Search, note: &dyn Fn(String)) -> Result<Vec<Device>, ExitError> {
     let selectors = selector::parse_list(selectors, search.table).map_err(ExitError::usage)?;
     let mut gpus = Vec::new();
@@ -141,10 +142,16 @@ fn fleet(backend: BackendKind, search: &Search) -> Result<Vec<Device>, ExitError
         .collect::<Result<_, _>>()
         .map_err(|error| ExitError::usage(format!("in the fleet: {error}")))?;
     targets.retain(|target| target.processor.vendor == Vendor::Amd);
+    let name = backend.name();
     if targets.is_empty() {
-        return Err(ExitError::usage(
-            "the fleet has no AMD target to simulate; name one, as in --device sim:gfx90a",
-        ));
+        return Err(ExitError::usage(format!(
+            "the fleet has no AMD target to simulate; name one, as in --device {name}:gfx90a"
+        )));
     }
+    targets.iter().try_for_each(|target| selector::check_modelled(backend, target)).map_err(|error| {
+        ExitError::usage(format!(
+            "{error}\nit is in the fleet; name the others, as in --device {name}:gfx90a"
+        ))
+    })?;
     Ok(targets.into_iter().map(|target| Device::without_card(backend, target)).collect())
 }

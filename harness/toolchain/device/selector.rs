@@ -1,5 +1,6 @@
 //! The words that `--device` takes.
 
+use crate::emulator::{Family, LoadError};
 use crate::model::chip::{Table, Target, TargetError, TargetId, Vendor, split_list};
 use crate::model::record::BackendKind;
 use crate::support::wording;
@@ -23,7 +24,7 @@ pub enum Selector {
 
 /// The back ends that need no card, each of which is selected by its name.
 const MODELS: [BackendKind; 2] = [BackendKind::Sim, BackendKind::Emu];
-const FORMS: &str = "--device takes gpu, all, any, hip:N, cuda:N, a target such as gfx90a, sim or sim:TARGET";
+const FORMS: &str = "--device takes gpu, all, any, hip:N, cuda:N, a target such as gfx90a, emu, emu:TARGET, sim or sim:TARGET";
 
 #[derive(Debug, thiserror::Error)]
 pub enum SelectorError {
@@ -33,6 +34,8 @@ pub enum SelectorError {
     NoOrdinal { written: String, runtime: &'static str },
     #[error("the simulator models AMD targets, and {0} is NVIDIA's")]
     NotModelled(TargetId),
+    #[error("{}", LoadError::Target(.0.clone()))]
+    NotEmulated(String),
     #[error("{}\n{FORMS}", wording::unknown("device", .written, .valid))]
     Unknown { written: String, valid: Vec<String> },
     #[error(transparent)]
@@ -43,6 +46,17 @@ pub enum SelectorError {
 pub fn backend_named(word: &str) -> BackendKind {
     let head = word.split(':').next().unwrap_or_default();
     MODELS.into_iter().find(|model| model.name().eq_ignore_ascii_case(head)).unwrap_or(BackendKind::Gpu)
+}
+
+/// Checks that `backend`, which needs no card, can stand for `target`.
+pub(super) fn check_modelled(backend: BackendKind, target: &Target) -> Result<(), SelectorError> {
+    match backend {
+        BackendKind::Emu if Family::of(&target.processor).is_none() => {
+            Err(SelectorError::NotEmulated(target.processor.name.clone()))
+        }
+        _ if target.processor.vendor != Vendor::Amd => Err(SelectorError::NotModelled(target.id.clone())),
+        _ => Ok(()),
+    }
 }
 
 pub fn parse_list(list: &str, table: &Table) -> Result<Vec<Selector>, SelectorError> {
@@ -60,10 +74,10 @@ impl Selector {
         };
         match word.split_once(':').map_or((word.as_str(), None), |(head, rest)| (head, Some(rest))) {
             (_, None) if MODELS.contains(&backend) => Ok(Self::Fleet(backend)),
-            (_, Some(target)) if MODELS.contains(&backend) => match table.target(target)? {
-                target if target.processor.vendor == Vendor::Amd => Ok(Self::Modelled(backend, target)),
-                target => Err(SelectorError::NotModelled(target.id)),
-            },
+            (_, Some(target)) if MODELS.contains(&backend) => {
+                let target = table.target(target)?;
+                check_modelled(backend, &target).map(|()| Self::Modelled(backend, target))
+            }
             ("gpu", None) => Ok(Self::First),
             ("all", None) => Ok(Self::All),
             ("any", None) => Ok(Self::Any),
@@ -74,8 +88,11 @@ impl Selector {
             }
             _ => {
                 let chips = table.processors().iter().map(|processor| &processor.name);
-                let valid = ["gpu", "all", "any", "sim", "hip:0", "cuda:0"].map(str::to_owned).into_iter();
-                let valid = valid.chain(chips.flat_map(|chip| [chip.clone(), format!("sim:{chip}")]));
+                let valid =
+                    ["gpu", "all", "any", "sim", "emu", "hip:0", "cuda:0"].map(str::to_owned).into_iter();
+                let valid = valid.chain(
+                    chips.flat_map(|chip| [chip.clone(), format!("sim:{chip}"), format!("emu:{chip}")]),
+                );
                 Err(SelectorError::Unknown { written: written.to_owned(), valid: valid.collect() })
             }
         }
@@ -115,6 +132,11 @@ mod tests {
             ("gfx1O30", "did you mean `gfx1030`"),
             ("hip", "needs a number"),
             ("cuda:-1", "needs a number"),
+            ("emul", "did you mean `emu`"),
+            ("eum:gfx90a", "did you mean `emu:gfx90a`"),
+            ("emu:gfx906", "unsupported target gfx906"),
+            ("emu:gfx950", "unsupported target gfx950"),
+            ("emu:sm_90", "unsupported target sm_90"),
             ("sim:sm_90", "models AMD targets"),
         ] {
             let message = parse_list(list, &Table::builtin()).unwrap_err().to_string();

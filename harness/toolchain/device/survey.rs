@@ -12,7 +12,7 @@ use std::path::{Path, PathBuf};
 #[derive(Clone, Copy)]
 pub struct Search<'a> {
     pub table: &'a Table,
-    /// The targets that `--device sim` selects.
+    /// The targets that `--device sim` and `--device emu` select.
     pub fleet: &'a [String],
     pub rocm: Option<&'a Path>,
 }

@@ -1,1 +1,7 @@
 //! The emulator, on what AMD's compiler and assembler make.
+
+mod choosing;
+mod loading;
+mod observing;
+mod printing;
+mod project;
