@@ -78,6 +78,12 @@ fn validating_a_patch() {
 }
 
 #[test]
+#[cfg_attr(not(has_rocm), ignore = "WAVECHECK_TEST_ROCM is unset")]
+fn finding_a_race_in_the_emulator() {
+    follow("docs/emulator.md", &Sandbox::new(), &[("ROCM_PATH", &resource("ROCM"))]);
+}
+
+#[test]
 fn every_whole_suite_in_the_manual_plans() {
     let named = regex::Regex::new(r#"\bsource = "([^"]+)""#).unwrap();
     let is_whole = |body: &String| {

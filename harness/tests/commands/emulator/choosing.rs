@@ -5,7 +5,8 @@ use super::project::{copy_test, outcome, prebuild, project, without_rocm};
 #[test]
 fn what_cannot_work_is_refused_before_any_case() {
     let sandbox = project("talking.hip", &copy_test("t", "kernel", "source = 'talking.hip'"));
-    let suite = sandbox.read("suites/s/suite.toml").replace("reference", "bench = [{}]\nreference");
+    let suite =
+        sandbox.read("suites/s/suite.toml").replace("reference", "cases = [{}]\nbench = [{}]\nreference");
     sandbox.write("suites/s/suite.toml", suite);
     for (line, exit, cause) in [
         ("run --device emu:gfx908", 2, "unsupported target gfx908"),
@@ -48,7 +49,7 @@ fn an_emulated_run_is_simulated_and_no_stand_in_for_the_simulator() {
 
     sandbox.write("emu.json", &ran.stdout).write("sim.json", ran.stdout.replace("\"emu", "\"sim"));
     sandbox.run(&["compare", "emu.json", "emu.json", "--allow-known"]).exits(0);
-    sandbox.run(&["compare", "sim.json", "emu.json", "--allow-known"]).exits(3);
+    sandbox.run(&["compare", "sim.json", "emu.json", "--allow-known"]).exits(1).says("0 results in common");
     without_rocm(&sandbox, "hunt built --device emu:gfx90a --seconds 0.5")
         .says("hunted")
         .says("all simulated");
