@@ -14,10 +14,13 @@ fn step<T: Real>() -> T {
 pub fn scale<T: Real>(value: T, denominator: T, numerator: T) -> (T, bool) {
     let only = |chosen: T, factor: T| (if value == chosen { value * factor } else { value }, true);
     let tiny_reciprocal = denominator.abs() > T::min_positive_value().recip();
-    let tiny_quotient = (numerator / denominator).exponent() == 0;
+    // A card also sets the flag for quotients that are still normal. Where it stops is not known, and no
+    // quotient depends on that.
+    let (gap, far) = (numerator.exponent() - denominator.exponent(), (T::BIAS + 1) / 4 * 3);
+    let tiny_quotient = gap <= -far;
     if numerator.is_zero() || denominator.is_zero() {
-        (T::nan(), false)
-    } else if numerator.exponent() - denominator.exponent() >= (T::BIAS + 1) / 4 * 3 {
+        (T::nan(), gap.abs() >= far)
+    } else if gap >= far {
         only(denominator, step())
     } else if denominator.exponent() == 0 {
         (value * step(), false)
@@ -41,7 +44,7 @@ pub fn last_step<T: Real>(a: T, b: T, c: T, scaled: bool) -> T {
     if !scaled {
         return sum;
     }
-    if c.exponent() >= T::BIAS {
+    if c.exponent() > T::BIAS {
         return sum * step();
     }
     // A sum that lies halfway between two subnormal results goes to the side that the exact value is on.
