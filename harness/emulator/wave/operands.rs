@@ -171,9 +171,9 @@ impl Registers {
             #[inline(always)]
             || {
                 let (lanes, kind, clamp) = (self.lanes, result.kind, part.recipe.1.clamp);
-                // Before RDNA 3, the factor is ignored in IEEE mode and where subnormal results are kept.
+                // Before RDNA 4, the factor is ignored in IEEE mode and where subnormal results are kept.
                 let scales = part.scale != 1.0
-                    && (family >= Family::Rdna3 || (self.mode & 1 << 9 == 0 && self.flushes(kind, true)));
+                    && (family >= Family::Rdna4 || (self.mode & 1 << 9 == 0 && self.flushes(kind, true)));
                 if kind.is_float() && (scales || clamp) {
                     self.scale_and_clamp(kind, if scales { part.scale } else { 1.0 }, clamp, outputs);
                 }
