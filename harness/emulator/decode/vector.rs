@@ -200,8 +200,16 @@ fn source(reader: &mut Reader, fields: &Fields, name: &str, position: u32, kind:
         return Some(reader.vectors(code.checked_sub(256)?, 1, true));
     }
     let has = |bits: u32| bits >> position & 1 != 0;
-    let source =
-        reader.source(code, kind).filter(|source| kind != Type::Mask || source.vectors().is_empty())?;
+    // An operation that takes a 16-bit float as its bits still gets float constants in that type.
+    let stated = match kind {
+        Type::U16 if name.ends_with("_f16") => Type::F16,
+        Type::U16 if name.ends_with("_bf16") => Type::Bf16Pair,
+        _ => kind,
+    };
+    let source = Operand { kind, ..reader.source(code, stated)? };
+    if kind == Type::Mask && !source.vectors().is_empty() {
+        return None;
+    }
     let field = match fields.parts {
         Some(parts) if position < 2 => parts[position as usize],
         _ if kind == Type::U8 => selected(fields.high << 1 & 2 | fields.high >> 1 & 1, false),
