@@ -220,8 +220,7 @@ pub(super) fn shared(reader: &Reader, row: &Row) -> Option<Action> {
                 accumulators,
             ))));
         }
-        // The rotating and FFT modes are left out.
-        "swizzle_b32" if offset < 0xc000 => return shuffle(Shuffle::Swizzle(offset), vec![vector]),
+        "swizzle_b32" => return shuffle(Shuffle::Swizzle(offset), vec![vector]),
         "permute_b32" => return shuffle(Shuffle::Scatter { offset }, permuted),
         "bpermute_b32" | "bpermute_fi_b32" => {
             return shuffle(Shuffle::Gather { offset, fetch_inactive: name.contains("fi") }, permuted);

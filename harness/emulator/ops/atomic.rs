@@ -25,6 +25,16 @@ impl Atomic {
             ("swap" | "storexchg", _) => |_, a, _| a,
             ("cmpswap" | "cmpstore", "b32" | "b64") => |old, new, seen| if old == seen { new } else { old },
             ("cmpst", "b32" | "b64") => |old, seen, new| if old == seen { new } else { old },
+            ("cmpswap" | "cmpstore", "f32") => {
+                |old, new, seen| if single(old) == single(seen) { new } else { old }
+            }
+            ("cmpswap" | "cmpstore", "f64") => {
+                |old, new, seen| if f64::from_bits(old) == f64::from_bits(seen) { new } else { old }
+            }
+            ("cmpst", "f32") => |old, seen, new| if single(old) == single(seen) { new } else { old },
+            ("cmpst", "f64") => {
+                |old, seen, new| if f64::from_bits(old) == f64::from_bits(seen) { new } else { old }
+            }
             ("add", "f32") => |old, a, _| (single(old) + single(a)).to_bits().into(),
             ("min", "f32") => |old, a, _| single(old).min(single(a)).to_bits().into(),
             ("max", "f32") => |old, a, _| single(old).max(single(a)).to_bits().into(),

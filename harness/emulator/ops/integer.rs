@@ -61,6 +61,12 @@ fn ordered<T: Source + Outcome + Ord>(stem: &str) -> Option<Lanewise> {
 }
 
 fn saturating(name: &str) -> Option<Lanewise> {
+    let stopped = |(value, carries): (u32, bool), end: u32| (if carries { end } else { value }, carries);
+    let unsigned = |a: u32, b: u32, c: u32| (a & 0xff_ffff).saturating_mul(b & 0xff_ffff).saturating_add(c);
+    let signed = |a: i32, b: i32, c: i32| {
+        let exact = i64::from(a << 8 >> 8) * i64::from(b << 8 >> 8) + i64::from(c);
+        exact.clamp(i32::MIN.into(), i32::MAX.into()) as i32
+    };
     Some(match name {
         "add_nc_u32" => each(u32::saturating_add),
         "sub_nc_u32" => each(u32::saturating_sub),
@@ -70,6 +76,13 @@ fn saturating(name: &str) -> Option<Lanewise> {
         "add_co_u32" => each(|a: u32, b: u32| (a.saturating_add(b), a.checked_add(b).is_none())),
         "sub_co_u32" => each(|a: u32, b: u32| (a.saturating_sub(b), a < b)),
         "subrev_co_u32" => each(|a: u32, b: u32| (b.saturating_sub(a), b < a)),
+        "add_co_ci_u32" => each(move |a, b, carry| stopped(add_with_carry(a, b, carry), u32::MAX)),
+        "sub_co_ci_u32" => each(move |a, b, borrow| stopped(subtract_with_borrow(a, b, borrow), 0)),
+        "subrev_co_ci_u32" => each(move |a, b, borrow| stopped(subtract_with_borrow(b, a, borrow), 0)),
+        "mul_u32_u24" => each(move |a, b| unsigned(a, b, 0)),
+        "mul_i32_i24" => each(move |a, b| signed(a, b, 0)),
+        "mad_u32_u24" => each(unsigned),
+        "mad_i32_i24" => each(signed),
         _ => return None,
     })
 }

@@ -16,6 +16,9 @@ const APERTURES: u16 = 15;
 const FLAT_SCRATCH: [u16; 2] = [20, 21];
 const HARDWARE_IDS: [u16; 3] = [4, 23, 24];
 const CYCLES: u16 = 29;
+const HIGH_CYCLES: u16 = 30;
+/// On CDNA 3 alone.
+const DIE: u16 = 20;
 
 /// The bits of MODE that are not modelled: clamping of f16 overflow, and the modes that skip instructions.
 const UNMODELLED_MODES: u32 = 1 << 23 | 3 << 27;
@@ -146,6 +149,8 @@ impl Wave {
             MODE => Ok(self.registers.mode),
             APERTURES => Ok((SHARED_APERTURE >> 32 | PRIVATE_APERTURE >> 48) as u32),
             CYCLES => Ok(self.executed as u32),
+            HIGH_CYCLES => Ok((self.executed >> 32) as u32),
+            DIE if self.family == Family::Cdna3 => Ok(0),
             _ if HARDWARE_IDS.contains(&id) => Ok(0),
             _ => Err(Finding::new(Cause::Unsupported, format!("read of hardware register {id}"))),
         }

@@ -5,14 +5,14 @@ use super::state::Wave;
 use super::surroundings::Workspace;
 use crate::emulator::checks::each_lane;
 use crate::emulator::decode::{CrossLane, Instruction, Operand, Shuffle, Stream};
-use crate::emulator::isa::Format;
+use crate::emulator::isa::{Family, Format};
 
 impl Wave {
     pub(super) fn cross_lane(&mut self, instruction: &Instruction, cross: &CrossLane, work: &mut Workspace) {
         let (exec, registers) = (self.registers.exec(), &mut self.registers);
         let (data, last) = (&cross.sources[0], registers.lanes - 1);
-        // RDNA permutes within each half of a wave of 64.
-        let reach = if self.family.is_cdna() { 63 } else { 31 };
+        // These permute within each half of a wave of 64.
+        let reach = if matches!(self.family, Family::Rdna2 | Family::Rdna3) { 31 } else { last };
         let moved = &mut work.values[0][0];
         moved.trust();
         let mut put = |lane: usize, word: Word| {
@@ -100,9 +100,14 @@ fn column(registers: &Registers, choices: &[Operand], lane: usize) -> Word {
 }
 
 fn swizzled(pattern: usize, lane: usize) -> usize {
-    if pattern & 0x8000 != 0 {
-        lane & !3 | pattern >> (lane % 4 * 2) & 3
-    } else {
-        lane & 32 | ((lane & pattern | pattern >> 5) ^ pattern >> 10) & 31
-    }
+    let (mask, second) = (pattern & 31, pattern >> 5 & 31);
+    let step = if pattern & 0x400 == 0 { second } else { 32 - second };
+    lane & 32
+        | 31 & match pattern {
+            // The order of an FFT, a rotation, a choice within each four, and masks.
+            0xe000.. => usize::from((lane as u8).reverse_bits() >> 3) >> mask.count_ones() | lane & mask,
+            0xc000.. => lane & mask | (lane + step) & !mask,
+            0x8000.. => lane & !3 | pattern >> (lane % 4 * 2) & 3,
+            _ => (lane & mask | second) ^ pattern >> 10,
+        }
 }
