@@ -51,6 +51,8 @@ fn identify(reader: &Reader) -> Option<(Format, u32, u8)> {
     let segment = |code: u32| [Format::Flat, Format::Scratch, Format::Global].get(code as usize).copied();
     let is_cdna = family.is_cdna();
     Some(match (bits(31, 26), family) {
+        // No family allows this word. So decoding stops in a segment of zeros, however long.
+        _ if bits(31, 0) == 0 => return None,
         _ if bits(31, 25) == 0x3f => (Format::Vop1, bits(16, 9), 1),
         _ if bits(31, 25) == 0x3e => (Format::Vopc, bits(24, 17), 1),
         (..0x20, _) => (Format::Vop2, bits(30, 25), 1),

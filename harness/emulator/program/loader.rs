@@ -47,10 +47,13 @@ impl Program {
         let kernels =
             binary::kernels(&file, Vendor::Amd).map_err(|fault| LoadError::Metadata(fault.message))?;
         let (mut image, mut segments) = (Vec::new(), Vec::new());
+        // Segments that repeated the same bytes could make a small file into any amount of code to decode.
+        let mut copied = 0;
         for segment in elf.segments() {
             let (start, data) = (segment.address(), segment.data()?);
+            copied += data.len();
             let end = start.saturating_add(segment.size().max(data.len() as u64));
-            if end > LARGEST || start < image.len() as u64 {
+            if end > LARGEST || start < image.len() as u64 || copied > file.len() {
                 return Err(LoadError::Segments(LARGEST));
             }
             image.resize(end as usize, 0);
