@@ -74,7 +74,9 @@ impl Run {
         let mut unsaved = None;
         schedule(&waiting, &self.devices, &self.request.settings, perform, &mut |index, mut done| {
             for result in &mut done {
-                result.message = result.message.as_deref().map(anonymise);
+                for text in [&mut result.message, &mut result.printed, &mut result.trace] {
+                    *text = text.as_deref().map(anonymise);
+                }
                 let is_slower =
                     result.timing.as_ref().is_some_and(|timing| timing.verdict == Verdict::Slower);
                 if !result.status.is_ok() || (is_slower && self.against.is_none()) {

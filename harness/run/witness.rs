@@ -7,7 +7,7 @@ use crate::model::record::Cost;
 use crate::model::status::Fault;
 use crate::support::files;
 use crate::support::process::Channel;
-use crate::verify;
+use crate::verify::{self, Harshness};
 
 /// The seed of the inputs on which cost is counted. A kernel's path may depend on its values.
 const COST_SEED: u64 = 0;
@@ -37,7 +37,12 @@ impl<'a> Witness<'a> {
     /// Runs once more, on inputs that are the same in every run, if the back end counts cost.
     pub fn count_cost(&mut self) -> Result<(), Fault> {
         if self.cost.is_some() {
-            self.execute(&mut verify::ordinary_images(&self.task.job.problem, COST_SEED)?, COST_SEED)?;
+            let mut images = verify::ordinary_images(&self.task.job.problem, COST_SEED)?;
+            self.execute(&mut images, COST_SEED).map_err(|Fault { status, message }| Fault {
+                status,
+                message: message
+                    + "\nthis was the run that counts cost, whose inputs are the same for every seed",
+            })?;
             self.cost = self.latest.as_ref().and_then(|run| run.cost);
         }
         Ok(())
@@ -49,7 +54,9 @@ impl<'a> Witness<'a> {
         let Some(Observed { printed, trace, .. }) = failed.or(self.first.take()) else {
             return Seen::default();
         };
-        let mut seen = Seen { cost: self.cost, ..Seen::default() };
+        // A hunt's probe has no ordinary inputs.
+        let cost = self.cost.filter(|_| !matches!(self.task.harshness, Some(Harshness::Probe(_))));
+        let mut seen = Seen { cost, ..Seen::default() };
         if let (Err(fault), false) = (&mut *outcome, printed.trim().is_empty()) {
             fault.message += &format!("\nthe kernel printed:\n{}", last_lines(&printed));
         }
@@ -70,14 +77,18 @@ impl<'a> Witness<'a> {
     }
 }
 
+/// Every lane that fails an `assert` prints the same line, so a run of equal lines is shown once.
 fn last_lines(text: &str) -> String {
     let lines: Vec<&str> = text.trim_end().lines().collect();
-    match lines.len().saturating_sub(LINES_SHOWN) {
-        0 => lines.join("\n"),
-        skipped => {
-            format!("({skipped} earlier lines, which --printf shows)\n{}", lines[skipped..].join("\n"))
-        }
+    let once = |run: &[&str]| match run.len() {
+        1 => run[0].to_owned(),
+        count => format!("{} ({count} times)", run[0]),
+    };
+    let mut lines: Vec<String> = lines.chunk_by(|a, b| a == b).map(once).collect();
+    if lines.len() > LINES_SHOWN {
+        lines.splice(..lines.len() - LINES_SHOWN, ["(--printf shows the earlier lines)".to_owned()]);
     }
+    lines.join("\n")
 }
 
 impl Subject for Witness<'_> {
@@ -98,5 +109,20 @@ impl Subject for Witness<'_> {
             self.latest = Some(observed);
         }
         outcome.inspect(|()| notify(Reply::Judging))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_message_has_the_last_lines_and_each_run_of_them_once() {
+        assert_eq!(last_lines("a\nb\nb\na\n"), "a\nb (2 times)\na");
+        let shown = last_lines(&(1..=60).map(|line| format!("{line}\n")).collect::<String>());
+        assert!(
+            shown.starts_with("(--printf shows the earlier lines)\n11\n") && shown.ends_with("\n60"),
+            "{shown}"
+        );
     }
 }

@@ -58,7 +58,14 @@ fn test_trials() -> Vec<Trial> {
             Ok(())
         })
     });
-    trials.into()
+    let emulated = Trial::test("a_closure_is_the_reference_in_the_emulator", || {
+        run_as_a_test_target("emu:gfx90a", "2", &["--test-threads=1"])
+            .exits(0)
+            .says("emu:gfx90a::demo")
+            .says("2 passed");
+        Ok(())
+    });
+    trials.into_iter().chain([emulated.with_ignored_flag(!cfg!(has_rocm))]).collect()
 }
 
 fn run_as_a_test_target(device: &str, factor: &str, args: &[&str]) -> Ran {
@@ -70,6 +77,9 @@ fn run_as_a_test_target(device: &str, factor: &str, args: &[&str]) -> Ran {
         .write("suites/demo/suite.toml", suite)
         .write("suites/demo/sample.hip", include_str!("commands/running/sample.hip"));
     let mut command = sandbox.program(std::env::current_exe().unwrap(), args);
+    if device.starts_with("emu") {
+        command.env("ROCM_PATH", support::resource("ROCM"));
+    }
     Ran::of(command.envs([(FACTOR, factor), ("WAVECHECK_DEVICE", device), ("NEXTEST", "1")]))
 }
 

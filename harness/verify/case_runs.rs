@@ -19,7 +19,7 @@ pub struct CaseRuns<'a> {
     subject: &'a mut dyn Subject,
     dump: Option<&'a Path>,
     memory: Memory<'a>,
-    /// Gives each run the seed from which a simulator orders its waves.
+    /// Gives each run the seed from which a back end with no card orders its waves.
     orders: Random,
     runs: usize,
     /// The hashes of the outputs that were judged right for the inputs now loaded.
