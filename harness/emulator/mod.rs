@@ -22,6 +22,9 @@ mod wave;
 
 mod launch;
 
+#[cfg(test)]
+mod tests;
+
 pub use checks::{Cause, Finding};
 pub use isa::Family;
 pub use launch::{Dispatch, Options, explain, launch, unwritten_output};

@@ -1,0 +1,9 @@
+//! The emulator against truth that is not its own: LLVM, the host's arithmetic, and the manuals.
+
+mod coverage;
+mod damage;
+mod disassembly;
+mod encoding;
+mod expressions;
+mod instructions;
+mod rig;
