@@ -21,6 +21,8 @@ struct Pending {
     lanes: u64,
     /// Of the last one's instruction.
     address: u32,
+    /// The half that the last one leaves alone, as a mask, and the places of those that fill that half.
+    spared: (u32, [u32; 4]),
 }
 
 pub struct Counters {
@@ -55,6 +57,9 @@ impl Counters {
             let earlier =
                 if self.in_flight(slot, [false; 4]).is_some() { self.registers[slot].lanes } else { 0 };
             let pending = &mut self.registers[slot];
+            if pending.spared.0 != result.field.kept() {
+                pending.spared = (result.field.kept(), pending.sequence);
+            }
             pending.sequence[stream as usize] = self.issued[stream as usize];
             (pending.lanes, pending.address) = (earlier | lanes, address);
         }
@@ -88,6 +93,12 @@ impl Counters {
         let pending = &self.registers[slot];
         let is_late = |index: usize| (pending.sequence[index] > self.done[index]) & !ignored[index];
         (is_late(0) | is_late(2) | is_late(3)).then_some(pending)
+    }
+
+    /// Whether `bits` of this register are ready, though a load is still filling its other half.
+    pub fn is_spared(&self, slot: usize, bits: u32) -> bool {
+        let (half, sequence) = self.registers[slot].spared;
+        bits & !half == 0 && sequence.iter().zip(self.done).all(|(place, done)| *place <= done)
     }
 
     /// The instruction that has yet to fill one of `lanes` in this register, leaving out the `ignored` streams.

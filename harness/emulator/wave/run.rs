@@ -4,7 +4,7 @@ use super::registers::Word;
 use super::state::{Pause, Wave};
 use super::surroundings::{Interrupt, Surroundings};
 use crate::emulator::checks::{Cause, Finding, Site, slots};
-use crate::emulator::decode::{Action, EXEC, Operand};
+use crate::emulator::decode::{Access, Action, EXEC, Field, Operand, Transfer};
 use crate::emulator::isa::Format;
 
 use crate::emulator::program::Step;
@@ -109,7 +109,9 @@ impl Wave {
             let is_read = index < step.read_slots;
             let load =
                 self.counters.filling((*slot).into(), lanes, if is_read { [false; 4] } else { in_order });
-            if let Some(load) = load.filter(|_| around.device.checks(Diagnosis::MissingWait)) {
+            if let Some(load) = load.filter(|_| around.device.checks(Diagnosis::MissingWait))
+                && !self.counters.is_spared((*slot).into(), bits_used(step, (*slot).into()))
+            {
                 return Err(missing_wait(step, (*slot).into(), is_read, load));
             }
         }
@@ -134,6 +136,25 @@ impl Wave {
         } else {
             Ok(())
         }
+    }
+}
+
+/// Only a store can use half of a register while the other half is being loaded. Arithmetic may rewrite both.
+#[cold]
+fn bits_used(step: &Step, slot: usize) -> u32 {
+    let holds = |operand: &Operand| slots(operand).any(|other| other == slot);
+    let Action::Memory(accesses) = &step.instruction.action else { return u32::MAX };
+    match &accesses[..] {
+        [Access { transfer: Transfer::Store, bytes: ..=2, data, address, .. }]
+            if !address.operands().iter().any(holds) =>
+        {
+            if data[0].field == Field::Whole {
+                0xffff
+            } else {
+                0xffff_0000
+            }
+        }
+        _ => u32::MAX,
     }
 }
 
