@@ -8,6 +8,10 @@ use super::page::{PAGE, Page};
 use crate::emulator::checks::{Filling, Origin, Space, Trail, Value, Visitor, each_lane};
 use crate::emulator::ops::Atomic;
 
+/// Beyond a block's shared memory, a card loads zeros and drops stores. Tensile uses this address for that on purpose,
+/// with an instruction's offset added. No overrun gets so far, so every other address outside is still a bug.
+const VOID: std::ops::Range<u64> = 0xf0_0000..0xf1_0000;
+
 /// The same access by several lanes.
 pub struct Request<'a> {
     pub addresses: &'a [u64; 64],
@@ -212,6 +216,7 @@ impl<'a> View<'a> {
                         origin(page, offset, space, address, visitor),
                     )
                 }
+                None if space == Space::Shared && VOID.contains(&address) => (0, 0, Origin::Register),
                 None => {
                     let address = *outside.get_or_insert(address);
                     (0xff, 0xff, Origin::Load { space, address, by: visitor.stamp.address, outside: true })
@@ -293,13 +298,14 @@ impl<'a> View<'a> {
         values: &[Value; 4],
         visitor: &mut Visitor,
     ) -> Result<(), Refused> {
-        let mut stored = Ok(());
+        let (is_shared, mut stored) = (self.space == Space::Shared, Ok(()));
         for index in 0..request.bytes {
             let (address, value) = (request.addresses[lane].wrapping_add(index as u64), &values[index / 4]);
             let byte =
                 [value.bits[lane], value.unknown[lane]].map(|word| [word >> (index % 4 * 8) & 0xff, 0, 0, 0]);
             match self.is_writable(address).then(|| self.locate(address)).flatten() {
                 Some((page, offset)) => write::<1>(page, offset, address, byte, |_| value.origin, visitor),
+                None if is_shared && VOID.contains(&address) => {}
                 None => stored = stored.and(Err(address)),
             }
         }
