@@ -126,6 +126,14 @@ impl Matrix {
         copies.into_iter().find(|&lane| operand.iter().any(|words| words[lane] != words[lane % 16]))
     }
 
+    /// Whether the upper half of a wave32 holds the lower half's operand, with the two halves of k swapped.
+    /// rocWMMA lays out both A and B so, which shows that each half-wave works from its own copy.
+    pub fn is_swapped(&self, operand: &[Register]) -> bool {
+        let count = usize::from(self.registers()[0]);
+        let is_copy = |index: usize| operand[index][16..32] == operand[(index + count / 2) % count][..16];
+        self.layout.lanes == 32 && (0..count).all(is_copy)
+    }
+
     /// Computes D. Each operand has at least as many registers as `registers` says.
     ///
     /// `d` holds the destination's old contents, since RDNA 3 writes results of 16 bits to one half.

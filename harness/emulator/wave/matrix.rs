@@ -34,7 +34,8 @@ impl Wave {
                 .for_each(|(source, words)| gather(source, filling, words));
             gather(&part.result, filling, d);
             part.matrix.run(a, b, c, d, flushes);
-            part.matrix.differing_lane(a).or_else(|| part.matrix.differing_lane(b))
+            let differing = part.matrix.differing_lane(a).or_else(|| part.matrix.differing_lane(b));
+            differing.filter(|_| !(part.matrix.is_swapped(a) && part.matrix.is_swapped(b)))
         };
         let differing = multiply(None, d);
 

@@ -137,3 +137,14 @@ fn rdna3_reads_each_half_waves_own_copy_and_can_name_a_difference() {
     let d = run(&matrix, &ones, &b, &ZEROS);
     assert_eq!([d[0][5], d[0][21]].map(f32::from_bits), [16.0, 14.0]);
 }
+
+#[test]
+fn rdna3_knows_the_swapped_copy_of_rocwmma() {
+    let matrix = plain("v_wmma_f32_16x16x16_f16", Rdna3, 32);
+    let word = |register: usize, lane: usize| (100 * (lane % 16) + (register + lane / 16 * 4) % 8) as u32;
+    let mut a: Vec<[u32; 64]> =
+        (0..8).map(|register| std::array::from_fn(|lane| word(register, lane))).collect();
+    assert!(matrix.is_swapped(&a) && matrix.differing_lane(&a) == Some(16));
+    a[7][31] = 0;
+    assert!(!matrix.is_swapped(&a));
+}
