@@ -15,7 +15,7 @@ pub use counters::{Counters, slots};
 pub use finding::{Cause, Finding, Site, WaveId};
 pub use flow::{guards_store, synchronises};
 pub use hazards::{Hazard, hazards};
-pub use races::{Knowledge, Order};
+pub use races::{Knowledge, Order, Race};
 pub use stamp::{Kind, Stamp, Stamps};
 pub use unwritten::{Filling, Origin, Space, Trail, Value, each_lane, garbage, lanes_where};
 pub use watch::{Suspect, Visitor, Watch};

@@ -18,6 +18,12 @@ pub struct Knowledge {
     last: (u32, u64),
 }
 
+impl Knowledge {
+    fn has_seen(&self, write: &Suspect) -> bool {
+        self.last.1 == write.address && self.last.0 >= write.stamp
+    }
+}
+
 struct Node {
     flag: Option<Stamp>,
     earlier: [u32; 2],
@@ -98,6 +104,9 @@ impl Order {
                 Meeting::Harmless => {}
                 Meeting::Flag => self.learn(space, own, &other, suspect, knowledge),
                 Meeting::Conflict if suspect.stamp == cleared || found.is_some() => {}
+                // It has seen this write, or a later one to the same word, so its own comes after.
+                Meeting::Conflict
+                    if own.kind != Kind::Load && other.kind != Kind::Load && knowledge.has_seen(suspect) => {}
                 Meeting::Conflict if other.wave == own.wave && other.sequence <= arrived => {}
                 Meeting::Conflict => {
                     let is_cached = is_foreign && own.kind == Kind::Load;
@@ -167,6 +176,10 @@ enum Meeting {
 fn meeting(own: &Stamp, other: &Stamp, suspect: &Suspect, is_foreign: bool) -> Meeting {
     let sees_latest = own.scope >= if is_foreign { Scope::Device } else { Scope::Block };
     match (own.kind, other.kind) {
+        // `volatile` does not make up for the wait that a barrier lacked. A spin would, and that has a block's scope.
+        (Kind::Load, _) if other.late && other.barrier <= own.passed && own.scope == Scope::Device => {
+            Meeting::Conflict
+        }
         (Kind::Load, _) if sees_latest => Meeting::Flag,
         (Kind::Atomic { .. }, Kind::Atomic { .. }) => Meeting::Flag,
         (Kind::Atomic { .. }, Kind::Store) if suspect.unlocked || !suspect.changes => Meeting::Flag,
@@ -197,6 +210,16 @@ impl Race {
             (race, "with nothing to order them: that takes a fence and a flag, both of device scope")
         };
         Self { other, address, diagnosis, advice }
+    }
+
+    /// The race of an exchange whose result is dropped, by a wave that had read the word when `newest` was the last
+    /// stamp. Whatever another wave has written since is lost.
+    pub fn lost_update(stamps: &Stamps, suspects: &[Suspect], (address, newest): (u64, u32)) -> Option<Self> {
+        let is_unseen = |write: &&Suspect| write.changes && write.address == address && write.stamp > newest;
+        let mut unseen = suspects.iter().filter(is_unseen).filter_map(|write| stamps.get(write.stamp));
+        let other = *unseen.find(|other| matches!(other.kind, Kind::Atomic { .. }))?;
+        let advice = "which had read it earlier and now replaces it, so that update is lost";
+        Some(Self { other, address, diagnosis: Diagnosis::GlobalRace, advice })
     }
 
     pub fn diagnosis(&self) -> Diagnosis {

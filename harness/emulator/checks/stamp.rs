@@ -63,6 +63,10 @@ impl Stamps {
             self.first += Self::KEPT as u32 / 2;
         }
         self.list.push(stamp);
+        self.newest()
+    }
+
+    pub fn newest(&self) -> u32 {
         self.first + self.list.len() as u32 - 1
     }
 

@@ -8,7 +8,8 @@ const SILENT: u32 = 1 << 31;
 const UNLOCKS: u32 = 1 << 30;
 const NUMBER: u32 = UNLOCKS - 1;
 
-/// The stamps of the last write, and of two reads since then by different waves.
+/// The stamps of the last write, and of two reads since then by different waves. After atomics, the second place
+/// keeps the plain store that came before them, since each later atomic must follow that too.
 #[derive(Clone, Copy, Default)]
 struct Cell {
     write: u32,
@@ -37,6 +38,18 @@ pub struct Visitor<'a> {
 }
 
 impl Visitor<'_> {
+    /// Meets the store that atomics have hidden, before it learns anything from them. Gives the store to keep.
+    fn last_store(&mut self, cell: &Cell, address: u64) -> u32 {
+        let stamps = self.stamps;
+        let is_store =
+            |marked: u32| stamps.get(marked & NUMBER).is_some_and(|stamp| stamp.kind == Kind::Store);
+        if is_store(cell.reads[1]) {
+            self.meet(cell.reads[1], address, true);
+            return cell.reads[1];
+        }
+        if is_store(cell.write) && cell.write & UNLOCKS == 0 { cell.write & NUMBER } else { 0 }
+    }
+
     #[inline(always)]
     fn meet(&mut self, marked: u32, address: u64, changes: bool) {
         let Some(other) = self.stamps.get(marked & NUMBER) else { return };
@@ -100,13 +113,15 @@ impl Watch {
 
     #[inline(always)]
     pub fn write(&mut self, offset: usize, bytes: usize, address: u64, changes: bool, visitor: &mut Visitor) {
+        let is_atomic = matches!(visitor.stamp.kind, Kind::Atomic { .. });
         for cell in self.cells(offset, bytes) {
+            let kept = if is_atomic && changes { visitor.last_store(cell, address) } else { 0 };
             visitor.meet(cell.write, address, changes);
             let own = visitor.stamps.get(cell.write & NUMBER).filter(|last| last.wave == visitor.stamp.wave);
             if changes {
                 let unlocks = own.is_some_and(|last| matches!(last.kind, Kind::Atomic { .. }));
                 cell.reads.into_iter().for_each(|read| visitor.meet(read, address, true));
-                *cell = Cell { write: visitor.id | if unlocks { UNLOCKS } else { 0 }, reads: [0; 2] };
+                *cell = Cell { write: visitor.id | if unlocks { UNLOCKS } else { 0 }, reads: [0, kept] };
             } else if own.is_none() && visitor.stamp.kind == Kind::Store {
                 cell.write = visitor.id | SILENT;
             }

@@ -24,6 +24,7 @@ impl<'a> Block<'a> {
             stamps: Stamps::default(),
             is_contended: waves.len() > 1,
             has_touched_global: false,
+            takes_short_turns: false,
         };
         Self { waves, shared, random: Random(grid.options.seed).branch(number as usize), turns: 0, opened: 0 }
     }
@@ -43,6 +44,7 @@ impl<'a> Block<'a> {
         };
         // Short turns split a wave's neighbouring accesses, and long ones let it get far ahead.
         let budget = 4 << ((draw >> 32) % 11);
+        self.shared.takes_short_turns = draw >> 60 >= 2;
         wave.run(&mut Surroundings { device, block: &mut self.shared }, budget)?;
         let pause = wave.pause;
         if pause != Pause::Ready {

@@ -1,9 +1,7 @@
 //! The code that can be reached from one address, decoded once and linked up.
 
 use crate::emulator::checks::{self, Hazard};
-use crate::emulator::decode::{
-    Action, Address, Context, Control, Instruction, Operand, Scope, Transfer, decode,
-};
+use crate::emulator::decode::{Action, Address, Context, Control, Instruction, Operand, Transfer, decode};
 use std::collections::BTreeMap;
 
 /// An instruction, with what is known about it before it runs.
@@ -91,10 +89,9 @@ impl Routine {
 fn flow(code: &[Instruction], index: usize) -> [bool; 2] {
     match &code[index].action {
         Action::Memory(accesses) => {
-            let is_plain = matches!(accesses[0].transfer, Transfer::Load)
-                && accesses[0].scope == Scope::Wave
+            let is_load = matches!(accesses[0].transfer, Transfer::Load)
                 && !matches!(accesses[0].address, Address::Uniform { .. } | Address::Scratch { .. });
-            [false, is_plain && checks::synchronises(code, index)]
+            [false, is_load && checks::synchronises(code, index)]
         }
         Action::Control(Control::Branch { condition: Some(_), .. }) => {
             [checks::guards_store(&code[index..]), false]

@@ -3,9 +3,9 @@
 use super::addresses::Resolved;
 use super::registers::Word;
 use super::services::{MAILBOXES, withheld_at};
-use super::state::Wave;
+use super::state::{Pause, Wave};
 use super::surroundings::{Interrupt, Surroundings};
-use crate::emulator::checks::{Cause, Finding, Kind, Space, Value, Visitor, bank_conflicts, each_lane};
+use crate::emulator::checks::{Cause, Finding, Kind, Race, Space, Value, Visitor, bank_conflicts, each_lane};
 use crate::emulator::decode::{Access, Address, Field, Scope, Stream, Transfer};
 use crate::emulator::isa::Format;
 use crate::emulator::memory::Request;
@@ -207,7 +207,11 @@ impl Wave {
             let place = around.describe(space, request.addresses[lane]);
             return Err(Finding::new(Cause::Crash, format!("a misaligned atomic on {place}")).into());
         }
-        let scope = if step.synchronises { Scope::Block } else { access.scope };
+        let scope = match step.synchronises {
+            true if is_global => access.scope.max(Scope::Block),
+            true => Scope::Block,
+            false => access.scope,
+        };
         if is_global {
             device.cost.global_bytes += u64::from(request.lanes.count_ones()) * request.bytes as u64;
             if !is_plain || (kind == Kind::Load && (scope == Scope::Device || step.synchronises)) {
@@ -258,6 +262,20 @@ impl Wave {
                 memory.update(request, atomic, data, &mut loaded[visit.turn], &mut visitor).err()
             }
         };
+        let mut lost = None;
+        let is_between_blocks = is_global && !device.is_apart && memory.is_watched(request);
+        let is_between_waves = !is_global && access.result.is_some() && (scope != Scope::Wave || !is_plain);
+        if block.takes_short_turns && (is_between_blocks || is_between_waves) {
+            self.pause = Pause::Yielded;
+        }
+        if is_between_blocks {
+            let operation = step.instruction.operation;
+            if access.result.is_none() && operation.contains("swap") && !operation.contains("cmpswap") {
+                lost = self.looked_at.and_then(|look| Race::lost_update(stamps, &work.suspects, look));
+            }
+            let address = request.addresses[request.lanes.trailing_zeros() as usize];
+            self.looked_at = access.result.map(|_| (address, stamps.newest()));
+        }
         if !work.suspects.is_empty() {
             let is_foreign = |id| stamps.get(id).is_some_and(|other| other.wave.block != stamp.wave.block);
             if device.is_apart && work.suspects.iter().any(|suspect| is_foreign(suspect.stamp)) {
@@ -266,7 +284,7 @@ impl Wave {
             let arrived = self.counters.done(Stream::Load);
             let race =
                 device.order.judge((space, stamps), &stamp, &work.suspects, &mut self.knowledge, arrived)?;
-            if let Some(race) = race.filter(|race| device.checks(race.diagnosis())) {
+            if let Some(race) = race.or(lost).filter(|race| device.checks(race.diagnosis())) {
                 return Err(race.finding(&stamp, |address| around.describe(space, address)).into());
             }
         }

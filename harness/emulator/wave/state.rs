@@ -54,6 +54,8 @@ pub struct Wave {
     pub(super) accesses: u32,
     /// It has made a plain access since its last barrier.
     pub(super) has_touched: bool,
+    /// The global address of its last access, if that read one word, and the newest stamp at the time.
+    pub(super) looked_at: Option<(u64, u32)>,
     /// How many of its stores a write-back has covered.
     pub(super) written_back: u32,
     /// Its writes to shared memory that may be in flight: the stream, the place in it, and the stamp.
@@ -85,6 +87,7 @@ impl Wave {
             grid_round: None,
             accesses: 0,
             has_touched: false,
+            looked_at: None,
             written_back: 0,
             unfinished: Vec::new(),
         }

@@ -106,6 +106,8 @@ pub struct Shared<'a> {
     pub is_contended: bool,
     /// It has made a plain access to global memory that others might be told of.
     pub has_touched_global: bool,
+    /// The present turn ends at the next access by which waves may talk, so that another can get between two.
+    pub takes_short_turns: bool,
 }
 
 pub struct Surroundings<'s, 'a> {
