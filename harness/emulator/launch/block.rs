@@ -16,6 +16,12 @@ pub struct Block<'a> {
     opened: u32,
 }
 
+/// On most turns, a wave that has reached an atomic or a flag waits for the others to reach theirs, so that they
+/// collide there. The rest let it go on, since the others may be spinning until it does.
+pub fn keeps_step(draw: u64) -> bool {
+    draw >> 59 != 0
+}
+
 impl<'a> Block<'a> {
     pub fn start(grid: &'a Grid, number: u32) -> Self {
         let waves = grid.waves(number);
@@ -33,18 +39,25 @@ impl<'a> Block<'a> {
         self.waves.iter().all(|wave| wave.pause == Pause::Ended)
     }
 
+    /// Whether it has a wave that is not waiting for others.
+    pub fn is_ready(&self) -> bool {
+        self.waves.iter().any(|wave| wave.pause == Pause::Ready)
+    }
+
     /// Runs one of its waves for a while, and says why that wave stopped.
     pub fn turn(&mut self, device: &mut Device<'a>) -> Result<Pause, Interrupt> {
         let draw = self.random.at(self.turns) as usize;
         self.turns += 1;
-        let can_run = |wave: &&mut Wave| matches!(wave.pause, Pause::Ready | Pause::Yielded);
+        self.shared.takes_short_turns = keeps_step(draw as u64);
+        let holds_back = self.shared.takes_short_turns && self.is_ready();
+        let can_run =
+            |wave: &&mut Wave| wave.pause == Pause::Ready || (wave.pause == Pause::Yielded && !holds_back);
         let count = self.waves.iter_mut().filter(can_run).count();
         let Some(wave) = self.waves.iter_mut().filter(can_run).nth(draw % count.max(1)) else {
             return Ok(Pause::AtBarrier);
         };
         // Short turns split a wave's neighbouring accesses, and long ones let it get far ahead.
         let budget = 4 << ((draw >> 32) % 11);
-        self.shared.takes_short_turns = draw >> 60 >= 2;
         wave.run(&mut Surroundings { device, block: &mut self.shared }, budget)?;
         let pause = wave.pause;
         if pause != Pause::Ready {

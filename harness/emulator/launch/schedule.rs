@@ -5,7 +5,7 @@
 //! core, in an order that the seed chooses. So the outcome never depends on the number of cores.
 
 use super::arguments::{self, RESERVED};
-use super::block::Block;
+use super::block::{Block, keeps_step};
 use super::grid::Grid;
 use super::host::{self, Host};
 use super::request::{Dispatch, Options, Outcome};
@@ -151,7 +151,10 @@ fn interleaved(grid: &Grid, memory: &Memory, outcome: &mut Outcome) -> Result<Ve
                 resident.push(Block::start(grid, number));
                 device.polls = 0;
             }
-            let Some(index) = (random.at(turn) as usize).checked_rem(resident.len()) else { break };
+            let draw = random.at(turn);
+            let Some(drawn) = (draw as usize).checked_rem(resident.len()) else { break };
+            let mut near = (drawn..drawn + FIRST_RESIDENT).map(|index| index % resident.len());
+            let index = near.find(|index| keeps_step(draw) && resident[*index].is_ready()).unwrap_or(drawn);
             if resident[index].turn(&mut device)? == Pause::Yielded {
                 host.serve(&mut device.memory)?;
             }
