@@ -30,7 +30,8 @@ pub fn listing(builds: &[Build]) -> String {
     parts.extend(
         builds
             .iter()
-            .filter(|build| ![Status::Pass, Status::Skip, Status::NotRun].contains(&build.status))
+            .filter(|build| ![Status::Skip, Status::NotRun].contains(&build.status))
+            .filter(|build| build.status != Status::Pass || build.message.is_some())
             .map(outcome),
     );
 

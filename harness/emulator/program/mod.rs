@@ -6,6 +6,7 @@ mod kernel;
 mod listing;
 mod loader;
 mod routine;
+mod survey;
 
 pub use descriptor::Setup;
 pub use error::LoadError;

@@ -37,15 +37,7 @@ impl Routine {
         processor: &str,
         registers: usize,
     ) -> Self {
-        let (mut found, mut open) = (BTreeMap::new(), vec![entry]);
-        while let Some(address) = open.pop() {
-            found.entry(address).or_insert_with(|| {
-                let instruction = decode(image, address, context);
-                open.extend(instruction.successors());
-                instruction
-            });
-        }
-        let code: Vec<Instruction> = found.into_values().collect();
+        let code = reachable(image, entry, context);
         let addresses: Vec<u32> = code.iter().map(|instruction| instruction.address).collect();
         let index = |address: u32| addresses.partition_point(|other| *other < address) as u32;
         let hazards = checks::hazards(&code, context, processor);
@@ -84,6 +76,19 @@ impl Routine {
             .ok()
             .map(|index| index as u32)
     }
+}
+
+/// The instructions that can be reached from `entry` without a computed jump, by address.
+pub(super) fn reachable(image: &[u8], entry: u32, context: Context) -> Vec<Instruction> {
+    let (mut found, mut open) = (BTreeMap::new(), vec![entry]);
+    while let Some(address) = open.pop() {
+        found.entry(address).or_insert_with(|| {
+            let instruction = decode(image, address, context);
+            open.extend(instruction.successors());
+            instruction
+        });
+    }
+    found.into_values().collect()
 }
 
 fn flow(code: &[Instruction], index: usize) -> [bool; 2] {

@@ -62,6 +62,20 @@ pub struct KernelRecord {
     pub resources: Resources,
     /// How often each occurs; `None` where the code could not be disassembled.
     pub matrix_instructions: Option<BTreeMap<String, u32>>,
+    /// `None` where they were not looked for: the target cannot be emulated, or the variant turns the check off.
+    #[serde(default)]
+    pub hazards: Option<Vec<HazardRecord>>,
+}
+
+/// Two instructions that some path through a kernel brings too close together.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct HazardRecord {
+    /// What is wrong, and what to insert.
+    pub message: String,
+    /// The later instruction, with its address in the code object.
+    pub at: String,
+    /// The earlier one.
+    pub after: String,
 }
 
 /// The registers and memory that a kernel uses. A count is `None` where the vendor's metadata has none.

@@ -10,7 +10,7 @@ mod run;
 mod timing;
 
 pub use accuracy::Accuracy;
-pub use build::{Build, BuildRecord, KernelRecord, Resources, TargetRecord};
+pub use build::{Build, BuildRecord, HazardRecord, KernelRecord, Resources, TargetRecord};
 pub use class::{CardClass, Likeness};
 pub use cost::Cost;
 pub use device::{BackendKind, DeviceRecord, UNKNOWN_TARGET};

@@ -3,14 +3,18 @@
 use super::files::file_name;
 use super::programs::SharedProgram;
 use crate::model::chip::Target;
+use crate::model::diagnosis::Diagnosis;
 use crate::model::id::CaseId;
-use crate::model::record::{Build, BuildRecord, KernelRecord};
+use crate::model::record::{Build, BuildRecord, HazardRecord, KernelRecord};
 use crate::model::status::{Fault, Status};
 use crate::plan::Code;
 use crate::support::exit::{Exit, ExitError};
 use crate::support::process;
 use crate::toolchain::compile::batch::{BuildSummary, Task};
 use crate::toolchain::compile::check_job;
+
+/// The most that a build's message spells out.
+const MOST_HAZARDS: usize = 3;
 
 pub fn exit_for_build(record: &BuildRecord) -> Result<Exit, ExitError> {
     let has_code = |target: &str| {
@@ -65,31 +69,58 @@ pub fn judge(task: &Task, shared: &SharedProgram, outcome: Result<BuildSummary, 
             .try_for_each(|choice| check_job(&choice.job, &product.signatures))
             .map(|()| product)
     };
-    match outcome.and_then(checked) {
-        Ok(product) => Build {
-            status: Status::Pass,
-            file: Some(file_name(&shared.name, &task.target)),
-            code_target: Some(product.code_target.to_string()),
-            cached: product.cached,
-            kernels: (task.program.kernels.iter().enumerate())
-                .map(|(index, name)| KernelRecord {
-                    name: name.clone(),
-                    symbol: product.symbols[index].clone(),
-                    resources: product.resources[index].clone(),
-                    matrix_instructions: product.matrix_instructions.as_ref().map(|all| all[index].clone()),
-                })
-                .collect(),
+    let is_checked = !first.job.unchecked.contains(&Diagnosis::Hazard);
+    let (build, fault) = match outcome.and_then(checked) {
+        Ok(product) => {
+            let kernel = |(index, name): (usize, &String)| KernelRecord {
+                name: name.clone(),
+                symbol: product.symbols[index].clone(),
+                resources: product.resources[index].clone(),
+                matrix_instructions: product.matrix_instructions.as_ref().map(|all| all[index].clone()),
+                hazards: product.hazards.as_ref().filter(|_| is_checked).map(|all| all[index].clone()),
+            };
+            // Code with a hazard is kept, since mending it starts with its disassembly.
+            let build = Build {
+                status: Status::Pass,
+                message: (!is_checked).then(|| format!("unchecked: {}", Diagnosis::Hazard.name())),
+                file: Some(file_name(&shared.name, &task.target)),
+                code_target: Some(product.code_target.to_string()),
+                cached: product.cached,
+                kernels: task.program.kernels.iter().enumerate().map(kernel).collect(),
+                ..build
+            };
+            let Some(fault) = hazard_fault(&build.kernels) else { return build };
+            (build, fault)
+        }
+        Err(fault) => (build, fault),
+    };
+    let known = first.expected.iter().find(|known| {
+        known.status == fault.status && known.message.iter().all(|text| fault.message.contains(text))
+    });
+    match known {
+        Some(known) => Build {
+            status: Status::Xfail,
+            message: Some(format!("{}\n{}", known.reason, fault.message)),
             ..build
         },
-        Err(fault) => match first.expected.iter().find(|known| {
-            known.status == fault.status && known.message.iter().all(|text| fault.message.contains(text))
-        }) {
-            Some(known) => Build {
-                status: Status::Xfail,
-                message: Some(format!("{}\n{}", known.reason, fault.message)),
-                ..build
-            },
-            None => Build { status: fault.status, message: Some(fault.message), ..build },
-        },
+        None => Build { status: fault.status, message: Some(fault.message), ..build },
     }
+}
+
+/// The first few hazards, in the words of an emulated run.
+fn hazard_fault(kernels: &[KernelRecord]) -> Option<Fault> {
+    let mut all = kernels.iter().flat_map(|kernel| {
+        kernel.hazards.iter().flatten().map(|HazardRecord { message, at, after }| {
+            format!(
+                "{}: {message}\nin kernel `{}`\nat {at}\nafter {after}",
+                Diagnosis::Hazard.name(),
+                kernel.name
+            )
+        })
+    });
+    let mut shown: Vec<String> = all.by_ref().take(MOST_HAZARDS).collect();
+    if let more @ 1.. = all.count() {
+        shown.push(format!("and {more} more, which `--json` lists"));
+    }
+    (!shown.is_empty()).then(|| Fault { status: Status::Fail, message: shown.join("\n") })
 }

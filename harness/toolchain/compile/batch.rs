@@ -1,8 +1,9 @@
 //! Builds many programs at once, each in a worker, so that a compiler that dies costs one program.
 
-use super::{Builder, Cache, Options, Signature};
+use super::{Builder, Built, Cache, Options, Signature};
+use crate::emulator::{self, Kernel, Memory};
 use crate::model::chip::{Target, TargetId, Vendor, Version};
-use crate::model::record::Resources;
+use crate::model::record::{HazardRecord, Resources};
 use crate::model::status::{Fault, Status};
 use crate::plan::Program;
 use crate::support::process::{Channel, Worker, WorkerError, interrupted};
@@ -12,8 +13,8 @@ use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
-use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 const ROLE: &str = "build";
@@ -26,7 +27,7 @@ pub struct Task {
     pub program: Program,
     pub target: Target,
     pub options: Options,
-    /// Where to write the code. Without it, the build only fills the cache, and counts no instructions.
+    /// Where to write the code. Without it, the build only fills the cache, and reads no instructions.
     pub file: Option<PathBuf>,
 }
 
@@ -40,6 +41,8 @@ pub struct BuildSummary {
     pub resources: Vec<Resources>,
     /// `None` where the code could not be disassembled.
     pub matrix_instructions: Option<Vec<BTreeMap<String, u32>>>,
+    /// `None` where the emulator cannot load the code.
+    pub hazards: Option<Vec<Vec<HazardRecord>>>,
 }
 
 /// A vendor's tools on this machine.
@@ -140,6 +143,12 @@ pub fn serve(role: &str, channel: &Channel) {
     }
 }
 
+fn hazards(built: &Built, target: &Target) -> Option<Vec<Vec<HazardRecord>>> {
+    let program = emulator::Program::load(built.code.clone(), &target.processor, 0, &mut Memory::default());
+    let program = Arc::new(program.ok()?);
+    built.symbols.iter().map(|symbol| Some(Kernel::new(&program, symbol).ok()?.hazards())).collect()
+}
+
 fn build(builder: &mut Builder, task: &Task, cache: &Cache) -> Result<BuildSummary, Fault> {
     let built = builder.build(&task.program, &task.target, &task.options, cache)?;
     let mut all_counts = None;
@@ -152,6 +161,7 @@ fn build(builder: &mut Builder, task: &Task, cache: &Cache) -> Result<BuildSumma
         all_counts = built.instructions(&task.options).ok();
     }
     Ok(BuildSummary {
+        hazards: task.file.as_ref().and_then(|_| hazards(&built, &task.target)),
         matrix_instructions: all_counts.map(|all| all.iter().map(|counts| counts.matrix()).collect()),
         code_target: built.target,
         cached: built.cached,

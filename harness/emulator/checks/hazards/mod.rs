@@ -10,5 +10,8 @@ mod roles;
 mod rule;
 mod walk;
 
+#[cfg(test)]
+mod tests;
+
 pub use find::hazards;
 pub use walk::Hazard;
