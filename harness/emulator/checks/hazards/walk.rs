@@ -9,6 +9,9 @@ const MOST_BETWEEN: usize = 62;
 /// Bounds the work on code that is nothing but branches.
 const MOST_PATHS: usize = 64;
 
+/// How far LLVM looks back from an instruction, at the most.
+const LOOK_BACK: usize = 19;
+
 /// A path on which one instruction comes too soon after another.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Hazard {
@@ -26,6 +29,8 @@ pub struct Node<'a> {
     pub instruction: &'a Instruction,
     roles: Roles,
     next: [Option<usize>; 2],
+    /// A branch leads to it.
+    is_target: bool,
 }
 
 impl Node<'_> {
@@ -70,9 +75,19 @@ impl<'a> Graph<'a> {
                 Action::Control(Control::Branch { link: Some(_), .. } | Control::Jump { link: Some(_), .. })
             );
             let mut next = instruction.successors().skip(is_call.into()).filter_map(find);
-            Node { instruction, roles: roles(instruction, family), next: [next.next(), next.next()] }
+            Node {
+                instruction,
+                is_target: false,
+                roles: roles(instruction, family),
+                next: [next.next(), next.next()],
+            }
         };
-        let nodes: Vec<Node> = code.iter().enumerate().map(node).collect();
+        let mut nodes: Vec<Node> = code.iter().enumerate().map(node).collect();
+        for index in 0..nodes.len() {
+            for next in nodes[index].next.into_iter().flatten().filter(|next| *next != index + 1) {
+                nodes[next].is_target = true;
+            }
+        }
         Self { roles: nodes.iter().fold(0, |all, node| all | node.roles), nodes }
     }
 
@@ -82,6 +97,39 @@ impl<'a> Graph<'a> {
 
     /// Shows `judge` each instruction on the paths that leave `first`, with what it has noted on that path.
     pub fn follow<State: Clone + Default + PartialEq>(
+        &self,
+        first: &Node,
+        judge: impl Fn(&mut State, &Node) -> Verdict,
+    ) -> Vec<Hazard> {
+        let found = self.walk(first, judge);
+        found.iter().filter(|hazard| !self.has_safe_detour(first, hazard, &found)).cloned().collect()
+    }
+
+    /// Whether a slightly longer way between the same two instructions is safe by its work alone.
+    ///
+    /// Where two ways join, LLVM up to 22 measures only one, so its own code can be short on the other. It pads
+    /// after the join, and so a detour that has padding of its own is no excuse.
+    fn has_safe_detour(&self, first: &Node, hazard: &Hazard, found: &[Hazard]) -> bool {
+        let arrivals = self.walk(first, |(has_forked, is_padded): &mut (bool, bool), node| {
+            let address = node.instruction.address;
+            if address == hazard.earlier || (*is_padded && node.is_target) {
+                return Verdict::Safe;
+            }
+            if address == hazard.later {
+                return Verdict::Broken { missing: 0, text: String::new() };
+            }
+            *is_padded |= *has_forked && matches!(node.instruction.operation, "s_nop" | "v_nop");
+            *has_forked |= node.next[1].is_some();
+            Verdict::Open
+        });
+        let is_safe =
+            |way: &Hazard| found.iter().all(|other| (other.later, other.between) != (way.later, way.between));
+        arrivals
+            .iter()
+            .any(|way| (1..=LOOK_BACK).contains(&way.between.wrapping_sub(hazard.between)) && is_safe(way))
+    }
+
+    fn walk<State: Clone + Default + PartialEq>(
         &self,
         first: &Node,
         judge: impl Fn(&mut State, &Node) -> Verdict,

@@ -1,5 +1,6 @@
 //! The emulator, on what AMD's compiler and assembler make.
 
+mod assembly;
 mod choosing;
 mod loading;
 mod observing;

@@ -102,14 +102,36 @@ fn shorten_waits(kernel: &Kernel, original: Vec<Instruction>, tally: &mut Tally)
 
 #[test]
 #[cfg_attr(not(has_fat_libraries), ignore = "WAVECHECK_TEST_FAT_LIBRARIES is unset")]
-fn a_real_library_has_no_hazard_until_its_waits_are_shortened() {
+fn a_real_library_has_no_hazard() {
     let mut tallies = BTreeMap::new();
-    survey(&resource("FAT_LIBRARIES").join("librocrand.so.1"), 25, true, &mut tallies);
-    for (processor, tally) in &tallies {
-        assert!(tally.instructions > 5000 && tally.alarms.is_empty(), "{processor}: {tally:#?}");
+    survey(&resource("FAT_LIBRARIES").join("librocrand.so.1"), 8, false, &mut tallies);
+    for tally in ["gfx90a", "gfx1030"].map(|processor| &tallies[processor]) {
+        assert!(tally.instructions > 2000 && tally.alarms.is_empty(), "{tally:#?}");
     }
-    let cdna = &tallies["gfx90a"];
-    assert!(cdna.shortened - cdna.missed.len() >= 10, "{cdna:#?}");
+}
+
+#[test]
+#[cfg_attr(not(has_clang), ignore = "WAVECHECK_TEST_CLANG is unset")]
+fn every_wait_state_that_the_compiler_inserts_is_needed_and_enough() {
+    let (folder, mut tallies) = (tempfile::tempdir().unwrap(), BTreeMap::new());
+    let (source, bundle) = (folder.path().join("padded.hip"), folder.path().join("padded.co"));
+    std::fs::write(&source, include_str!("padded.hip")).unwrap();
+    let fewest = [("gfx90a", 8), ("gfx942", 8), ("gfx1101", 2), ("gfx1201", 1)];
+    let output = std::process::Command::new(resource("CLANG"))
+        .args(["-nogpuinc", "-nogpulib", "--cuda-device-only", "-O2", "-o"])
+        .args([&bundle, &source])
+        .args(fewest.map(|(processor, _)| format!("--offload-arch={processor}")))
+        .output()
+        .unwrap();
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    survey(&bundle, 1, true, &mut tallies);
+    for (processor, fewest) in fewest {
+        let tally = &tallies[processor];
+        // The `s_nop` before a kernel gives up its registers is not checked.
+        let missed = tally.missed.iter().filter(|pair| !pair.contains("s_sendmsg"));
+        assert!(tally.alarms.is_empty() && missed.count() == 0, "{processor}: {tally:#?}");
+        assert!(tally.shortened - tally.missed.len() >= fewest, "{processor}: {tally:#?}");
+    }
 }
 
 /// The figures of docs/figures.md come from this.

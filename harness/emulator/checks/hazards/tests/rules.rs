@@ -13,7 +13,10 @@ fn assemble(chip: &str, pieces: &[&str]) -> Vec<Kernel> {
     let names: Vec<String> = (0..pieces.len()).map(|index| format!("k{index}")).collect();
     let frame = |(name, code): (&String, &&str)| {
         let accumulators = if processor.starts_with("gfx9") { ".amdhsa_accum_offset 32" } else { "" };
-include_str!("kernel.s").replace("ACCUMULATORS", accumulators).replace("NAME", name).replace("CODE", &code.replace(';', "\n"))
+        include_str!("kernel.s")
+            .replace("ACCUMULATORS", accumulators)
+            .replace("NAME", name)
+            .replace("CODE", &code.replace(';', "\n"))
     };
     let describe = |name: &String| {
         json!({ ".name": name, ".symbol": format!("{name}.kd"), ".kernarg_segment_size": 0,
