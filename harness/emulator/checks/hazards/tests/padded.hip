@@ -30,7 +30,7 @@ KERNEL(chained, H16) {
 #elif defined(__GFX12__)
 using H8 = Vector<_Float16, 8>;
 KERNEL(chained, H8) {
-    H8 first = __builtin_amdgcn_wmma_f16_16x16x16_f16_w32_gfx12(OWN, OWN, OWN);
-    OWN = __builtin_amdgcn_wmma_f16_16x16x16_f16_w32_gfx12(first, first, first);
+    H8 first = __builtin_amdgcn_wmma_f16_16x16x16_f16_w32_gfx12(OWN, OWN, H8{});
+    OWN = __builtin_amdgcn_wmma_f16_16x16x16_f16_w32_gfx12(first, first, H8{});
 }
 #endif
