@@ -1,6 +1,7 @@
 //! Builds many programs at once, each in a worker, so that a compiler that dies costs one program.
 
-use super::{Builder, Built, Cache, Options, Signature};
+use super::builder::Built;
+use super::{Builder, Cache, Options, Signature};
 use crate::emulator::{self, Kernel, Memory};
 use crate::model::chip::{Target, TargetId, Vendor, Version};
 use crate::model::record::{HazardRecord, Resources};

@@ -93,6 +93,8 @@ fn shorten_waits(kernel: &Kernel, original: Vec<Instruction>, tally: &mut Tally)
         let found = hazards(&code, kernel.context, &kernel.program.processor.name);
         tally.shortened += expected.len();
         for (address, index) in expected {
+            let is_delay = original[index].operation == "s_delay_alu";
+            let address = if is_delay { original[index].end() } else { address };
             if found.iter().all(|hazard| hazard.later != address) {
                 tally.missed.push(format!("{} | {}", original[index.saturating_sub(2)], original[index]));
             }
