@@ -12,3 +12,19 @@ pub fn vectorised<T>(work: impl FnOnce() -> T) -> T {
     }
     work()
 }
+
+/// The lanes that have any of `bits` set. The compiler does not find this instruction by itself.
+#[inline(always)]
+pub fn mask_of(lanes: &[u32; 64], bits: u32) -> u64 {
+    #[cfg(target_arch = "x86_64")]
+    if let Some(simd) = pulp::x86::V3::try_new() {
+        let mut empty = 0;
+        for (index, words) in lanes.as_chunks::<8>().0.iter().enumerate() {
+            let kept = simd.avx2._mm256_and_si256(pulp::cast(*words), pulp::cast([bits; 8]));
+            let is_zero = simd.avx2._mm256_cmpeq_epi32(kept, pulp::cast([0u32; 8]));
+            empty |= (simd.avx._mm256_movemask_ps(pulp::cast(is_zero)) as u64) << (8 * index);
+        }
+        return !empty;
+    }
+    lanes.iter().rfold(0, |mask, word| mask << 1 | u64::from(word & bits != 0))
+}

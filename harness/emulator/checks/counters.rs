@@ -3,14 +3,32 @@
 //! The emulator carries out an access when it is issued. On a card it may finish at any time before a wait says
 //! that it has, so until then its registers count as not ready.
 
-use crate::emulator::decode::{Operand, SCC, Stream};
+use crate::emulator::decode::{Operand, Place, SCC, Stream};
 use crate::emulator::isa::Family;
 
 const FIRST_VECTOR_SLOT: usize = SCC as usize + 1;
 
 /// The numbers by which the counters know an operand's registers.
-pub fn slots(operand: &Operand) -> impl Iterator<Item = usize> + use<> {
-    operand.scalars().chain(operand.vectors().map(|index| FIRST_VECTOR_SLOT + index))
+#[inline(always)]
+pub fn slots(operand: &Operand) -> std::ops::Range<usize> {
+    match operand.vectors() {
+        vectors if vectors.is_empty() => operand.scalars(),
+        vectors => FIRST_VECTOR_SLOT + vectors.start..FIRST_VECTOR_SLOT + vectors.end,
+    }
+}
+
+/// A bit for each of an operand's registers, which others share. Operands with no bit in common do not overlap.
+#[inline(always)]
+pub fn footprint(operand: &Operand) -> u128 {
+    let ones = (1u64 << operand.words) - 1;
+    match operand.place {
+        Place::Scalar(first) => u128::from((ones as u32).rotate_left(first.into())),
+        Place::Vector(first) => {
+            let bits = u128::from(ones) << (first % 96);
+            (bits | bits >> 96) << 32
+        }
+        _ => 0,
+    }
 }
 
 /// The accesses that fill one register.
@@ -31,6 +49,8 @@ pub struct Counters {
     /// A wave stalls when a counter is full, which is as good as a wait.
     capacity: [u32; 4],
     registers: Vec<Pending>,
+    /// For each stream, the footprint of what it has been filling since it was last empty.
+    busy: [u128; 4],
 }
 
 impl Counters {
@@ -38,6 +58,7 @@ impl Counters {
         Self {
             issued: [0; 4],
             done: [0; 4],
+            busy: [0; 4],
             capacity: [63, 63, if family.is_cdna() { 15 } else { 63 }, u32::MAX],
             registers: vec![Pending::default(); FIRST_VECTOR_SLOT + vector_registers],
         }
@@ -53,6 +74,7 @@ impl Counters {
 
     /// Notes that the last access of `stream` fills these lanes of `result`.
     pub fn expect(&mut self, stream: Stream, result: &Operand, lanes: u64, address: u32) {
+        self.busy[stream as usize] |= footprint(result);
         for slot in slots(result) {
             let earlier =
                 if self.in_flight(slot, [false; 4]).is_some() { self.registers[slot].lanes } else { 0 };
@@ -70,6 +92,7 @@ impl Counters {
             // Scalar loads finish in any order, so a count above zero says nothing of any one of them.
             if limit == 0 || (limit != u8::MAX && index != Stream::Scalar as usize) {
                 self.done[index] = self.done[index].max(self.issued[index].saturating_sub(limit.into()));
+                self.busy[index] = if limit == 0 { 0 } else { self.busy[index] };
             }
         }
     }
@@ -83,9 +106,10 @@ impl Counters {
         self.done[stream as usize]
     }
 
+    /// `false` if no register of this footprint is being filled.
     #[inline(always)]
-    pub fn is_idle(&self) -> bool {
-        self.issued == self.done
+    pub fn may_be_filling(&self, footprint: u128) -> bool {
+        (self.busy[0] | self.busy[2] | self.busy[3]) & footprint != 0
     }
 
     #[inline(always)]

@@ -11,7 +11,7 @@ mod unwritten;
 mod watch;
 
 pub use banks::bank_conflicts;
-pub use counters::{Counters, slots};
+pub use counters::{Counters, footprint, slots};
 pub use finding::{Cause, Finding, Site, WaveId};
 pub use flow::{guards_store, synchronises};
 pub use hazards::{Hazard, hazards};

@@ -6,7 +6,7 @@
 
 use super::{Finding, WaveId};
 use crate::emulator::ops::Register;
-use crate::emulator::simd::vectorised;
+use crate::emulator::simd::{mask_of, vectorised};
 use crate::model::diagnosis::Diagnosis;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -65,10 +65,10 @@ pub struct Trail {
 #[repr(C, align(32))]
 pub struct Value {
     pub bits: Register,
-    pub unknown: Register,
     /// The lanes in which `unknown` is not zero.
     pub doubted: u64,
     pub origin: Origin,
+    pub unknown: Register,
 }
 
 impl Value {
@@ -82,6 +82,28 @@ impl Value {
     pub fn trust(&mut self) {
         if self.doubted != 0 {
             (self.unknown, self.doubted, self.origin) = ([0; 64], 0, Origin::Register);
+        }
+    }
+
+    /// Puts known bits into `lanes`.
+    #[inline(always)]
+    pub fn set(&mut self, bits: &Register, lanes: u64) {
+        if lanes == u64::MAX {
+            self.bits = *bits;
+        } else {
+            blend(&mut self.bits, bits, lanes, 0);
+        }
+        if self.doubted & lanes != 0 {
+            self.trust_lanes(lanes);
+        }
+    }
+
+    #[cold]
+    fn trust_lanes(&mut self, lanes: u64) {
+        blend(&mut self.unknown, &[0; 64], lanes, 0);
+        self.doubted &= !lanes;
+        if self.doubted == 0 {
+            self.origin = Origin::Register;
         }
     }
 
@@ -126,23 +148,16 @@ impl Value {
     }
 }
 
-/// The lanes that have any of `bits` set.
+/// `mask_of`, for callers that are not vectorised themselves.
 #[inline(never)]
 pub fn lanes_where(register: &Register, bits: u32) -> u64 {
     vectorised(
         #[inline(always)]
-        || {
-            let mut masks = [0; 2];
-            for (mask, half) in masks.iter_mut().zip(register.as_chunks::<32>().0) {
-                for (lane, word) in half.iter().enumerate() {
-                    *mask |= if word & bits != 0 { 1u32 << lane } else { 0 };
-                }
-            }
-            u64::from(masks[0]) | u64::from(masks[1]) << 32
-        },
+        || mask_of(register, bits),
     )
 }
 
+/// Takes `lanes` from `new`, but for the bits in `kept`.
 #[inline(always)]
 fn blend(old: &mut Register, new: &Register, lanes: u64, kept: u32) {
     let halves = old.as_chunks_mut::<32>().0.iter_mut().zip(new.as_chunks::<32>().0);

@@ -10,7 +10,7 @@ const NUMBER: u32 = UNLOCKS - 1;
 
 /// The stamps of the last write, and of two reads since then by different waves. After atomics, the second place
 /// keeps the plain store that came before them, since each later atomic must follow that too.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, PartialEq)]
 struct Cell {
     write: u32,
     reads: [u32; 2],
@@ -77,14 +77,6 @@ impl Watch {
         Self { cells: vec![Cell::default(); bytes / 16], shift: 4 }
     }
 
-    #[inline(always)]
-    fn cells(&mut self, offset: usize, bytes: usize) -> &mut [Cell] {
-        if (offset | bytes) & ((1 << self.shift) - 1) != 0 {
-            self.refine((offset | bytes).trailing_zeros());
-        }
-        &mut self.cells[offset >> self.shift..(offset + bytes) >> self.shift]
-    }
-
     #[cold]
     fn refine(&mut self, shift: u32) {
         let split = self.shift - shift;
@@ -92,40 +84,85 @@ impl Watch {
         self.shift = shift;
     }
 
+    /// Has `update` change each cell of a span, given its address. Equal neighbours cost one call.
     #[inline(always)]
-    pub fn read(&mut self, offset: usize, bytes: usize, address: u64, visitor: &mut Visitor) {
-        for cell in self.cells(offset, bytes) {
-            visitor.meet(cell.write, address, false);
-            if !visitor.is_recorded {
-                continue;
-            }
-            let own = visitor.stamp.wave;
-            if let Some(last) = visitor.stamps.get(cell.reads[0]).filter(|last| last.wave != own) {
-                // A reader from another block is the one that no barrier can put first, so it stays.
-                let is_foreign = |stamp: &Stamp| stamp.wave.block != own.block;
-                if is_foreign(last) || !visitor.stamps.get(cell.reads[1]).is_some_and(is_foreign) {
-                    cell.reads[1] = cell.reads[0];
+    fn update(
+        &mut self,
+        offset: usize,
+        bytes: usize,
+        address: u64,
+        visitor: &mut Visitor,
+        update: impl Fn(Cell, u64, &mut Visitor) -> Cell,
+    ) {
+        if (offset | bytes) & ((1 << self.shift) - 1) != 0 {
+            self.refine((offset | bytes).trailing_zeros());
+        }
+        let (shift, mut last) = (self.shift, None);
+        for (index, cell) in self.cells[offset >> shift..(offset + bytes) >> shift].iter_mut().enumerate() {
+            match last {
+                Some((before, after)) if before == *cell => *cell = after,
+                _ => {
+                    let (before, suspects) = (*cell, visitor.suspects.len());
+                    *cell = update(before, address + (index << shift) as u64, visitor);
+                    last = (visitor.suspects.len() == suspects).then_some((before, *cell));
                 }
             }
-            cell.reads[0] = visitor.id;
         }
+    }
+
+    #[inline(always)]
+    pub fn read(&mut self, offset: usize, bytes: usize, address: u64, visitor: &mut Visitor) {
+        self.update(
+            offset,
+            bytes,
+            address,
+            visitor,
+            #[inline(always)]
+            |mut cell, address, visitor| {
+                visitor.meet(cell.write, address, false);
+                if !visitor.is_recorded {
+                    return cell;
+                }
+                let own = visitor.stamp.wave;
+                if let Some(last) = visitor.stamps.get(cell.reads[0]).filter(|last| last.wave != own) {
+                    // A reader from another block is the one that no barrier can put first, so it stays.
+                    let is_foreign = |stamp: &Stamp| stamp.wave.block != own.block;
+                    if is_foreign(last) || !visitor.stamps.get(cell.reads[1]).is_some_and(is_foreign) {
+                        cell.reads[1] = cell.reads[0];
+                    }
+                }
+                cell.reads[0] = visitor.id;
+                cell
+            },
+        );
     }
 
     #[inline(always)]
     pub fn write(&mut self, offset: usize, bytes: usize, address: u64, changes: bool, visitor: &mut Visitor) {
         let is_atomic = matches!(visitor.stamp.kind, Kind::Atomic { .. });
-        for cell in self.cells(offset, bytes) {
-            let kept = if is_atomic && changes { visitor.last_store(cell, address) } else { 0 };
-            visitor.meet(cell.write, address, changes);
-            let own = visitor.stamps.get(cell.write & NUMBER).filter(|last| last.wave == visitor.stamp.wave);
-            if changes {
-                let unlocks = own.is_some_and(|last| matches!(last.kind, Kind::Atomic { .. }));
-                cell.reads.into_iter().for_each(|read| visitor.meet(read, address, true));
-                *cell = Cell { write: visitor.id | if unlocks { UNLOCKS } else { 0 }, reads: [0, kept] };
-            } else if own.is_none() && visitor.stamp.kind == Kind::Store {
-                cell.write = visitor.id | SILENT;
-            }
-        }
+        self.update(
+            offset,
+            bytes,
+            address,
+            visitor,
+            #[inline(always)]
+            |cell, address, visitor| {
+                let kept = if is_atomic && changes { visitor.last_store(&cell, address) } else { 0 };
+                visitor.meet(cell.write, address, changes);
+                let own =
+                    visitor.stamps.get(cell.write & NUMBER).filter(|last| last.wave == visitor.stamp.wave);
+                if changes {
+                    let unlocks = own.is_some_and(|last| matches!(last.kind, Kind::Atomic { .. }));
+                    visitor.meet(cell.reads[0], address, true);
+                    visitor.meet(cell.reads[1], address, true);
+                    Cell { write: visitor.id | if unlocks { UNLOCKS } else { 0 }, reads: [0, kept] }
+                } else if own.is_none() && visitor.stamp.kind == Kind::Store {
+                    Cell { write: visitor.id | SILENT, ..cell }
+                } else {
+                    cell
+                }
+            },
+        );
     }
 
     fn cell(&self, offset: usize) -> Cell {

@@ -57,7 +57,7 @@ impl<'a> Block<'a> {
             return Ok(Pause::AtBarrier);
         };
         // Short turns split a wave's neighbouring accesses, and long ones let it get far ahead.
-        let budget = 4 << ((draw >> 32) % 11);
+        let budget = 4 << if count == 1 && device.is_apart { 10 } else { (draw >> 32) % 11 };
         wave.run(&mut Surroundings { device, block: &mut self.shared }, budget)?;
         let pause = wave.pause;
         if pause != Pause::Ready {

@@ -85,6 +85,14 @@ fn widen(word: u32, width: u32, format: Format, not_finite: bool, mark: u32) -> 
     f32::from_bits(if not_finite { moved | mark } else { finite } | (word << (32 - width) & SIGN))
 }
 
+/// An f16 whose subnormal values count as +0. It takes half the steps of decoding it and then clearing it.
+#[inline(always)]
+pub fn cleared_f16(word: u32) -> f32 {
+    let (moved, exponent) = (((word << 16) as i32 >> 3) as u32 & 0x8fff_e000, word & 0x7c00);
+    let bias = if exponent == 0x7c00 { 224 << 23 } else { 112 << 23 };
+    f32::from_bits(if exponent == 0 { 0 } else { moved + bias })
+}
+
 /// What becomes of subnormal factors.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Subnormals {

@@ -1,7 +1,7 @@
 //! The loops of D = A·B + C, with the host's vector instructions along each row of D.
 
 use super::Register;
-use super::element::{Element, INFINITY, SIGN, Subnormals};
+use super::element::{Element, INFINITY, SIGN, Subnormals, cleared_f16};
 use super::layout::{Layout, Run};
 use super::rule::{Product, Rule, scale};
 use crate::emulator::simd::vectorised;
@@ -151,15 +151,19 @@ fn unpack(source: &Source, lanes: usize, words: &[Register], values: &mut [f32],
             macro_rules! decode {
                 ($($element:ident)*) => {
                     match source.element {
-                        $(Element::$element => decode(Element::$element, source, lanes, words, values),)*
+                        $(Element::$element => decode(Element::$element, source, lanes, words, values, |word| Element::$element.decode(word)),)*
                     }
                 };
             }
-            decode!(F64 F32 Xf32 F16 Bf16 Fp8 Bf8 Fp8Fnuz Bf8Fnuz I8 U8 I4 U4);
             let min_normal = source.element.min_normal();
-            if source.subnormals != Subnormals::Kept {
-                for value in values.iter_mut() {
-                    *value = source.subnormals.apply(min_normal, *value);
+            if (source.element, source.subnormals) == (Element::F16, Subnormals::Cleared) {
+                decode(Element::F16, source, lanes, words, values, cleared_f16);
+            } else {
+                decode!(F64 F32 Xf32 F16 Bf16 Fp8 Bf8 Fp8Fnuz Bf8Fnuz I8 U8 I4 U4);
+                if source.subnormals != Subnormals::Kept {
+                    for value in values.iter_mut() {
+                        *value = source.subnormals.apply(min_normal, *value);
+                    }
                 }
             }
             for (slot, &value) in scales.iter_mut().zip(values.iter()) {
@@ -171,15 +175,26 @@ fn unpack(source: &Source, lanes: usize, words: &[Register], values: &mut [f32],
 }
 
 #[inline(always)]
-fn decode(element: Element, source: &Source, lanes: usize, registers: &[Register], values: &mut [f32]) {
+fn decode(
+    element: Element,
+    source: &Source,
+    lanes: usize,
+    registers: &[Register],
+    values: &mut [f32],
+    read: impl Fn(u32) -> f32,
+) {
+    let mut regrouped = [0; 64];
     for (index, values) in values.chunks_exact_mut(lanes).enumerate() {
         let bit = index * element.bits();
-        let groups = registers[bit / 32].as_chunks::<16>().0;
-        for (values, &group) in values.as_chunks_mut::<16>().0.iter_mut().zip(&source.groups) {
-            let words = groups[usize::from(group % 4)];
-            for lane in 0..16 {
-                values[lane] = element.decode((words[lane] ^ source.negate) >> (bit % 32));
+        let (mut words, negate) = (&registers[bit / 32], source.negate);
+        if source.groups != [0, 1, 2, 3] {
+            for (group, from) in regrouped.as_chunks_mut::<16>().0.iter_mut().zip(source.groups) {
+                *group = words.as_chunks().0[usize::from(from % 4)];
             }
+            words = &regrouped;
+        }
+        for (value, word) in values.iter_mut().zip(words) {
+            *value = read((word ^ negate) >> (bit % 32));
         }
     }
 }

@@ -35,7 +35,7 @@ impl Allocation {
     }
 
     /// Whether a launch works on copies of its pages.
-    pub(super) fn is_watched(&self) -> bool {
+    pub fn is_watched(&self) -> bool {
         matches!(self.usage, Use::Written | Use::Unwritten)
     }
 
@@ -62,9 +62,7 @@ impl Allocation {
             let shadow = shadow.get_or_insert_with(|| self.shadow(index));
             self.bytes[index * PAGE..][run.clone()].copy_from_slice(&page.bytes[run.clone()]);
             shadow.unknown[run.clone()].copy_from_slice(&page.shadow.unknown[run.clone()]);
-            for offset in run.filter(|offset| page.shadow.unknown[*offset] != 0) {
-                page.shadow.trail(offset).into_iter().for_each(|trail| shadow.set_trail(offset, trail));
-            }
+            shadow.copy_trails(&page.shadow, run);
         }
         shadow.into_iter().for_each(|shadow| self.keep_shadow(index, shadow));
     }
@@ -134,8 +132,13 @@ impl Memory {
     /// The index of the allocation that holds `address`.
     #[inline(always)]
     pub(super) fn find(&self, address: u64) -> Option<usize> {
-        let index =
-            self.allocations.partition_point(|allocation| allocation.address <= address).checked_sub(1)?;
+        let is_below = |allocation: &Allocation| allocation.address <= address;
+        // For the usual handful, counting is quicker than a search, each of whose steps waits for the last.
+        let below = match self.allocations.len() {
+            ..=16 => self.allocations.iter().filter(|other| is_below(other)).count(),
+            _ => self.allocations.partition_point(is_below),
+        };
+        let index = below.checked_sub(1)?;
         let allocation = &self.allocations[index];
         (address - allocation.address < allocation.bytes.len() as u64).then_some(index)
     }

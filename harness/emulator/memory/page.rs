@@ -1,6 +1,7 @@
 //! A piece of an allocation that a launch has touched.
 
 use crate::emulator::checks::{Trail, Watch};
+use std::ops::Range;
 
 pub const PAGE: usize = 1024;
 
@@ -23,6 +24,15 @@ impl Shadow {
 
     pub fn trail(&self, offset: usize) -> Option<Trail> {
         self.trails.get(offset / 4).copied().flatten()
+    }
+
+    /// Takes the trails of the unknown bytes in `run`.
+    pub fn copy_trails(&mut self, other: &Self, run: Range<usize>) {
+        if !other.trails.is_empty() {
+            for offset in run.filter(|offset| other.unknown[*offset] != 0) {
+                other.trail(offset).into_iter().for_each(|trail| self.set_trail(offset, trail));
+            }
+        }
     }
 
     pub fn set_trail(&mut self, offset: usize, trail: Trail) {

@@ -6,7 +6,8 @@
 use super::allocation::{Allocation, Memory, Use};
 use super::page::{PAGE, Page};
 use crate::emulator::checks::{Filling, Origin, Space, Trail, Value, Visitor, each_lane};
-use crate::emulator::ops::Atomic;
+use crate::emulator::ops::{Atomic, Register};
+use std::ops::Range;
 
 /// Beyond a block's shared memory, a card loads zeros and drops stores. Tensile uses this address for that on purpose,
 /// with an instruction's offset added. No overrun gets so far, so every other address outside is still a bug.
@@ -89,11 +90,34 @@ fn put<const BYTES: usize>(bytes: &mut [u8], words: [u32; 4]) {
     bytes[..BYTES].copy_from_slice(&bytemuck::cast::<_, [u8; 16]>(words.map(u32::to_le))[..BYTES]);
 }
 
-/// The offset of an access that lies wholly inside `allocation`.
+/// Groups neighbouring lanes that touch neighbouring bytes of one page, and gives each group's offset in `allocation`.
+/// A lane that crosses the end of a page or of the allocation goes to `left`.
 #[inline(always)]
-fn inside(allocation: &Allocation, address: u64, bytes: usize) -> Option<usize> {
-    let offset = address.wrapping_sub(allocation.address);
-    (offset < (allocation.bytes.len() + 1).saturating_sub(bytes) as u64).then_some(offset as usize)
+fn runs<const BYTES: usize>(
+    allocation: &Allocation,
+    addresses: &[u64; 64],
+    mut lanes: u64,
+    left: &mut u64,
+) -> impl Iterator<Item = (Range<usize>, usize)> {
+    std::iter::from_fn(
+        #[inline(always)]
+        move || loop {
+            let first = each_lane(lanes).next()?;
+            let offset = addresses[first].wrapping_sub(allocation.address) as usize;
+            let room = allocation.bytes.len().saturating_sub(offset).min(PAGE - offset % PAGE) / BYTES;
+            let most = room.min((lanes >> first).trailing_ones() as usize);
+            let mut count = 1;
+            while count < most && addresses[(first + count) % 64] == addresses[first] + (count * BYTES) as u64
+            {
+                count += 1;
+            }
+            lanes &= u64::MAX << (first + count - 1) << 1;
+            if room > 0 {
+                return Some((first..first + count, offset));
+            }
+            *left |= 1 << first;
+        },
+    )
 }
 
 impl<'a> View<'a> {
@@ -147,7 +171,7 @@ impl<'a> View<'a> {
         outside
     }
 
-    /// Serves the lanes that read known bytes from one page of one allocation, and gives the others.
+    /// Serves the lanes that read from one page of one allocation, and gives the others.
     fn load_whole<const BYTES: usize>(
         &mut self,
         index: usize,
@@ -161,34 +185,37 @@ impl<'a> View<'a> {
             (0..BYTES.div_ceil(4)).for_each(|word| values[word].bits[lane] = words[word]);
         };
         if !allocation.is_watched() {
-            for lane in each_lane(lanes) {
-                match inside(allocation, addresses[lane], BYTES) {
-                    Some(offset) => deliver(values, lane, words::<BYTES>(&allocation.bytes[offset..])),
+            let mut serve = |lane: usize| {
+                let offset = addresses[lane].wrapping_sub(allocation.address) as usize;
+                match allocation.bytes.get(offset..offset.wrapping_add(BYTES)) {
+                    Some(bytes) => deliver(values, lane, words::<BYTES>(bytes)),
                     None => left |= 1 << lane,
                 }
+            };
+            match lanes {
+                u64::MAX => (0..64).for_each(serve),
+                0xffff_ffff => (0..32).for_each(serve),
+                _ => each_lane(lanes).for_each(&mut serve),
             }
             return left;
         }
         let pages = self.changes.pages(index, allocation);
-        for lane in each_lane(lanes) {
-            let address = addresses[lane];
-            let Some(offset) =
-                inside(allocation, address, BYTES).filter(|offset| offset % PAGE + BYTES <= PAGE)
-            else {
-                left |= 1 << lane;
-                continue;
-            };
+        for (run, offset) in runs::<BYTES>(allocation, addresses, lanes, &mut left) {
             let page = pages[offset / PAGE].get_or_insert_with(|| allocation.copy_page(offset / PAGE));
-            let offset = offset % PAGE;
-            page.watch.read(offset, BYTES, address, visitor);
-            deliver(values, lane, words::<BYTES>(&page.bytes[offset..]));
-            let unknown = words::<BYTES>(&page.shadow.unknown[offset..]);
-            if unknown != [0; 4] {
-                for (word, bits) in unknown.into_iter().enumerate().filter(|(_, bits)| *bits != 0) {
-                    let skipped = 4 * word + bits.trailing_zeros() as usize / 8;
-                    let origin =
-                        origin(page, offset + skipped, self.space, address + skipped as u64, visitor);
-                    values[word].doubt(lane, bits, origin);
+            let start = offset % PAGE;
+            page.watch.read(start, run.len() * BYTES, addresses[run.start], visitor);
+            for (lane, offset) in run.zip((start..).step_by(BYTES)) {
+                deliver(values, lane, words::<BYTES>(&page.bytes[offset..]));
+                if words::<BYTES>(&page.shadow.unknown[offset..]) != [0; 4] {
+                    for byte in (0..BYTES).filter(|byte| page.shadow.unknown[offset + byte] != 0) {
+                        let origin =
+                            origin(page, offset + byte, self.space, addresses[lane] + byte as u64, visitor);
+                        values[byte / 4].doubt(
+                            lane,
+                            u32::from(page.shadow.unknown[offset + byte]) << (byte % 4 * 8),
+                            origin,
+                        );
+                    }
                 }
             }
         }
@@ -260,32 +287,32 @@ impl<'a> View<'a> {
     ) -> u64 {
         let (allocation, mut left) = (&self.memory.allocations[index], 0);
         let pages = self.changes.pages(index, allocation);
-        for lane in each_lane(lanes) {
-            let address = addresses[lane];
-            let Some(offset) =
-                inside(allocation, address, BYTES).filter(|offset| offset % PAGE + BYTES <= PAGE)
-            else {
-                left |= 1 << lane;
-                continue;
-            };
+        let used = &values[..BYTES.div_ceil(4)];
+        let is_known = used.iter().all(|value| value.doubted & lanes == 0);
+        let of_lane = |lane: usize, part: fn(&Value) -> &Register| {
+            std::array::from_fn(|word| used.get(word).map_or(0, |value| part(value)[lane]))
+        };
+        for (run, offset) in runs::<BYTES>(allocation, addresses, lanes, &mut left) {
             let page = pages[offset / PAGE].get_or_insert_with(|| allocation.copy_page(offset / PAGE));
-            let word = |word: usize| {
-                if word < BYTES.div_ceil(4) {
-                    (values[word].bits[lane], values[word].unknown[lane])
-                } else {
-                    (0, 0)
-                }
+            let span = offset % PAGE..offset % PAGE + run.len() * BYTES;
+            let places = || run.clone().zip(span.clone().step_by(BYTES));
+            let is_news = |(lane, offset): (usize, usize)| {
+                let mut new = [0; BYTES];
+                put::<BYTES>(&mut new, of_lane(lane, |value| &value.bits));
+                page.bytes[offset..][..BYTES] != new || page.shadow.unknown[offset..][..BYTES] != [0; BYTES]
             };
-            let [a, b, c, d] = [word(0), word(1), word(2), word(3)];
-            let origin = |word: usize| values[word].origin;
-            write::<BYTES>(
-                page,
-                offset % PAGE,
-                address,
-                [[a.0, b.0, c.0, d.0], [a.1, b.1, c.1, d.1]],
-                origin,
-                visitor,
-            );
+            if is_known && places().all(is_news) {
+                for (lane, offset) in places() {
+                    put::<BYTES>(&mut page.bytes[offset..], of_lane(lane, |value| &value.bits));
+                    put::<BYTES>(&mut page.shadow.unknown[offset..], [0; 4]);
+                }
+                page.watch.write(span.start, span.len(), addresses[run.start], true, visitor);
+                continue;
+            }
+            for (lane, offset) in places() {
+                let words = [of_lane(lane, |value| &value.bits), of_lane(lane, |value| &value.unknown)];
+                write::<BYTES>(page, offset, addresses[lane], words, |word| values[word].origin, visitor);
+            }
         }
         left
     }

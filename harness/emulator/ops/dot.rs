@@ -4,6 +4,7 @@ use super::convert::eight_bit_format;
 use super::lanewise::{Implicit, Inputs, Lanewise, Outputs, Type, each};
 use crate::emulator::isa::Family;
 use crate::emulator::matrix;
+use std::sync::Arc;
 
 /// The operation `v_dot{name}`. Bits 0 and 1 of `signs` say which sources of an `iu` product are signed.
 pub fn named(name: &str, family: Family, clamp: bool, signs: u8) -> Option<Lanewise> {
@@ -15,7 +16,7 @@ pub fn named(name: &str, family: Family, clamp: bool, signs: u8) -> Option<Lanew
             let run = move |[a, b, c, _]: &Inputs, [d, ..]: &mut Outputs, lanes: usize| {
                 matrix::dot2_f32_f16_lanes(family, a[0], b[0], c[0], &mut d[..lanes])
             };
-            Lanewise { run: Box::new(run), ..float(matrix::dot2_f32_f16).reading(&[halves, halves]) }
+            Lanewise { run: Arc::new(run), ..float(matrix::dot2_f32_f16).reading(&[halves, halves]) }
         }
         ["f32", "bf16"] => float(matrix::dot2_f32_bf16).reading(&[brains, brains]),
         ["f16", "f16"] => float(matrix::dot2_f16_f16).reading(&[halves, halves, Type::U16]).giving(Type::U16),

@@ -148,7 +148,12 @@ fn word(name: &str) -> Option<Lanewise> {
         "lshlrev_b32" => each(|a: u32, b: u32| b.wrapping_shl(a)),
         "lshrrev_b32" => each(|a: u32, b: u32| b.wrapping_shr(a)),
         "ashrrev_i32" => each(|a: u32, b: i32| b.wrapping_shr(a)),
-        "lshlrev_b64" => each(|a: u32, b: u64| b.wrapping_shl(a)),
+        // Addresses are made with this, and 32-bit steps vectorise twice as well.
+        "lshlrev_b64" => each(move |a: u32, b: u64| {
+            let (low, high) = (b as u32, (b >> 32) as u32);
+            let (low, high) = if a & 32 == 0 { (low, high) } else { (0, low) };
+            joined(high.wrapping_shl(a) | (low >> 1).wrapping_shr(!a), low.wrapping_shl(a))
+        }),
         "lshrrev_b64" => each(|a: u32, b: u64| b.wrapping_shr(a)),
         "ashrrev_i64" => each(|a: u32, b: i64| b.wrapping_shr(a)),
         "alignbit_b32" => each(move |a, b, c: u32| (joined(a, b) >> (c & 31)) as u32),
@@ -173,7 +178,7 @@ fn word(name: &str) -> Option<Lanewise> {
             .with(Implicit::Lane)
         }
         "perm_b32" => each(move |a, b, c: u32| {
-            let pick = |index: u32| permuted_byte(joined(a, b), c >> (8 * index) & 0xff) << (8 * index);
+            let pick = |index: u32| permuted_byte(a, b, c >> (8 * index) & 0xff) << (8 * index);
             pick(0) | pick(1) | pick(2) | pick(3)
         }),
         "pack_b32_f16" => each(|a: u32, b: u32| a | b << 16).reading(&[Type::U16; 2]),
@@ -189,13 +194,18 @@ fn word(name: &str) -> Option<Lanewise> {
     })
 }
 
+/// Written with 32-bit selects, which vectorise.
 #[inline(always)]
-fn permuted_byte(bytes: u64, selector: u32) -> u32 {
-    match selector {
-        0..8 => (bytes >> (8 * selector)) as u32 & 0xff,
-        8..12 => (bytes >> (16 * (selector - 8) + 15) & 1) as u32 * 0xff,
-        12 => 0,
-        _ => 0xff,
+fn permuted_byte(high: u32, low: u32, selector: u32) -> u32 {
+    let byte = (if selector & 4 == 0 { low } else { high }) >> (selector % 4 * 8);
+    let sign = ((if selector & 2 == 0 { low } else { high }) << (16 - selector % 2 * 16)) as i32 >> 31;
+    let constant = if selector == 12 { 0 } else { 0xff };
+    0xff & if selector < 8 {
+        byte
+    } else if selector < 12 {
+        sign as u32
+    } else {
+        constant
     }
 }
 

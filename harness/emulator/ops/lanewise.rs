@@ -4,6 +4,7 @@
 //! one function serves both widths.
 
 use crate::emulator::simd::vectorised;
+use std::sync::Arc;
 
 /// One vector register. A wave of 32 uses the first half.
 pub type Register = [u32; 64];
@@ -61,12 +62,12 @@ pub enum Implicit {
     Lane,
 }
 
-type Run = dyn Fn(&Inputs, &mut Outputs, usize) + Send + Sync;
+/// Takes the number of lanes.
+pub type Run = dyn Fn(&Inputs, &mut Outputs, usize) + Send + Sync;
 
 /// An operation in which no lane sees another.
 pub struct Lanewise {
-    /// Takes the number of lanes.
-    pub run: Box<Run>,
+    pub run: Arc<Run>,
     pub sources: Vec<Type>,
     pub result: Option<Type>,
     /// It also gives a bit for each lane, such as a carry or a comparison.
@@ -203,7 +204,7 @@ macro_rules! functions {
                     )
                 };
                 Lanewise {
-                    run: Box::new(run),
+                    run: Arc::new(run),
                     sources: vec![$($source::TYPE),*],
                     result: R::RESULT,
                     flag: R::FLAG,

@@ -15,7 +15,7 @@ mod scalar;
 mod vector;
 
 pub use atomic::Atomic;
-pub use lanewise::{Implicit, Inputs, Lanewise, Outputs, Register, Type};
+pub use lanewise::{Implicit, Inputs, Lanewise, Outputs, Register, Run, Type};
 pub use rounding::Rounding;
 pub use scalar::{Flag, ScalarOp};
 

@@ -5,6 +5,7 @@ mod error;
 mod kernel;
 mod listing;
 mod loader;
+mod plain;
 mod routine;
 mod survey;
 
@@ -13,4 +14,5 @@ pub use error::LoadError;
 pub use kernel::Kernel;
 pub use listing::listing;
 pub use loader::Program;
+pub use plain::{Plain, Spread};
 pub use routine::{Routine, Step};

@@ -1,19 +1,29 @@
 //! The code that can be reached from one address, decoded once and linked up.
 
+use super::plain::Plain;
 use crate::emulator::checks::{self, Hazard};
 use crate::emulator::decode::{Action, Address, Context, Control, Instruction, Operand, Transfer, decode};
 use std::collections::BTreeMap;
 
 /// An instruction, with what is known about it before it runs.
+/// What every execution needs comes first, in two cache lines.
+#[repr(C, align(64))]
 pub struct Step {
-    pub instruction: Instruction,
+    /// Its registers, as `checks::footprint` sums them up.
+    pub footprint: u128,
+    pub plain: Option<Plain>,
+    pub address: u32,
+    /// It has hazards or an excess.
+    pub is_suspect: bool,
+    pub writes_exec: bool,
     /// The indexes of the next step, and of a branch's target.
     pub next: u32,
     pub target: u32,
+    pub instruction: Instruction,
     /// The counters' numbers for the registers that it reads, and then for those that it writes.
     pub slots: Vec<u16>,
     pub read_slots: usize,
-    pub writes_exec: bool,
+
     /// It decides whether global memory is stored to.
     pub guards_store: bool,
     /// It is a load that repeats or checks a value which other waves change.
@@ -51,6 +61,14 @@ impl Routine {
                 next: index(instruction.end()),
                 target: instruction.successors().last().map_or(0, index),
                 read_slots: reads.len(),
+                address: instruction.address,
+                is_suspect: false,
+                footprint: instruction
+                    .reads
+                    .iter()
+                    .chain(&instruction.writes)
+                    .fold(0, |all, operand| all | checks::footprint(operand)),
+                plain: Plain::of(&instruction, registers),
                 slots: [reads, writes].concat(),
                 writes_exec: instruction.writes_exec(),
                 guards_store,
@@ -67,6 +85,7 @@ impl Routine {
         };
         let mut steps: Vec<Step> = code.into_iter().zip(flows).map(step).collect();
         hazards.into_iter().for_each(|hazard| steps[index(hazard.later) as usize].hazards.push(hazard));
+        steps.iter_mut().for_each(|step| step.is_suspect = step.excess.is_some() || !step.hazards.is_empty());
         Self { steps }
     }
 

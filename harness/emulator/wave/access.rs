@@ -30,6 +30,7 @@ struct Visit<'a> {
 }
 
 impl Wave {
+    #[inline(never)]
     pub(super) fn access(
         &mut self,
         step: &Step,
@@ -68,7 +69,10 @@ impl Wave {
                 .map(|space| (space, to.lanes[space as usize], bytes));
             let clipped = [0, 1, 2].map(|index| (Space::Global, to.clipped[index], 4 * index + 4));
             let is_atomic = matches!(access.transfer, Transfer::Atomic(_));
-            for (space, lanes, bytes) in whole.into_iter().chain(clipped.into_iter().filter(|_| !is_atomic)) {
+            let pieces = [whole, clipped];
+            for &(space, lanes, bytes) in
+                &pieces.as_flattened()[..if is_atomic || to.clipped == [0; 3] { 3 } else { 6 }]
+            {
                 if lanes != 0 {
                     let stream = if space == Space::Shared && format == Format::Flat {
                         Stream::Shared
@@ -239,7 +243,7 @@ impl Wave {
             _ if MAILBOXES.contains(&request.addresses[request.lanes.trailing_zeros() as usize & 63]) => {
                 false
             }
-            Kind::Load => scope == Scope::Wave && (!is_global || memory.is_watched(request)),
+            Kind::Load => scope == Scope::Wave && memory.is_watched(request),
             _ => true,
         };
         let id = if is_recorded { stamps.add(stamp) } else { 0 };

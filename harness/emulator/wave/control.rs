@@ -51,6 +51,7 @@ impl Wave {
         Ok(())
     }
 
+    #[inline(never)]
     fn rare_control(
         &mut self,
         step: &Step,

@@ -8,6 +8,7 @@ use crate::emulator::decode::{CrossLane, Instruction, Operand, Shuffle, Stream};
 use crate::emulator::isa::{Family, Format};
 
 impl Wave {
+    #[inline(never)]
     pub(super) fn cross_lane(&mut self, instruction: &Instruction, cross: &CrossLane, work: &mut Workspace) {
         let (exec, registers) = (self.registers.exec(), &mut self.registers);
         let (data, last) = (&cross.sources[0], registers.lanes - 1);

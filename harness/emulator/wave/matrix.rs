@@ -2,11 +2,13 @@
 
 use super::state::Wave;
 use super::surroundings::Device;
-use crate::emulator::checks::{Cause, Filling, Finding, Origin, Value};
+use crate::emulator::checks::{Cause, Filling, Finding, Value};
 use crate::emulator::decode::{MatrixPart, Operand, Place};
 use crate::emulator::ops::{Register, Type};
+use crate::emulator::simd::vectorised;
 
 impl Wave {
+    #[inline(never)]
     pub(super) fn matrix(&mut self, part: &MatrixPart, device: &mut Device) -> Result<(), Box<Finding>> {
         device.cost.matrix += 1;
         let (registers, work) = (&mut self.registers, &mut *device.work);
@@ -15,24 +17,20 @@ impl Wave {
             return Ok(());
         }
         let [a, b, c, d, other] = &mut work.matrices;
-        let gather = |operand: &Operand, filling: Option<Filling>, words: &mut Vec<Register>| {
-            words.clear();
-            if let Place::Constant(pair) = operand.place {
-                words.extend((0..part.result.words).map(|index| [(pair >> (index % 2 * 32)) as u32; 64]));
-            }
-            words.extend(operand.vectors().map(|index| match (&registers.vectors[index], filling) {
-                (value, None) => value.bits,
-                (value, Some(filling)) => {
-                    std::array::from_fn(|lane| filling.apply(value.bits[lane], value.unknown[lane], index))
-                }
-            }));
+        // Only a result of 16 bits can keep part of what was there.
+        let keeps_half = part.matrix.accumulator().size() == 2;
+        let count = usize::from(part.result.words);
+        let gather = |operand: &Operand, filling, words: &mut [Register; 32]| {
+            gather(&registers.vectors, operand, filling, &mut words[..count.max(operand.words.into())])
         };
-        let mut multiply = |filling, d: &mut Vec<Register>| {
+        let mut multiply = |filling, d: &mut [Register; 32]| {
             part.sources
                 .iter()
                 .zip([&mut *a, &mut *b, &mut *c])
                 .for_each(|(source, words)| gather(source, filling, words));
-            gather(&part.result, filling, d);
+            if keeps_half {
+                gather(&part.result, filling, d);
+            }
             part.matrix.run(a, b, c, d, flushes);
             let differing = part.matrix.differing_lane(a).or_else(|| part.matrix.differing_lane(b));
             differing.filter(|_| !(part.matrix.is_swapped(a) && part.matrix.is_swapped(b)))
@@ -40,8 +38,15 @@ impl Wave {
         let differing = multiply(None, d);
 
         let doubted = |operands: &[Operand]| {
-            let values = operands.iter().flat_map(Operand::vectors).map(|index| &registers.vectors[index]);
-            values.filter(|value| value.doubted & all != 0).map(|value| value.origin).reduce(Origin::or)
+            let mut origin = None;
+            for operand in operands {
+                for value in
+                    registers.vectors[operand.vectors()].iter().filter(|value| value.doubted & all != 0)
+                {
+                    origin = Some(value.origin.or(origin.unwrap_or_default()));
+                }
+            }
+            origin
         };
         if let Some(lane) = differing.filter(|_| doubted(&part.sources[..2]).is_none()) {
             let text = format!(
@@ -50,8 +55,7 @@ impl Wave {
             );
             return Err(Finding::new(Cause::Unsupported, text));
         }
-        // Only a result of 16 bits can keep part of what was there.
-        let kept = doubted(&[part.result]).filter(|_| part.matrix.accumulator().size() == 2);
+        let kept = doubted(&[part.result]).filter(|_| keeps_half);
         let Some(origin) = doubted(&part.sources).or(kept) else {
             for (value, bits) in registers.vectors[part.result.vectors()].iter_mut().zip(&*d) {
                 value.bits = *bits;
@@ -60,7 +64,7 @@ impl Wave {
             return Ok(());
         };
         let mut results: Vec<Value> =
-            d.iter().map(|bits| Value { bits: *bits, origin, ..Value::ZERO }).collect();
+            d[..count].iter().map(|bits| Value { bits: *bits, origin, ..Value::ZERO }).collect();
         for filling in Filling::ALL {
             multiply(Some(filling), other);
             for (result, other) in results.iter_mut().zip(&*other) {
@@ -73,4 +77,27 @@ impl Wave {
         }
         Ok(())
     }
+}
+
+/// Copies an operand's registers, or repeats its constant.
+fn gather(vectors: &[Value], operand: &Operand, filling: Option<Filling>, words: &mut [Register]) {
+    vectorised(
+        #[inline(always)]
+        || {
+            if let Place::Constant(pair) = operand.place {
+                for (index, word) in words.iter_mut().enumerate() {
+                    *word = [(pair >> (index % 2 * 32)) as u32; 64];
+                }
+            }
+            for (index, word) in operand.vectors().zip(words) {
+                let value = &vectors[index];
+                *word = value.bits;
+                if let Some(filling) = filling {
+                    word.iter_mut()
+                        .zip(value.unknown)
+                        .for_each(|(bits, unknown)| *bits = filling.apply(*bits, unknown, index));
+                }
+            }
+        },
+    );
 }

@@ -3,9 +3,11 @@
 mod access;
 mod addresses;
 mod control;
+mod inputs;
 mod lanes;
 mod matrix;
 mod operands;
+mod plain;
 mod registers;
 mod run;
 mod scalar;

@@ -1,5 +1,6 @@
 //! Brings a vector instruction's sources into the form that its operation takes, and its result into a register's.
 
+use super::plain::spread;
 use super::registers::Registers;
 use crate::emulator::checks::{Filling, lanes_where};
 use crate::emulator::decode::{Field, Operand, Part, Place};
@@ -83,14 +84,7 @@ impl Registers {
                         let bits =
                             filling.map_or(word.bits, |filling| word.filled(filling, source.scalars().start));
                         if source.kind == Type::Mask {
-                            for (half, mask) in words[0]
-                                .as_chunks_mut::<32>()
-                                .0
-                                .iter_mut()
-                                .zip([bits as u32, (bits >> 32) as u32])
-                            {
-                                (0..32).for_each(|lane| half[lane] = mask & 1 << lane);
-                            }
+                            spread(bits, &mut words[0]);
                             return;
                         }
                         words[0] = [bits as u32; 64];

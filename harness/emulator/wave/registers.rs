@@ -2,6 +2,7 @@
 
 use crate::emulator::checks::{Filling, Origin, Value};
 use crate::emulator::decode::{EXEC, Operand, Place, SCC};
+use crate::emulator::program::Plain;
 
 /// Up to two scalar registers.
 #[derive(Clone, Copy, Debug, Default)]
@@ -42,7 +43,15 @@ pub struct Registers {
 impl Registers {
     pub fn new(vectors: usize, lanes: usize, mode: u32) -> Self {
         let (scalars, origins) = ([u32::MAX; SCALARS], [Origin::Register; SCALARS]);
-        Self { vectors: vec![Value::UNWRITTEN; vectors], scalars, unknown: scalars, origins, lanes, mode }
+        let mut all = Vec::with_capacity(vectors + Plain::SPARE);
+        all.resize(vectors, Value::UNWRITTEN);
+        all.resize(vectors + Plain::SPARE, Value::ZERO);
+        Self { vectors: all, scalars, unknown: scalars, origins, lanes, mode }
+    }
+
+    /// How many vector registers the kernel has.
+    pub fn count(&self) -> usize {
+        self.vectors.len() - Plain::SPARE
     }
 
     #[inline(always)]
@@ -53,6 +62,11 @@ impl Registers {
     #[inline(always)]
     pub fn exec(&self) -> u64 {
         pair(&self.scalars, EXEC.into()) & self.all_lanes()
+    }
+
+    #[inline(always)]
+    pub fn exec_mask(&self) -> Operand {
+        Operand::scalar(EXEC, self.lanes as u8 / 32)
     }
 
     /// An operand of one or two words that is the same in every lane. Its field and its modifiers are not applied.
@@ -79,12 +93,15 @@ impl Registers {
 
     #[inline(always)]
     pub fn set_word(&mut self, operand: &Operand, word: Word) {
-        for (index, shift) in operand.scalars().zip([0, 32]) {
-            (self.scalars[index], self.unknown[index]) =
-                ((word.bits >> shift) as u32, (word.unknown >> shift) as u32);
-            if word.unknown != 0 {
-                self.origins[index] = word.origin;
-            }
+        let Place::Scalar(index) = operand.place else { return };
+        let index = usize::from(index);
+        (self.scalars[index], self.unknown[index]) = (word.bits as u32, word.unknown as u32);
+        if operand.words > 1 {
+            (self.scalars[index + 1], self.unknown[index + 1]) =
+                ((word.bits >> 32) as u32, (word.unknown >> 32) as u32);
+        }
+        if word.unknown != 0 {
+            self.origins[index..][..operand.words.min(2).into()].fill(word.origin);
         }
     }
 

@@ -4,10 +4,10 @@ use super::registers::Word;
 use super::state::{Pause, Wave};
 use super::surroundings::{Interrupt, Surroundings};
 use crate::emulator::checks::{Cause, Finding, Site, slots};
-use crate::emulator::decode::{Access, Action, EXEC, Field, Operand, Transfer};
+use crate::emulator::decode::{Access, Action, Field, Operand, Transfer};
 use crate::emulator::isa::Format;
-
 use crate::emulator::program::Step;
+use crate::emulator::simd::vectorised;
 use crate::model::diagnosis::Diagnosis;
 use std::sync::Arc;
 
@@ -16,14 +16,21 @@ impl Wave {
     pub fn run(&mut self, around: &mut Surroundings, budget: u64) -> Result<(), Interrupt> {
         let (start, mut routine) = (self.executed, Arc::clone(&self.routine));
         self.pause = Pause::Ready;
-        let mut outcome = Ok(());
-        while self.pause == Pause::Ready && self.executed - start < budget && outcome.is_ok() {
-            if !Arc::ptr_eq(&routine, &self.routine) {
-                routine = Arc::clone(&self.routine);
-            }
-            let step = &routine.steps[self.next as usize];
-            outcome = self.step(step, around).map_err(|interrupt| self.locate(interrupt, step));
-        }
+        let outcome = vectorised(
+            #[inline(always)]
+            || {
+                while self.pause == Pause::Ready && self.executed - start < budget {
+                    if !Arc::ptr_eq(&routine, &self.routine) {
+                        routine = Arc::clone(&self.routine);
+                    }
+                    let step = &routine.steps[self.next as usize];
+                    if let Err(interrupt) = self.step(step, around) {
+                        return Err(self.locate(interrupt, step));
+                    }
+                }
+                Ok(())
+            },
+        );
         around.device.cost.instructions += self.executed - start;
         outcome
     }
@@ -31,29 +38,51 @@ impl Wave {
     #[inline(always)]
     fn step(&mut self, step: &Step, around: &mut Surroundings) -> Result<(), Interrupt> {
         let (instruction, exec) = (&step.instruction, self.registers.exec());
-        if step.excess.is_some() || !step.hazards.is_empty() {
+        if step.is_suspect {
             self.check_code(step, around)?;
         }
-        if !self.counters.is_idle() {
+        if self.counters.may_be_filling(step.footprint) {
             self.check_waits(step, exec, around)?;
         }
-        self.recent[self.executed as usize % 64] = instruction.address;
+        self.recent[self.executed as usize % 64] = step.address;
         self.executed += 1;
         self.next = step.next;
-        match &instruction.action {
-            Action::Scalar(part) => self.scalar(part)?,
-            Action::Vector(vector) => self.vector(vector, &mut around.device.work)?,
-            Action::Memory(accesses) => self.access(step, accesses, around)?,
-            Action::Control(control) => self.control(step, control, around)?,
-            Action::CrossLane(cross) => self.cross_lane(instruction, cross, &mut around.device.work),
-            Action::Matrix(part) => self.matrix(part, around.device)?,
-            Action::Unsupported(what) => return Err(Finding::new(Cause::Unsupported, what).into()),
+        let left = match &step.plain {
+            Some(plain) if self.indexed == 0 => {
+                self.registers.execute(plain, exec, &mut around.device.work.outputs)
+            }
+            _ => Some(0),
+        };
+        if let Some(first_part) = left {
+            self.act(step, first_part, around)?;
         }
-        if step.writes_exec {
+        if step.writes_exec
+            && (self.registers.word(&self.registers.exec_mask()).unknown | self.steered.unknown) != 0
+        {
             self.steer(step, exec, around)?;
         }
         if self.trace.is_some() {
             self.record(instruction);
+        }
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn act(&mut self, step: &Step, first_part: usize, around: &mut Surroundings) -> Result<(), Interrupt> {
+        match &step.instruction.action {
+            Action::Scalar(part) => self.scalar(part)?,
+            Action::Vector(vector) => {
+                self.vector(vector, &vector.parts[first_part..], &mut around.device.work)?
+            }
+            Action::Memory(accesses) => {
+                if self.load_input(step, &accesses[0], around.device).is_none() {
+                    self.access(step, accesses, around)?;
+                }
+            }
+            Action::Control(control) => self.control(step, control, around)?,
+            Action::CrossLane(cross) => self.cross_lane(&step.instruction, cross, &mut around.device.work),
+            Action::Matrix(part) => self.matrix(part, around.device)?,
+            Action::Unsupported(what) => return Err(Finding::new(Cause::Unsupported, what).into()),
         }
         Ok(())
     }
@@ -71,7 +100,7 @@ impl Wave {
     #[cold]
     fn check_code(&self, step: &Step, around: &Surroundings) -> Result<(), Box<Finding>> {
         if let Some(operand) = step.excess {
-            let count = self.registers.vectors.len();
+            let count = self.registers.count();
             let text = format!(
                 "{operand} lies beyond the {count} vector registers that the kernel's descriptor asks for"
             );
@@ -90,7 +119,7 @@ impl Wave {
         }
     }
 
-    #[inline(always)]
+    #[inline(never)]
     fn check_waits(&self, step: &Step, exec: u64, around: &Surroundings) -> Result<(), Box<Finding>> {
         let instruction = &step.instruction;
         // Results of one stream arrive in order, so a later one may overwrite an earlier one.
@@ -120,8 +149,9 @@ impl Wave {
 
     /// After a change of the active lanes: notes those that unknown bits chose, and treats the mask as known from
     /// then on. A mask that gains lanes is the end of a branch, whichever way each lane went.
+    #[inline(never)]
     fn steer(&mut self, step: &Step, before: u64, around: &Surroundings) -> Result<(), Box<Finding>> {
-        let register = Operand::scalar(EXEC, self.registers.lanes as u8 / 32);
+        let register = self.registers.exec_mask();
         let mask = self.registers.word(&register);
         self.steered = Word::default();
         if mask.unknown == 0 {

@@ -10,7 +10,7 @@ use crate::model::diagnosis::Diagnosis;
 const FLAG: Operand = Operand::scalar(SCC, 1);
 
 impl Wave {
-    #[inline(always)]
+    #[inline(never)]
     pub(super) fn scalar(&mut self, part: &ScalarPart) -> Result<(), Box<Finding>> {
         if part.relative == [false; 2] {
             self.compute_scalar(part, &part.sources[0], &part.result);
@@ -35,6 +35,7 @@ impl Wave {
         Ok(())
     }
 
+    #[inline(always)]
     fn compute_scalar(&mut self, part: &ScalarPart, first: &Operand, result: &Operand) {
         let (op, registers) = (&part.op, &mut self.registers);
         let read = |operand, is_read: bool| if is_read { registers.word(operand) } else { Word::default() };

@@ -32,13 +32,16 @@ pub(super) struct Computed {
 }
 
 /// Room for an instruction's intermediate values.
+#[repr(C, align(64))]
 pub(super) struct Workspace {
     pub sources: [[Register; 2]; 4],
     pub outputs: Outputs,
+    /// A, B, C, and D twice.
+    pub matrices: [[Register; 32]; 5],
     pub computed: [Computed; 2],
     /// For each access of an instruction, what it loads. The last is what is stored.
     pub values: [[Value; 4]; 3],
-    pub matrices: [Vec<Register>; 5],
+
     pub suspects: Vec<Suspect>,
 }
 
@@ -74,7 +77,7 @@ impl<'a> Device<'a> {
             outputs: [[0; 64]; 3],
             computed: [(); 2].map(|()| Computed { words: [Value::ZERO; 2], flag: Word::default() }),
             values: [const { [Value::ZERO; 4] }; 3],
-            matrices: Default::default(),
+            matrices: [[[0; 64]; 32]; 5],
             suspects: Vec::new(),
         };
         Self {

@@ -22,8 +22,14 @@ struct Task<'a> {
 }
 
 impl Wave {
-    #[inline(always)]
-    pub(super) fn vector(&mut self, vector: &Vector, work: &mut Workspace) -> Result<(), Box<Finding>> {
+    /// Executes `parts`, which are the last of the instruction's.
+    #[inline(never)]
+    pub(super) fn vector(
+        &mut self,
+        vector: &Vector,
+        parts: &[Part],
+        work: &mut Workspace,
+    ) -> Result<(), Box<Finding>> {
         let exec = if vector.uniform { 1 } else { self.registers.exec() };
         let (mut lanes, mut dpp) = (exec, None);
         if let Some(pattern) = &vector.dpp {
@@ -36,13 +42,13 @@ impl Wave {
             dpp = Some((pattern, readable));
         }
         if self.indexed != 0 || vector.relative != [false; 2] || self.registers.mode & 0xf != 0 {
-            return self.unusual(vector, dpp, lanes, work);
+            return self.unusual(vector, parts, dpp, lanes, work);
         }
-        for (index, part) in vector.parts.iter().enumerate() {
+        for (index, part) in parts.iter().enumerate() {
             let task = Task { part, op: &part.op, sources: &part.sources, dpp, family: self.family, lanes };
             self.registers.compute(&task, work, index);
         }
-        for (part, computed) in vector.parts.iter().zip(&work.computed) {
+        for (part, computed) in parts.iter().zip(&work.computed) {
             self.registers.commit(part.result.as_ref(), &part.flags, computed, lanes);
         }
         Ok(())
@@ -53,6 +59,7 @@ impl Wave {
     fn unusual(
         &mut self,
         vector: &Vector,
+        parts: &[Part],
         dpp: Option<(&Dpp, u64)>,
         lanes: u64,
         work: &mut Workspace,
@@ -60,7 +67,7 @@ impl Wave {
         let indexed = self.indexed | u8::from(vector.relative[0]) | u8::from(vector.relative[1]) << 3;
         let index = self.registers.word(&Operand::scalar(M0, 1)).bits
             & if self.indexed == 0 { u64::MAX } else { 0xff };
-        let count = self.registers.vectors.len() as u64;
+        let count = self.registers.count() as u64;
         let moved = |operand: &Operand, position: usize| match operand.place {
             Place::Vector(first) if indexed >> position & 1 != 0 => (operand.vectors().end as u64 + index
                 <= count)
@@ -68,7 +75,7 @@ impl Wave {
             _ => Some(*operand),
         };
         let mut results = Vec::new();
-        for (turn, part) in vector.parts.iter().enumerate() {
+        for (turn, part) in parts.iter().enumerate() {
             let rounding =
                 part.result.map_or(Rounding::Nearest, |result| self.registers.rounding(result.kind));
             let mut directed = None;
@@ -105,7 +112,7 @@ impl Wave {
             results
                 .push(part.result.map(|result| moved(&result, 3).ok_or_else(|| beyond(result))).transpose()?);
         }
-        for ((part, computed), result) in vector.parts.iter().zip(&work.computed).zip(results) {
+        for ((part, computed), result) in parts.iter().zip(&work.computed).zip(results) {
             self.registers.commit(result.as_ref(), &part.flags, computed, lanes);
         }
         Ok(())
