@@ -14,6 +14,8 @@ use crate::model::status::Fault;
 use crate::plan::{Job, Launch};
 use crate::toolchain::compile::check_job;
 use std::cell::LazyCell;
+use std::fs::File;
+use std::io::Write;
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
@@ -112,7 +114,10 @@ impl Loaded {
             deadline: self.allowed.and_then(|(start, limit)| start.checked_add(limit)),
             trace: self.traced.map(|choice| (choice.block, choice.wave)),
         };
+        let start = Instant::now();
         let outcome = emulator::launch(kernel, &step.dispatch, memory, &options);
+        log_speed(start.elapsed(), outcome.cost.instructions)
+            .map_err(|error| Finding::new(Cause::Unsupported, format!("{SPEED_LOG}: {error}")))?;
         observed.cost.iter_mut().for_each(|cost| *cost += outcome.cost);
         observed.printed += &outcome.printed;
         if let Some(choice) = self.traced.filter(|_| !outcome.trace.is_empty()) {
@@ -142,6 +147,15 @@ impl Loaded {
             .find_map(|output| unwritten_output(output, compared, memory, &launches, &self.job.unchecked));
         found.map_or(Ok(()), |(finding, index)| Err(Stopped { finding, step: steps[index].clone() }))
     }
+}
+
+/// Names a file that gets a line for each launch: how many seconds the emulator took, and how many instructions.
+const SPEED_LOG: &str = "WAVECHECK_EMULATOR_LOG";
+
+fn log_speed(time: Duration, instructions: u64) -> std::io::Result<()> {
+    let Some(path) = std::env::var_os(SPEED_LOG) else { return Ok(()) };
+    let line = format!("{} {instructions}\n", time.as_secs_f64());
+    File::options().append(true).create(true).open(path)?.write_all(line.as_bytes())
 }
 
 impl Subject for Loaded {
