@@ -9,6 +9,7 @@ use crate::run::new_seed;
 use crate::support::exit::{Exit, ExitError};
 use crate::support::process::{interrupted, watch_for_interrupts};
 use crate::support::{shell, wording};
+use crate::toolchain::compile::Cache;
 use std::path::PathBuf;
 
 const STARTING: [&str; 9] =
@@ -65,6 +66,7 @@ pub fn run(args: &Args, project: &Project) -> Result<Exit, ExitError> {
         output.json(&serde_json::json!({"format": 1, "night": night.id, "cancelled": cancelled}))?;
         return Ok(Exit::Success);
     }
+    Cache::check_limit()?;
     let night = plan(args, project)?;
     if !args.local {
         slurm::check_folder(&night)?;

@@ -13,7 +13,7 @@ use crate::support::exit::ExitError;
 use crate::support::git::Repository;
 use crate::support::privacy::anonymise;
 use crate::support::wording;
-use crate::toolchain::compile::{Options, batch, with_install_command};
+use crate::toolchain::compile::{Cache, Options, batch, with_install_command};
 use crate::toolchain::device::{self, Device, Search};
 use crate::toolchain::host;
 use std::cell::LazyCell;
@@ -44,6 +44,7 @@ impl Run {
         search: &Search,
         note: &dyn Fn(String),
     ) -> Result<Self, ExitError> {
+        Cache::check_limit()?;
         let against = request
             .against
             .as_deref()

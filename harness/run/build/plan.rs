@@ -12,8 +12,8 @@ use crate::suite::{Case, Test};
 use crate::support::exit::ExitError;
 use crate::support::memory::MemoryWatch;
 use crate::support::process;
-use crate::toolchain::compile::Options;
 use crate::toolchain::compile::batch::{self, Task, Tools};
+use crate::toolchain::compile::{Cache, Options};
 use std::collections::{HashMap, HashSet};
 use std::num::NonZeroUsize;
 use std::path::Path;
@@ -41,6 +41,7 @@ pub struct BuildPlan<'a> {
 impl<'a> BuildRequest<'a> {
     /// Finds the compilers, lists the programs, and creates the output folder.
     pub fn plan(self) -> Result<BuildPlan<'a>, ExitError> {
+        Cache::check_limit()?;
         process::watch_for_interrupts();
         let chosen: HashSet<&str> = self.cases.iter().map(|(_, case)| case.id.as_str()).collect();
         let vendors: HashSet<Vendor> = self.targets.iter().map(|target| target.processor.vendor).collect();

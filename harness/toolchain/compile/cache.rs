@@ -3,6 +3,7 @@
 use super::Key;
 use super::eviction::{self, BUILT, FILES, SCRATCH};
 use crate::model::status::Fault;
+use crate::support::exit::ExitError;
 use include_dir::{Dir, DirEntry};
 use std::fs::{self, DirBuilder, File};
 use std::io::{self, Read, Write};
@@ -43,6 +44,11 @@ impl Cache {
 
     pub fn at(root: PathBuf) -> Self {
         Self { root, limit: eviction::limit() }
+    }
+
+    /// Refuses a `WAVECHECK_CACHE_SIZE` that is no size, before every build fails on it.
+    pub fn check_limit() -> Result<(), ExitError> {
+        eviction::limit().map(drop).map_err(|fault| ExitError::usage(fault.message))
     }
 
     pub fn root(&self) -> &Path {

@@ -89,6 +89,15 @@ fn bad_usage_names_its_cause() {
 }
 
 #[test]
+fn a_cache_size_that_is_no_size_stops_every_command_that_builds() {
+    let sandbox = project(SUITE);
+    for words in ["run --device sim", "hunt --device sim", "bench", "build --out code", "fleet --dry-run"] {
+        let mut command = sandbox.command(&Vec::from_iter(words.split(' ')));
+        Ran::of(command.env("WAVECHECK_CACHE_SIZE", "lots")).exits(2).says("WAVECHECK_CACHE_SIZE is `lots`");
+    }
+}
+
+#[test]
 fn more_cases_than_the_memory_holds_are_refused_in_words() {
     let (values, word) = (format!("{:?}", Vec::from_iter(0..300)), "w".repeat(50_000));
     let sandbox = project(&format!(
