@@ -7,6 +7,7 @@ use crate::support::document::FileError;
 use crate::support::files;
 use crate::support::spreadsheet::{self, BreakError, Decimal, Header, NumberError};
 use crate::support::wording;
+use crate::toolchain::compile::{Compiler, Profile};
 use std::collections::{BTreeSet, HashMap};
 use std::io;
 use std::path::Path;
@@ -18,6 +19,9 @@ const COLUMNS: [&str; 14] = [
     "case", "variant", "median_us", "low_us", "high_us", "fallback", "alternative",
     "compiler", "profile", "method", "inputs", "toolchain", "folder", "format",
 ];
+/// A row with any other word would match no result, and so leave its case unchecked.
+const COMPILERS: [&str; 3] = [Compiler::Rtc.name(), Compiler::Offline.name(), "prebuilt"];
+const PROFILES: [&str; 2] = [Profile::Release.name(), Profile::Debug.name()];
 /// A spreadsheet runs a cell that starts with one of these as a formula, unless `'` comes first.
 const FORMULA: [char; 5] = ['=', '+', '-', '@', '\''];
 
@@ -55,6 +59,8 @@ enum LineError {
     Interval { low: String, median: String, high: String },
     #[error("{}", wording::unknown("answer", .0, ["yes", "no"]))]
     NotYesOrNo(String),
+    #[error("{}", wording::unknown(.column, .word, *.valid))]
+    UnknownWord { column: &'static str, word: String, valid: &'static [&'static str] },
 }
 
 impl Baseline {
@@ -185,8 +191,8 @@ impl Layout {
             variant: variant.to_owned(),
             fallback: yes_or_no(fallback)?,
             alternative: yes_or_no(alternative)?,
-            compiler: compiler.to_lowercase(),
-            profile: profile.to_lowercase(),
+            compiler: one_of("compiler", compiler, &COMPILERS)?,
+            profile: one_of("profile", profile, &PROFILES)?,
             method: method.to_lowercase(),
             inputs: inputs.to_lowercase(),
             time,
@@ -195,6 +201,11 @@ impl Layout {
             remarks: added.map(|(place, (name, cell))| (heading(place, name), cell.clone())).collect(),
         })
     }
+}
+
+fn one_of(column: &'static str, cell: &str, valid: &'static [&'static str]) -> Result<String, LineError> {
+    let known = valid.iter().find(|word| word.eq_ignore_ascii_case(cell)).map(ToString::to_string);
+    known.ok_or_else(|| LineError::UnknownWord { column, word: cell.to_owned(), valid })
 }
 
 fn yes_or_no(cell: &str) -> Result<bool, LineError> {
@@ -270,6 +281,11 @@ mod tests {
             (String::new(), "no baseline"),
             (text.replace(",1\n", ",2\n"), "has format 2"),
             (text.clone() + "Total,,1236,1235.75,1236.25,,,,,,,,,2\n", "line 4: `variant` is empty"),
+            (
+                text.replace("release", "relaese"),
+                "line 2: unknown profile `relaese`; did you mean `release`?",
+            ),
+            (text.replace("rtc", "hiprtc"), "line 2: unknown compiler `hiprtc`"),
             (text.replace("low_us", "low"), "no `low_us` column"),
             (text.replace("1234.5", "fast"), "line 2: `fast` is no number"),
             (text.replace("1234.5", "12.5"), "line 2: expected 0 < low_us"),

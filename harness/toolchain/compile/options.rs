@@ -15,7 +15,7 @@ pub enum Compiler {
 }
 
 impl Compiler {
-    pub fn name(self) -> &'static str {
+    pub const fn name(self) -> &'static str {
         match self {
             Self::Rtc => "rtc",
             Self::Offline => "offline",
@@ -50,7 +50,7 @@ pub enum Profile {
 }
 
 impl Profile {
-    pub fn name(self) -> &'static str {
+    pub const fn name(self) -> &'static str {
         match self {
             Self::Release => "release",
             Self::Debug => "debug",
