@@ -10,7 +10,6 @@ use crate::report::terminal;
 use crate::run::{DrawCounts, HuntEvent, HuntOptions, HuntOutcome, is_cut_short};
 use crate::support::exit::{Exit, ExitError};
 use crate::support::wording;
-use std::collections::BTreeSet;
 use std::sync::Mutex;
 use std::time::Duration;
 
@@ -93,16 +92,6 @@ fn warn_of_gaps(record: &Record, counts: &[DrawCounts]) {
         note(format_args!(
             "warning: the time ran out before every family was tried on {cases}; give more --seconds"
         ));
-        let untried = counts.iter().filter(|counts| counts.draws == 0).map(|counts| &counts.test);
-        let untried = BTreeSet::from_iter(untried.filter(|test| {
-            record.results.iter().any(|result| result.case.test() == *test && is_cut_short(result))
-        }));
-        if !untried.is_empty() {
-            note(format_args!(
-                "warning: {} had no draw at all on some device",
-                wording::count(untried.len(), "test")
-            ));
-        }
         return;
     }
     for DrawCounts { test, device, .. } in counts.iter().filter(|counts| counts.drew_no_shape) {

@@ -85,8 +85,10 @@ impl Search<'_> {
         self.tallies.lock().expect("counting does not panic")
     }
 
-    fn is_over(&self) -> bool {
-        interrupted() || self.start.get().is_some_and(|start| start.elapsed() >= self.options.budget)
+    /// A test's first draw is made however late it is, so that a hunt cannot pass with a test left untried.
+    fn is_over(&self, is_first_draw: bool) -> bool {
+        let is_late = self.start.get().is_some_and(|start| start.elapsed() >= self.options.budget);
+        interrupted() || (is_late && !is_first_draw)
     }
 
     /// The index of the test, and the number of the next round. The tests take turns through their listed cases.
@@ -100,7 +102,10 @@ impl Search<'_> {
             true => (tally.rounds, Duration::ZERO),
             false => (usize::MAX, tally.spent),
         });
-        let (index, (tally, _)) = next.filter(|_| !self.is_over())?;
+        let (index, (tally, hunted)) = next?;
+        if self.is_over(tally.rounds == 0 && !hunted.listed.is_empty()) {
+            return None;
+        }
         tally.rounds += 1;
         Some((index, tally.rounds - 1))
     }
@@ -108,7 +113,7 @@ impl Search<'_> {
     fn run_series(&self, executor: &mut Executor<'_>, index: usize, round: usize, series: Series) {
         let mut draw = Draw { planned: series.planned, seed: series.seed, probe: None };
         for probe in series.probes {
-            if self.is_over() {
+            if self.is_over(round == 0 && probe.is_none()) {
                 return;
             }
             draw.probe = probe;

@@ -71,13 +71,20 @@ fn right_kernels_pass_and_a_budget_that_is_too_short_says_so() {
     hunt(&["--seconds", "1"]).exits(0);
     let ran = hunt(&["--seconds", "1e-9", "-j", "1"])
         .exits(0)
-        .says("the time ran out before every family was tried on 3")
-        .says("2 tests had no draw at all");
-    assert_eq!(statuses(&ran), ["pass", "skip", "skip", "skip"]);
+        .says("the time ran out before every family was tried on 3");
+    assert_eq!(statuses(&ran), ["pass", "pass", "pass", "skip"]);
     hunt(&["program"]).exits(3).says("nothing to hunt");
     hunt(&["--family", "large magnitude"]).exits(2).says("did you mean `large magnitudes`?");
     hunt(&["--family", "ties", "--only", "y"]).exits(2).says("unknown input `y`");
     hunt(&["--family", "large magnitudes", "--strength", "0"]).exits(2).says("would change no value");
+}
+
+#[test]
+fn the_last_test_is_tried_however_short_the_budget() {
+    let sandbox = project(false);
+    sandbox.write(FILE, sandbox.read(FILE).replace("reference = \"softmax\"", "reference = \"copy\""));
+    let ran = sandbox.run_json(&[&HUNT[..], &["--seconds", "1e-9", "-j", "1"]].concat()).exits(1);
+    assert_eq!(statuses(&ran), ["pass", "pass", "fail", "skip"]);
 }
 
 #[test]
