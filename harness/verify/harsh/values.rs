@@ -241,6 +241,10 @@ impl Setting {
         let value = match special {
             Special::Subnormal => return Some(Pattern::Subnormal),
             Special::NegativeInfinity if self.operation.is_some_and(has_masks) => return self.mask(input),
+            // A maximum shows -inf only where a row holds nothing else.
+            Special::NegativeInfinity if self.operation == Some(Operation::Max) && !format.saturates() => {
+                return Some(Pattern::WholeRows(f64::NEG_INFINITY));
+            }
             Special::NegativeInfinity => f64::NEG_INFINITY,
             Special::Infinity => f64::INFINITY,
             Special::Nan => f64::NAN,

@@ -90,6 +90,8 @@ pub enum Pattern {
     },
     /// This value here and there, with some rows left clean.
     Sprinkled(f64),
+    /// This value in all of every second row, and in half of the others.
+    WholeRows(f64),
     /// Subnormal values: whole rows of them, clean rows, and mixed rows.
     Subnormal,
 }
@@ -219,6 +221,7 @@ impl Pattern {
                 _ => column == anywhere(),
             }
             .then_some(value),
+            Self::WholeRows(value) => (place.row.is_multiple_of(2) || one_in(2)).then_some(value),
             Self::Subnormal => {
                 let normal = dtype.format()?.min_normal();
                 let value =
@@ -245,6 +248,7 @@ impl Pattern {
             | Self::Masked
             | Self::MaskedRows { .. }
             | Self::Sprinkled(_)
+            | Self::WholeRows(_)
             | Self::Subnormal => None,
         }
     }

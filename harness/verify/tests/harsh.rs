@@ -269,6 +269,18 @@ fn a_maximum_that_skips_any_one_wave_fails() {
 }
 
 #[test]
+fn a_maximum_that_takes_negative_infinity_must_start_from_it() {
+    for args in ["in f32 x 1 50, out f32 y 1", "in f32 x 3 50, out f32 y 3"] {
+        let plain = problem("max", args);
+        let masked = declared(plain.clone(), |buffer| buffer.special = vec![Special::NegativeInfinity]);
+        let finite_start: Kernel = |device| by_rows(device, 1, |x| vec![largest(x).max(f32::MIN)]);
+        assert_eq!(run(&masked, 1, |device| by_rows(device, 1, |x| vec![largest(x)])), Ok(Vec::new()));
+        assert_eq!(run(&plain, 1, finite_start), Ok(Vec::new()));
+        assert!(run(&masked, 1, finite_start).unwrap_err().message.contains("out of `special`"));
+    }
+}
+
+#[test]
 fn no_pass_leaves_a_fill_or_a_domain() {
     let uniform = |low, high| Fill::Uniform { low, high };
     for (builtin, args) in [
