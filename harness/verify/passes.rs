@@ -71,14 +71,15 @@ impl InputPass {
 
     /// For sums and products: small integers, on which a right kernel makes no rounding error.
     fn exact_integers(&self, builtin: &Builtin, problem: &Problem) -> Option<Self> {
-        let linear = linear(builtin, &problem.buffers().collect::<Vec<_>>())?;
+        let buffers: Vec<&Buffer> = problem.buffers().collect();
+        let linear = linear(builtin, &buffers)?;
         let mut contents = self.contents.clone();
         let plan = linear.plan(&reference::precision(builtin, problem))?;
         for (index, content) in builtin.inputs.iter().zip(plan.factors) {
-            contents[*index] = Some(content);
+            contents[*index] = Some(integers_in_domain(content, buffers[*index])?);
         }
         if linear.beta != 0.0 {
-            contents[builtin.output] = Some(plan.start);
+            contents[builtin.output] = Some(integers_in_domain(plan.start, buffers[builtin.output])?);
         }
         let note =
             "the inputs were the small integers of the exact pass, on which rounding explains no error";
@@ -117,6 +118,19 @@ fn linear(builtin: &Builtin, buffers: &[&Buffer]) -> Option<LinearOperation> {
         independent: !squared && !factors().all(broadcast),
         margin: if projected { 6.5 } else { 2.5 },
     })
+}
+
+/// Lowers the exact pass's integers into the buffer's `domain`, which keeps their sums exact.
+/// `None` if the domain has no room for them.
+fn integers_in_domain(content: Content, buffer: &Buffer) -> Option<Content> {
+    let (&Content::SmallIntegers { largest, signed, density }, Some(Domain::Range { low, high })) =
+        (&content, buffer.domain)
+    else {
+        return Some(content);
+    };
+    let largest = largest.min(if signed { high.min(-low) } else { high } as u32);
+    let least = if density < 1.0 { 0.0 } else { 1.0 };
+    (largest > 0 && low <= least).then_some(Content::SmallIntegers { largest, signed, density })
 }
 
 /// Inputs for `max`. Negative values catch a kernel that starts from zero. A peak at the end of a row catches one

@@ -318,6 +318,27 @@ fn no_pass_leaves_a_fill_or_a_domain() {
 }
 
 #[test]
+fn the_exact_pass_keeps_to_a_domain() {
+    let sum = |low, high| within(problem("sum", "in f32 x 3 50, out f32 y 3"), low, high);
+    for (low, high, has_exact_pass) in
+        [(-1.0, 1.0, true), (0.0, 3.5, true), (-9.0, 0.5, false), (2.0, 9.0, false)]
+    {
+        let mut runs = Vec::new();
+        let outcome = verify(&sum(low, high), 1, |device| {
+            runs.push(device.read(0));
+            by_rows(device, 1, |x| vec![x.iter().sum()]);
+        });
+        outcome.unwrap();
+        assert!(runs.iter().flatten().all(|x| (low..=high).contains(x)), "{low} to {high}");
+        assert_eq!(
+            runs.iter().any(|run| run.iter().all(|x| x.fract() == 0.0)),
+            has_exact_pass,
+            "{low} to {high}"
+        );
+    }
+}
+
+#[test]
 fn a_domain_never_changes_what_is_timed() {
     let plain = problem("softmax", ROWS);
     assert_eq!(images(&within(plain.clone(), -50.0, 50.0), 1), images(&plain, 1));
