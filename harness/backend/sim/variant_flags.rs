@@ -34,7 +34,16 @@ const IGNORED: &str = "-W* -w -R* -v -pedantic* -fcolor-diagnostics -fno-color-d
     -ffunction-sections -fdata-sections -mcode-object-version=* --offload-compress -fno-gpu-rdc -fno-exceptions \
     -fno-rtti -fno-math-errno -fwrapv -fno-strict-overflow -fstrict-aliasing -fno-strict-aliasing \
     -fno-stack-protector -fhip-fp32-correctly-rounded-divide-sqrt -fno-gpu-approx-transcendentals \
-    -foffload-uniform-block -fno-offload-uniform-block --gpu-max-threads-per-block=1024";
+    -foffload-uniform-block -fno-offload-uniform-block --gpu-max-threads-per-block=1024 -pipe -pthread \
+    -Qunused-arguments -fPIE -fpie -fno-pic -fno-PIC -fno-pie -fno-PIE -fexceptions -fcxx-exceptions -frtti \
+    -fno-threadsafe-statics -fstack-protector* -fno-gpu-sanitize -fno-crash-diagnostics -fcaret-diagnostics \
+    -fno-caret-diagnostics -fno-diagnostics-* -fmessage-length=* -fmacro-backtrace-limit=* -fdebug-* \
+    -fstandalone-debug -fno-standalone-debug -gz* -gsplit-dwarf -gcolumn-info -gno-* -fsave-optimization-record* \
+    -ftree-vectorize -fno-tree-vectorize -fno-function-sections -fno-data-sections -fno-common -foffload-lto* \
+    -fno-offload-lto --no-offload-compress --offload-compression-level=* -parallel-jobs=* --offload-jobs=* \
+    -fhip-new-launch-api -fno-hip-new-launch-api -fhip-kernel-arg-name -fgpu-default-stream=* --rocm-path=* \
+    --hip-path=* --rocm-device-lib-path=* --hip-link -xhip -fno-approx-func -fhonor-nans -fhonor-infinities \
+    -fdenormal-fp-math=ieee -mamdgpu-ieee";
 
 /// What the flags in each row's first half become. `-ffast-math` itself would link in code that changes the
 /// floating-point mode of the whole process.
@@ -112,6 +121,10 @@ impl VariantFlags {
                         return Err(FlagError::WaveSize(flag.to_owned()));
                     }
                 }
+                "-x" => match value()? {
+                    "hip" => {}
+                    language => return Err(FlagError::Unknown(format!("-x {language}"))),
+                },
                 "-mcumode" | "-mno-cumode" => self.cu_mode = flag == "-mcumode",
                 "-fgpu-flush-denormals-to-zero" => self.flushes_subnormals = true,
                 "-fno-gpu-flush-denormals-to-zero" => self.flushes_subnormals = false,
@@ -176,6 +189,7 @@ mod tests {
         for (flags, preprocessor, language) in [
             ("-O3 -DA=1 -I dir -mllvm -Ignored -Wall -std=c++20", "-DA=1 -I dir", "-std=c++20"),
             ("-Wp,-DA,-UB -Xclang -include -Xclang a.h -Xarch_device -DC", "-DA -UB -include a.h -DC", ""),
+            ("-x hip -pipe -fno-gpu-sanitize -Qunused-arguments --rocm-path=/opt/rocm -fPIE -DA", "-DA", ""),
             ("-Xarch_host -DA --define-macro=B -imacros b.h -g", "--define-macro=B -imacros b.h", ""),
             (
                 "-funsigned-char -ffp-contract=off -mno-wavefrontsize64",
@@ -199,6 +213,7 @@ mod tests {
             ("-mwavefrontsize64", "default wave size"),
             ("-fshort-enums", "cannot honour the flag `-fshort-enums`"),
             ("-Xclang -target-feature -Xclang +wavefrontsize64", "`-target-feature`"),
+            ("-x cl", "`-x cl`"),
             ("-Wp,-undef", "`-undef`"),
             ("-include-pch a.pch", "`-include-pch`"),
             ("--config=more.cfg", "`--config=more.cfg`"),
