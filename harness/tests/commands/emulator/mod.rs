@@ -2,6 +2,7 @@
 
 mod assembly;
 mod choosing;
+mod findings;
 mod loading;
 mod observing;
 mod printing;
