@@ -24,7 +24,12 @@ DEVICES = "emu:gfx90a,emu:gfx1101"
 # Code with these words is left out. hipRTC 6.3 lacks the functions, and no card has room for the array.
 UNBUILDABLE = re.compile(r"_sync\(|__match_any|__syncwarp|large\[")
 # These kernels get tests of their own, so that their findings hide no other kernel's.
-APART = ["raw_barriers_after_a_fence_or_a_wait", "wave_synchronous_sums"]
+APART = [
+    "threads_return_from_the_end_of_a_turn",
+    "structs_swap_within_a_wave",
+    "raw_barriers_after_a_fence_or_a_wait",
+    "wave_synchronous_sums",
+]
 
 
 def branches(source: Path) -> tuple[str, dict[str, str]]:
