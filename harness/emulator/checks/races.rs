@@ -174,12 +174,11 @@ enum Meeting {
 }
 
 fn meeting(own: &Stamp, other: &Stamp, suspect: &Suspect, is_foreign: bool) -> Meeting {
+    let came_late = other.late && other.barrier == own.passed && other.wave != own.wave;
     let sees_latest = own.scope >= if is_foreign { Scope::Device } else { Scope::Block };
     match (own.kind, other.kind) {
         // `volatile` does not make up for the wait that a barrier lacked. A spin would, and that has a block's scope.
-        (Kind::Load, _) if other.late && other.barrier <= own.passed && own.scope == Scope::Device => {
-            Meeting::Conflict
-        }
+        (Kind::Load, _) if came_late && own.scope == Scope::Device => Meeting::Conflict,
         (Kind::Load, _) if sees_latest => Meeting::Flag,
         (Kind::Atomic { .. }, Kind::Atomic { .. }) => Meeting::Flag,
         (Kind::Atomic { .. }, Kind::Store) if suspect.unlocked || !suspect.changes => Meeting::Flag,

@@ -1,6 +1,7 @@
 //! Remembers who last touched each byte of a page, and picks out the accesses that might race.
 
 use super::{Kind, Stamp, Stamps};
+use crate::emulator::decode::Scope;
 
 /// Marks on a write's number. A silent store left memory as it was.
 const SILENT: u32 = 1 << 31;
@@ -56,9 +57,12 @@ impl Visitor<'_> {
         let own = self.stamp;
         let is_ordered = (other.wave == own.wave && other.kind != Kind::Delivery)
             || (other.wave.block == own.wave.block && other.barrier < own.passed);
-        // An atomic passes on what its forerunners released, even those of its own block.
-        let continues =
-            matches!((own.kind, other.kind), (Kind::Atomic { .. }, Kind::Atomic { .. })) && other.releases;
+        // An atomic passes on what its forerunners released, even to its own wave, as when that arrives last and spins.
+        let continues = matches!(other.kind, Kind::Atomic { .. })
+            && match own.kind {
+                Kind::Atomic { .. } => other.releases,
+                kind => kind == Kind::Load && own.scope != Scope::Wave,
+            };
         if (!is_ordered || continues) && marked & NUMBER != self.id {
             let (was_silent, unlocked) = (marked & SILENT != 0, marked & UNLOCKS != 0);
             self.suspects.push(Suspect { stamp: marked & NUMBER, address, was_silent, unlocked, changes });
