@@ -172,6 +172,17 @@ template <bool is_fenced> DEVICE void trade(const float* x, float* y, int* words
 KERNEL(flag_without_fences) { trade<false>(x, y, words); }  // race on global memory
 KERNEL(flag_with_fences) { trade<true>(x, y, words); }
 
+KERNEL(blocks_count_themselves_in) {
+    float* left = reinterpret_cast<float*>(words + 256);
+    left[I] = x[ACROSS], FENCE("agent"), sync();
+    if (T == 0) {
+        ATOMIC(fetch_add, words, 1);
+        while (ATOMIC(load, words) < 2) {}
+        FENCE("agent");
+    }
+    sync(), y[I] = hidden(left)[ACROSS];
+}
+
 template <int written> DEVICE float from_tile() {
     SHARED float tile[128];
     if (T < written) tile[T] = 0;
