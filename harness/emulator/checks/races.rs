@@ -98,8 +98,10 @@ impl Order {
     ) -> Result<Option<Race>, Box<Finding>> {
         let (mut cleared, mut found) = (0, None);
         for suspect in suspects {
-            let Some(other) = stamps.get(suspect.stamp).copied() else { continue };
+            let Some(mut other) = stamps.get(suspect.stamp).copied() else { continue };
             let is_foreign = other.wave.block != own.wave.block;
+            // Another block's barriers mean nothing here.
+            other.late &= !is_foreign;
             match meeting(own, &other, suspect, is_foreign) {
                 Meeting::Harmless => {}
                 Meeting::Flag => self.learn(space, own, &other, suspect, knowledge),

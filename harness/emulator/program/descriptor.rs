@@ -20,6 +20,8 @@ pub struct Descriptor {
     /// The first instruction's address in the code object.
     pub entry: u32,
     pub lanes: usize,
+    /// A block may span two compute units, each with a cache of its own: RDNA's WGP mode.
+    pub spans_units: bool,
     pub shared_bytes: u32,
     pub scratch_bytes: u32,
     /// Its calls may need more scratch memory than it states.
@@ -60,6 +62,7 @@ impl Descriptor {
         Ok(Self {
             entry,
             lanes,
+            spans_units: bit(48, 29) && !family.is_cdna(),
             shared_bytes: word(0),
             scratch_bytes: word(4),
             has_dynamic_stack: bit(56, 11),

@@ -253,6 +253,9 @@ impl Wave {
         if is_recorded && !is_global && kind != Kind::Load {
             self.prune();
             self.unfinished.push((stream, stamp.sequence, id));
+        } else if is_recorded && kind == Kind::Store && device.kernel.descriptor.spans_units {
+            self.prune();
+            self.unsent.push_back((stamp.sequence, id));
         }
 
         let work = &mut *device.work;

@@ -78,7 +78,8 @@ impl Wave {
             }
             Control::Barrier { arrives, waits } => {
                 if arrives {
-                    self.arrive(&mut around.block.stamps, around.device.checks(Diagnosis::MissingWait));
+                    let checks_waits = around.device.checks(Diagnosis::MissingWait);
+                    self.arrive([&mut around.block.stamps, &mut around.device.stamps], checks_waits);
                 }
                 self.pause = if waits { Pause::AtBarrier } else { Pause::Yielded };
             }

@@ -7,6 +7,7 @@ use crate::emulator::isa::Family;
 use crate::emulator::memory::Scratch;
 use crate::emulator::ops::Register;
 use crate::emulator::program::{Kernel, Routine};
+use std::collections::VecDeque;
 use std::sync::Arc;
 
 /// The stack that a kernel gets when its compiler could not tell how much it needs.
@@ -60,6 +61,8 @@ pub struct Wave {
     pub(super) written_back: u32,
     /// Its writes to shared memory that may be in flight: the stream, the place in it, and the stamp.
     pub(super) unfinished: Vec<(Stream, u32, u32)>,
+    /// Its stores to global memory that another compute unit may not see yet: the place, and the stamp.
+    pub(super) unsent: VecDeque<(u32, u32)>,
 }
 
 impl Wave {
@@ -90,6 +93,7 @@ impl Wave {
             looked_at: None,
             written_back: 0,
             unfinished: Vec::new(),
+            unsent: VecDeque::new(),
         }
     }
 
@@ -138,15 +142,18 @@ impl Wave {
         }
     }
 
-    /// Forgets the writes to shared memory that have finished.
+    /// Forgets the writes that have finished.
     pub(super) fn prune(&mut self) {
         self.unfinished.retain(|(stream, sequence, _)| *sequence > self.counters.done(*stream));
+        let done = self.counters.done(Stream::Store);
+        while self.unsent.pop_front_if(|(sequence, _)| *sequence <= done).is_some() {}
     }
 
     /// Arrives at a barrier, which hands over only the writes that have finished.
-    pub(super) fn arrive(&mut self, stamps: &mut Stamps, checks_waits: bool) {
+    pub(super) fn arrive(&mut self, [shared, global]: [&mut Stamps; 2], checks_waits: bool) {
         self.prune();
-        self.unfinished.iter().filter(|_| checks_waits).for_each(|(.., stamp)| stamps.defer(*stamp));
+        self.unfinished.iter().filter(|_| checks_waits).for_each(|(.., stamp)| shared.defer(*stamp));
+        self.unsent.iter().filter(|_| checks_waits).for_each(|(_, stamp)| global.defer(*stamp));
         (self.arrived, self.has_touched) = (self.arrived + 1, false);
     }
 }

@@ -1,5 +1,22 @@
 #include "plant.h"
 
+// Stores have a counter of their own here, and a barrier does not wait for it.
+PLANT(store_unwaited, "missing wait", 1, R"(
+    global_load_dword v10, %[far], %[x]
+    s_waitcnt vmcnt(0)
+    global_store_dword %[far], v10, %[t]
+    .if %[bug]
+        s_waitcnt vmcnt(0)
+    .else
+        s_waitcnt_vscnt null, 0
+    .endif
+    s_barrier
+    buffer_gl0_inv
+    global_load_dword v10, %[at], %[t]
+    s_waitcnt vmcnt(0)
+    global_store_dword %[at], v10, %[y]
+)")
+
 // A write to shared memory is still in flight at the barrier.
 PLANT(write_unwaited, "missing wait", 1, R"(
     global_load_dword v10, %[far], %[x]

@@ -98,3 +98,32 @@ PLANT(narrow_flag, "race on global memory", 2, R"(
     global_store_b32 %[at], v10, %[y]
 2:
 )")
+
+// A flag is set while the data that it announces is in flight.
+PLANT(early_flag, "race on global memory", 2, R"(
+    v_mov_b32 v12, 0
+    s_cmp_eq_u32 %[block], 0
+    s_cbranch_scc0 1f
+    global_load_b32 v10, %[at], %[x]
+    s_wait_loadcnt 0
+    global_store_b32 %[at], v10, %[t]
+    global_wb scope:SCOPE_DEV
+    .if !%[bug]
+        s_wait_storecnt 0
+    .endif
+    s_barrier_signal -1
+    s_barrier_wait -1
+    v_mov_b32 v11, 1
+    global_store_b32 v12, v11, %[flag] scope:SCOPE_DEV
+    s_branch 2f
+1:
+    global_load_b32 v11, v12, %[flag] scope:SCOPE_DEV
+    s_wait_loadcnt 0
+    v_cmp_eq_u32 vcc_lo, 0, v11
+    s_cbranch_vccnz 1b
+    global_inv scope:SCOPE_DEV
+    global_load_b32 v10, %[at], %[t]
+    s_wait_loadcnt 0
+    global_store_b32 %[at], v10, %[y]
+2:
+)")
