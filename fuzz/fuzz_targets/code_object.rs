@@ -1,3 +1,5 @@
 #![no_main]
 
-libfuzzer_sys::fuzz_target!(|input: &[u8]| { _ = wavecheck::fuzzing::code_object(input) });
+libfuzzer_sys::fuzz_target!(|input: &[u8]| {
+    _ = wavecheck::fuzzing::code_object(input);
+});
