@@ -29,6 +29,7 @@ pub struct Layout {
     pub terms: Box<[u16]>,
     /// Elements in a run: 16, or 4 if a row has no more.
     pub width: usize,
+    /// Runs that start at the same column share their part of B, so they are best kept together.
     pub runs: Box<[Run]>,
 }
 
@@ -56,6 +57,7 @@ impl Layout {
                 }));
             }
         }
+        runs.sort_by_key(|run| run.column);
         Self { lanes: 64, factors, sums: size * size * blocks / 64, terms, width, runs: runs.into() }
     }
 

@@ -90,28 +90,30 @@ fn add_runs<const K: usize, const SIZE: usize, const WIDTH: usize>(
     d: &mut [u32],
 ) {
     // The steps are outermost, as one run's next step would wait for its last.
-    for terms in layout.terms.as_chunks::<K>().0 {
-        for run in &layout.runs {
-            let (mut left, mut right) = ([(0.0, 0.0); K], [(&[0.0; WIDTH], &[0.0; WIDTH]); K]);
+    for runs in layout.runs.chunk_by(|one, next| one.column == next.column) {
+        for terms in layout.terms.as_chunks::<K>().0 {
+            // Every place is already in range and aligned. Saying so spares the checks.
+            let mut right = [([0.0; WIDTH], [0.0; WIDTH]); K];
             for k in 0..K {
-                // Every place is already in range and aligned. Saying so spares the checks.
-                let row = usize::from(terms[k] + run.row) % SIZE;
-                let columns = usize::from(terms[k] + run.column) % SIZE / WIDTH;
-                left[k] = (a.values[row], a.scales[row]);
-                right[k] = (&b.values.as_chunks().0[columns], &b.scales.as_chunks().0[columns]);
+                let columns = usize::from(terms[k] + runs[0].column) % SIZE / WIDTH;
+                right[k] = (b.values.as_chunks().0[columns], b.scales.as_chunks().0[columns]);
             }
-            // In a copy, the compiler can see that no store changes B.
-            let place = &mut d.as_chunks_mut::<WIDTH>().0[usize::from(run.at) / WIDTH];
-            let mut sums = *place;
-            for (column, sum) in sums.iter_mut().enumerate() {
-                let mut products = [Product::default(); K];
+            for run in runs {
+                let mut left = [(0.0, 0.0); K];
                 for k in 0..K {
-                    let factors = [left[k].0, right[k].0[column]];
-                    products[k] = Product { factors, scales: [left[k].1, right[k].1[column]] };
+                    let row = (usize::from(terms[k]) + usize::from(run.row)) % SIZE;
+                    left[k] = (a.values[row], a.scales[row]);
                 }
-                *sum = rule.add_finite(&products, *sum);
+                let sums = &mut d.as_chunks_mut::<WIDTH>().0[usize::from(run.at) / WIDTH];
+                for (column, sum) in sums.iter_mut().enumerate() {
+                    let mut products = [Product::default(); K];
+                    for k in 0..K {
+                        let factors = [left[k].0, right[k].0[column]];
+                        products[k] = Product { factors, scales: [left[k].1, right[k].1[column]] };
+                    }
+                    *sum = rule.add_finite(&products, *sum);
+                }
             }
-            *place = sums;
         }
     }
 }

@@ -1,6 +1,8 @@
 //! Integer and bit operations. 16-bit operands arrive extended to 32 bits.
 
-use super::lanewise::{Implicit, Lanewise, Outcome, Source, Type, each};
+use super::lanewise::{Implicit, Inputs, Lanewise, Outcome, Outputs, Register, Source, Type, each};
+use crate::emulator::simd::vectorised;
+use std::sync::Arc;
 
 /// The operation `v_{name}`. With `clamp`, only one that can saturate is found.
 pub fn named(name: &str, clamp: bool) -> Option<Lanewise> {
@@ -177,10 +179,7 @@ fn word(name: &str) -> Option<Lanewise> {
             })
             .with(Implicit::Lane)
         }
-        "perm_b32" => each(move |a, b, c: u32| {
-            let pick = |index: u32| permuted_byte(a, b, c >> (8 * index) & 0xff) << (8 * index);
-            pick(0) | pick(1) | pick(2) | pick(3)
-        }),
+        "perm_b32" => permute(),
         "pack_b32_f16" => each(|a: u32, b: u32| a | b << 16).reading(&[Type::U16; 2]),
         "lerp_u8" => each(|a: u32, b: u32, c: u32| {
             let mean = |at: u32| ((a >> at & 0xff) + (b >> at & 0xff) + (c >> at & 1)) >> 1 << at;
@@ -192,6 +191,46 @@ fn word(name: &str) -> Option<Lanewise> {
         "sad_u32" => sum_of_differences(32, 0, false),
         _ => return None,
     })
+}
+
+fn permute() -> Lanewise {
+    let any = each(|a, b, c: u32| {
+        let pick = |index: u32| permuted_byte(a, b, c >> (8 * index) & 0xff) << (8 * index);
+        pick(0) | pick(1) | pick(2) | pick(3)
+    });
+    let general = Arc::clone(&any.run);
+    // Compilers pack halves and bytes with one selector for the whole wave, which then takes only shifts.
+    let run = move |inputs: &Inputs, outputs: &mut Outputs, lanes: usize| {
+        let ([high, low, selectors], lanes) =
+            ([inputs[0][0], inputs[1][0], inputs[2][0]], (lanes & 96).min(64));
+        let is_done = vectorised(
+            #[inline(always)]
+            || {
+                let selector = selectors[0];
+                if selectors[..lanes].iter().fold(selector & 0xf8f8_f8f8, |odd, other| odd | other ^ selector)
+                    != 0
+                {
+                    return false;
+                }
+                let byte = |index: u32| {
+                    (
+                        if selector >> (8 * index) & 4 == 0 { low } else { high },
+                        (selector >> (8 * index) & 3) * 8,
+                    )
+                };
+                let [a, b, c, d] = [byte(0), byte(1), byte(2), byte(3)];
+                for (lane, word) in outputs[0][..lanes].iter_mut().enumerate() {
+                    let pick = |(source, shift): (&Register, u32)| source[lane] >> shift & 0xff;
+                    *word = pick(a) | pick(b) << 8 | pick(c) << 16 | pick(d) << 24;
+                }
+                true
+            },
+        );
+        if !is_done {
+            general(inputs, outputs, lanes);
+        }
+    };
+    Lanewise { run: Arc::new(run), ..any }
 }
 
 /// Written with 32-bit selects, which vectorise.

@@ -14,5 +14,5 @@ pub use error::LoadError;
 pub use kernel::Kernel;
 pub use listing::listing;
 pub use loader::Program;
-pub use plain::{Plain, Spread};
+pub use plain::Plain;
 pub use routine::{Routine, Step};

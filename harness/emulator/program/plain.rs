@@ -6,12 +6,13 @@ use std::ops::Range;
 use std::sync::Arc;
 
 /// A word that is the same in every lane, or a lane mask. It is spread over a spare register first.
-#[derive(Clone, Copy)]
-pub enum Spread {
-    None,
-    Constant(u32),
-    Scalar(u8),
-    Mask(u8),
+#[derive(Clone, Copy, Default)]
+pub struct Spread {
+    /// It is this scalar register, masked by `taken`, and then `constant`. So reading it takes no branch.
+    pub register: u8,
+    pub is_mask: bool,
+    pub taken: u32,
+    pub constant: u32,
 }
 
 /// A lanewise operation on whole registers, with no modifier. It holds no list, to keep it in few cache lines.
@@ -19,6 +20,7 @@ pub struct Plain {
     pub run: Arc<Run>,
     /// What goes into each spare register after the first, which holds zeros.
     pub spread: [Spread; Self::SPARE - 1],
+    pub spread_count: u8,
     /// The vector registers of the low and the high word of each source.
     pub sources: [[u16; 2]; 3],
     pub result: Range<u16>,
@@ -70,7 +72,7 @@ impl Plain {
             };
             mode = [mode[0] | rounding | rounding << 4, mode[1] | rounding << 4];
         }
-        let (mut sources, mut spread, mut used) = ([[zeros; 2]; 3], [Spread::None; _], 0);
+        let (mut sources, mut spread, mut used) = ([[zeros; 2]; 3], [Spread::default(); _], 0);
         for (index, source) in part.sources.iter().enumerate() {
             for word in 0..source.kind.bits() / 32 {
                 let mut spare = |what| {
@@ -82,10 +84,15 @@ impl Plain {
                 {
                     (Place::Vector(register), _) => register,
                     (Place::Constant(0), _) => zeros,
-                    (Place::Scalar(register), Type::Mask) => spare(Spread::Mask(register as u8))?,
-                    (Place::Scalar(register), _) if register < SCC => spare(Spread::Scalar(register as u8))?,
+
+                    (Place::Scalar(register), kind) if register < SCC => spare(Spread {
+                        register: register as u8,
+                        is_mask: kind == Type::Mask,
+                        taken: u32::MAX,
+                        constant: 0,
+                    })?,
                     (Place::Constant(bits), kind) if kind != Type::Mask => {
-                        spare(Spread::Constant((bits >> (32 * word)) as u32))?
+                        spare(Spread { constant: (bits >> (32 * word)) as u32, ..Spread::default() })?
                     }
                     _ => return None,
                 };
@@ -95,6 +102,15 @@ impl Plain {
         let flag = part.flags.iter().find_map(|mask| mask.scalars().next()).map(|register| register as u8);
         let is_plain = part.scale == 1.0 && !part.recipe.1.clamp && part.flags.len() < 2;
         let (run, result) = (Arc::clone(&part.op.run), result.start as u16..result.end as u16);
-        is_plain.then_some(Self { run, spread, sources, result, flag, mode, then: None })
+        is_plain.then_some(Self {
+            run,
+            spread,
+            spread_count: used as u8,
+            sources,
+            result,
+            flag,
+            mode,
+            then: None,
+        })
     }
 }

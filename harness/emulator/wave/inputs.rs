@@ -14,9 +14,11 @@ use crate::emulator::simd::vectorised;
 /// Reads `BYTES` at each offset, as words.
 #[inline(always)]
 fn gather<const BYTES: usize>(bytes: &[u8], offsets: &[u32], words: &mut [Register; 4]) {
+    let Some(last) = bytes.len().checked_sub(BYTES) else { return };
     for (lane, offset) in offsets.iter().enumerate().take(64) {
-        let mut all = [0; 16];
-        all[..BYTES].copy_from_slice(&bytes[*offset as usize..*offset as usize + BYTES]);
+        // Every offset is in range already. Saying so spares a branch.
+        let (mut all, offset) = ([0; 16], last.min(*offset as usize));
+        all[..BYTES].copy_from_slice(&bytes[offset..][..BYTES]);
         for (word, bytes) in words.iter_mut().zip(all.as_chunks().0).take(BYTES.div_ceil(4)) {
             word[lane] = u32::from_le_bytes(*bytes);
         }

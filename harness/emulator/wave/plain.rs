@@ -4,7 +4,7 @@ use super::registers::{Registers, Word};
 
 use crate::emulator::decode::Operand;
 use crate::emulator::ops::{Outputs, Register};
-use crate::emulator::program::{Plain, Spread};
+use crate::emulator::program::Plain;
 use crate::emulator::simd::mask_of;
 
 /// Gives each lane its bit of `mask`, as zero or not.
@@ -37,17 +37,15 @@ impl Registers {
         let (first_spare, mask) = (self.count() + 1, |register: u8, lanes: usize| {
             Operand::scalar(register.into(), lanes as u8 / 32)
         });
-        for (spare, what) in (first_spare..).zip(plain.spread) {
-            let word = match what {
-                Spread::None => break,
-                Spread::Constant(bits) => Word::known(bits.into()),
-                Spread::Scalar(register) => self.word(&Operand::scalar(register.into(), 1)),
-                Spread::Mask(register) => self.word(&mask(register, self.lanes)),
-            };
-            obstacles |= word.unknown;
-            match what {
-                Spread::Mask(_) => spread(word.bits, &mut self.vectors[spare].bits),
-                _ => self.vectors[spare].bits = [word.bits as u32; 64],
+        for (spare, what) in (first_spare..).zip(&plain.spread[..plain.spread_count.into()]) {
+            if what.is_mask {
+                let word = self.word(&mask(what.register, self.lanes));
+                obstacles |= word.unknown;
+                spread(word.bits, &mut self.vectors[spare].bits);
+            } else {
+                let word = self.word(&Operand::scalar(what.register.into(), 1));
+                obstacles |= word.unknown & u64::from(what.taken);
+                self.vectors[spare].bits = [word.bits as u32 & what.taken | what.constant; 64];
             }
         }
         let mut read = |source: usize| {
