@@ -345,7 +345,7 @@ fn rocrand_is_decoded_as_llvm_does() {
 }
 
 #[test]
-#[ignore = "ci/measure/decoder.sh runs it"]
+#[ignore = "the script decoder.sh runs it"]
 fn any_library_is_decoded_as_llvm_does() {
     let files = std::env::var("WAVECHECK_DECODE_FILES").unwrap();
     let files: Vec<_> = files.lines().map(Path::new).collect();

@@ -52,7 +52,7 @@ fn each_planted_bug_is_named_and_each_twin_passes() {
         count += bugs.len();
     }
     assert!(wrong.is_empty(), "{}", wrong.join("\n\n"));
-    assert_eq!(count, 32, "docs/figures.md has the count");
+    assert_eq!(count, 32, "the page of figures has the count");
 }
 
 #[test]
