@@ -79,7 +79,6 @@ impl Loaded {
         let placed: Vec<Placed> =
             job.problem.buffers().enumerate().map(|(index, buffer)| Placed::new(index, buffer)).collect();
         let addresses: Vec<u64> = placed.iter().map(|place| place.address).collect();
-        memory.remove(buffers::ALL);
         let guarded = job.unchecked.contains(&Diagnosis::OutOfBounds);
         placed.iter().zip(&*images).for_each(|(place, image)| place.upload(image, guarded, memory));
 
@@ -162,6 +161,8 @@ impl Subject for Loaded {
     fn execute(&mut self, images: &mut [Image], seed: u64) -> Result<(), Fault> {
         let mut observed = Observed::default();
         let ran = self.run(images, seed, &mut observed);
+        // The module outlives the case, and must not keep its buffers.
+        self.module.memory.borrow_mut().remove(buffers::ALL);
         self.observed = observed;
         ran.map_err(|stopped| self.stopped.insert(stopped).fault(&self.module, |_| Vec::new()))
     }

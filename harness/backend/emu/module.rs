@@ -58,6 +58,11 @@ impl Module {
         })
     }
 
+    /// The size of its code object, as a file and once loaded.
+    pub fn bytes(&self) -> usize {
+        self.code.file.len() + self.code.image.len()
+    }
+
     /// The user's lines on a call stack, innermost first. The first call may compile.
     pub fn lines(&self, stack: &[u32]) -> Vec<String> {
         let table = self.line_table.get_or_init(|| self.find_line_table());

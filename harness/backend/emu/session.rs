@@ -13,6 +13,8 @@ use std::rc::Rc;
 
 /// How many programs stay loaded before they are all dropped.
 const PROGRAMS_KEPT: usize = 64;
+/// The same for their sizes, since one of a library's code objects can hold hundreds of kernels.
+const BYTES_KEPT: usize = 64 << 20;
 
 pub struct Emulator {
     platform: Platform,
@@ -31,12 +33,14 @@ impl Emulator {
 
 impl Session for Emulator {
     fn load(&mut self, job: &Job, options: &Options) -> Result<Box<dyn Subject>, Fault> {
-        if self.modules.len() >= PROGRAMS_KEPT {
+        let key = (job.program.clone(), options.clone());
+        let bytes: usize = self.modules.values().flatten().map(|module| module.bytes()).sum();
+        if !self.modules.contains_key(&key) && (self.modules.len() >= PROGRAMS_KEPT || bytes > BYTES_KEPT) {
             self.modules.clear();
         }
         let module = self
             .modules
-            .entry((job.program.clone(), options.clone()))
+            .entry(key)
             .or_insert_with(|| Module::load(&job.program, options, &self.compilers).map(Rc::new));
         Ok(Box::new(Loaded::new(job, &self.platform, module.clone()?)?))
     }
