@@ -182,13 +182,15 @@ fn meeting(own: &Stamp, other: &Stamp, suspect: &Suspect, is_foreign: bool) -> M
         // `volatile` does not make up for the wait that a barrier lacked. A spin would, and that has a block's scope.
         (Kind::Load, _) if came_late && own.scope == Scope::Device => Meeting::Conflict,
         (Kind::Load, _) if sees_latest => Meeting::Flag,
+        // A load of a block's scope expects that block's writes, and no other's.
+        (_, Kind::Load) if other.scope == Scope::Block && !is_foreign => Meeting::Harmless,
         (Kind::Atomic { .. }, Kind::Atomic { .. }) => Meeting::Flag,
         (Kind::Atomic { .. }, Kind::Store) if suspect.unlocked || !suspect.changes => Meeting::Flag,
         // A look before a compare-and-swap or an `atomicMax` may be out of date.
         (Kind::Load, Kind::Atomic { accumulates: false, .. })
         | (Kind::Atomic { accumulates: false, .. }, Kind::Load) => Meeting::Harmless,
         (Kind::Load, _) if suspect.was_silent => Meeting::Harmless,
-        (Kind::Store, Kind::Store) if !suspect.changes => Meeting::Harmless,
+        (Kind::Store, Kind::Store | Kind::Load) if !suspect.changes => Meeting::Harmless,
         _ => Meeting::Conflict,
     }
 }

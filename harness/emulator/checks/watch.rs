@@ -33,7 +33,7 @@ pub struct Visitor<'a> {
     pub stamps: &'a Stamps,
     pub stamp: &'a Stamp,
     pub id: u32,
-    /// Others can race with it. That is not so for a load that asks for the latest value.
+    /// Others can race with it. That is not so for a load of a flag, which expects their writes.
     pub is_recorded: bool,
     pub suspects: &'a mut Vec<Suspect>,
 }
@@ -161,6 +161,8 @@ impl Watch {
                     visitor.meet(cell.reads[1], address, true);
                     Cell { write: visitor.id | if unlocks { UNLOCKS } else { 0 }, reads: [0, kept] }
                 } else if own.is_none() && visitor.stamp.kind == Kind::Store {
+                    // This is no race. But `clashes_with` counts it, so one thread must see the readers too.
+                    cell.reads.into_iter().for_each(|read| visitor.meet(read, address, false));
                     Cell { write: visitor.id | SILENT, ..cell }
                 } else {
                     cell

@@ -277,7 +277,14 @@ pub(super) fn scalar(reader: &Reader, row: &Row) -> Option<Action> {
     let base = reader.scalars(2 * reader.bits(5, 0), if name.starts_with("buffer") { 4 } else { 2 });
     let registers = Registers { data: (0, None), result: 0, accumulators: false, returns: false };
     let name = name.trim_start_matches("buffer_");
-    let mut load = access(reader, name, Address::Uniform { base, scalar, offset }, &registers, Scope::Wave)?;
+    // GLC, or a scope, takes it past the scalar cache. Assembly waits for flags with such loads.
+    let is_coherent = match reader.family {
+        Cdna2 | Cdna3 | Rdna2 => reader.bit(16),
+        Rdna3 => reader.bit(14),
+        Rdna4 => reader.bits(22, 21) >= 2,
+    };
+    let scope = if is_coherent { Scope::Device } else { Scope::Wave };
+    let mut load = access(reader, name, Address::Uniform { base, scalar, offset }, &registers, scope)?;
     let loaded = load.result.filter(|_| name.starts_with("load"))?;
     load.result = Some(Operand { place: reader.scalars(result, 1).place, ..loaded });
     Some(Action::Memory(vec![load]))

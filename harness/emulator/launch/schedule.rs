@@ -2,7 +2,7 @@
 //!
 //! Blocks are first run *apart*: each to its end, on every core, in copies of memory. If they turn out to touch the
 //! same bytes, to use an atomic or a flag, or to have a bug, that run is dropped. They then run *interleaved* on one
-//! core, in an order that the seed chooses. So the outcome never depends on the number of cores.
+//! core, in an order that the seed chooses. So the outcome does not depend on the number of cores.
 
 use super::arguments::{self, RESERVED};
 use super::block::{Block, keeps_step};
@@ -15,7 +15,7 @@ use crate::emulator::program::Kernel;
 use crate::emulator::wave::{Device, Interrupt, Pause};
 use crate::model::record::Cost;
 use crate::support::random::Random;
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::Instant;
 
 /// How many blocks are interleaved, until they wait for more.
@@ -37,11 +37,9 @@ pub fn launch(kernel: &Kernel, dispatch: &Dispatch, memory: &mut Memory, options
         .into_iter()
         .chain(host::allocations(kernel, most_waves(&grid)))
         .for_each(|allocation| memory.insert(allocation));
-    let mut is_apart = options.trace.is_none();
     let outcome = loop {
         let mut outcome = Outcome::default();
-        let run = if is_apart { apart } else { interleaved };
-        match run(&grid, memory, &mut outcome) {
+        match attempt(&grid, memory, &mut outcome) {
             Ok(changes) => changes.into_iter().for_each(|changes| changes.apply(memory)),
             Err(Interrupt::Stores(address)) => {
                 memory
@@ -50,18 +48,37 @@ pub fn launch(kernel: &Kernel, dispatch: &Dispatch, memory: &mut Memory, options
                     .for_each(|allocation| allocation.usage = Use::Written);
                 continue;
             }
-            Err(Interrupt::Found(finding)) if !is_apart || finding.cause == Cause::Timeout => {
-                outcome.finding = Some(finding)
-            }
-            Err(_) => {
-                is_apart = false;
-                continue;
-            }
+            Err(Interrupt::Found(finding)) => outcome.finding = Some(finding),
+            Err(Interrupt::Communicates) => unreachable!("interleaved blocks may communicate"),
         }
         break outcome;
     };
     memory.remove(RESERVED);
     outcome
+}
+
+/// Runs the blocks apart, and then interleaved if that is needed.
+fn attempt(grid: &Grid, memory: &Memory, outcome: &mut Outcome) -> Result<Vec<Changes>, Interrupt> {
+    let has_found = match apart(grid, memory, rayon::current_num_threads() as u64, outcome) {
+        Err(Interrupt::Communicates) => false,
+        Err(Interrupt::Found(finding)) if finding.cause != Cause::Timeout => true,
+        ran => return ran,
+    };
+    *outcome = Outcome::default();
+    let changes = interleaved(grid, memory, outcome)?;
+    if has_found {
+        // The new order of waves has hidden the bug, unless it came from a block that missed another thread's stores.
+        // One thread tells which.
+        let mut alone = Outcome::default();
+        match apart(grid, memory, 1, &mut alone) {
+            Ok(_) | Err(Interrupt::Communicates) => {}
+            Err(interrupt) => {
+                *outcome = alone;
+                return Err(interrupt);
+            }
+        }
+    }
+    Ok(changes)
 }
 
 /// The most blocks that run at once.
@@ -89,29 +106,51 @@ fn check_time<'a, 'b: 'a>(
     Ok(())
 }
 
-fn apart(grid: &Grid, memory: &Memory, outcome: &mut Outcome) -> Result<Vec<Changes>, Interrupt> {
-    let (next, is_stopped) = (AtomicU64::new(0), AtomicBool::new(false));
-    let (blocks, threads) = (u64::from(grid.blocks), rayon::current_num_threads() as u64);
+/// What one thread has made of its blocks.
+struct Share {
+    changes: Changes,
+    cost: Cost,
+    trace: Vec<String>,
+    /// With the number of its block.
+    interrupt: Option<(u64, Interrupt)>,
+}
+
+/// Of several interrupts, this gives the one that a single thread would meet: that of the first block.
+fn apart(
+    grid: &Grid,
+    memory: &Memory,
+    threads: u64,
+    outcome: &mut Outcome,
+) -> Result<Vec<Changes>, Interrupt> {
+    let blocks = u64::from(grid.blocks);
+    // An interrupt brings the end forward to its block.
+    let (next, end) = (AtomicU64::new(0), AtomicU64::new(blocks));
+    let is_wanted = |number: &u64| *number < end.load(Relaxed);
     // Neighbouring blocks touch the same pages, so a thread takes several.
     let stretch = (blocks / (16 * threads)).max(1);
     let work = |progress: &mut dyn FnMut(u64)| {
         let mut device = Device::new(grid.kernel, memory, &grid.options.unchecked, true);
-        let starts =
-            std::iter::repeat_with(|| next.fetch_add(stretch, Relaxed)).take_while(|start| *start < blocks);
-        let ran = starts.flat_map(|start| start..blocks.min(start + stretch)).try_for_each(|number| {
+        let mut trace = Vec::new();
+        let starts = std::iter::repeat_with(|| next.fetch_add(stretch, Relaxed));
+        let mut numbers = starts.flat_map(|start| start..start + stretch).take_while(is_wanted);
+        let interrupt = numbers.find_map(|number| {
             let mut block = Block::start(grid, number as u32);
             device.order = Order::default();
-            while !block.has_ended() && !is_stopped.load(Relaxed) {
-                block.turn(&mut device).map_err(Some)?;
-                check_time(grid, [&block]).map_err(|finding| Some(finding.into()))?;
-                progress(device.cost.instructions);
-            }
-            if is_stopped.load(Relaxed) { Err(None) } else { Ok(()) }
+            let mut run = || {
+                while !block.has_ended() && is_wanted(&number) {
+                    block.turn(&mut device)?;
+                    check_time(grid, [&block])?;
+                    progress(device.cost.instructions);
+                }
+                Ok::<(), Interrupt>(())
+            };
+            let interrupt = run().err();
+            trace.extend(block.take_trace());
+            interrupt.inspect(|_| _ = end.fetch_min(number, Relaxed)).map(|interrupt| (number, interrupt))
         });
-        is_stopped.fetch_or(ran.is_err(), Relaxed);
-        ran.map(|()| (device.memory.into_changes(), device.cost))
+        Share { changes: device.memory.into_changes(), cost: device.cost, trace, interrupt }
     };
-    let shares: Vec<Result<(Changes, Cost), Option<Interrupt>>> = std::thread::scope(|scope| {
+    let mut shares: Vec<Share> = std::thread::scope(|scope| {
         let mut helpers = Vec::new();
         let own = work(&mut |executed| {
             if helpers.is_empty() && executed > WORTH_SHARING {
@@ -123,17 +162,19 @@ fn apart(grid: &Grid, memory: &Memory, outcome: &mut Outcome) -> Result<Vec<Chan
             .map(|helper| helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
         [own].into_iter().chain(joined).collect()
     });
+    for share in &mut shares {
+        outcome.cost += share.cost;
+        outcome.trace.append(&mut share.trace);
+    }
+    let interrupts = shares.iter_mut().filter_map(|share| share.interrupt.take());
+    if let Some((_, interrupt)) = interrupts.min_by_key(|(number, _)| *number) {
+        return Err(interrupt);
+    }
     let mut all: Vec<Changes> = Vec::new();
-    for share in shares {
-        let (changes, cost) = match share {
-            Ok(share) => share,
-            Err(Some(interrupt)) => return Err(interrupt),
-            Err(None) => continue,
-        };
+    for Share { changes, .. } in shares {
         if all.iter().any(|other| other.clash_with(&changes) || changes.clash_with(other)) {
             return Err(Interrupt::Communicates);
         }
-        outcome.cost += cost;
         all.push(changes);
     }
     Ok(all)

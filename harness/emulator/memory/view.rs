@@ -147,9 +147,21 @@ impl<'a> View<'a> {
         self.memory.containing(address).is_some_and(Allocation::is_watched)
     }
 
-    /// Whether the first lane's address lies in memory whose readers are recorded.
+    /// Whether any lane's address lies in memory whose readers are recorded.
     pub fn is_watched(&self, request: &Request) -> bool {
-        each_lane(request.lanes).take(1).any(|lane| self.is_writable(request.addresses[lane]))
+        // Lanes mostly share one allocation, so the last that was found saves a search.
+        let mut unwatched = 0..0;
+        for address in each_lane(request.lanes).map(|lane| request.addresses[lane]) {
+            if !unwatched.contains(&address)
+                && let Some(allocation) = self.memory.containing(address)
+            {
+                if allocation.is_watched() {
+                    return true;
+                }
+                unwatched = allocation.address..allocation.address + allocation.bytes.len() as u64;
+            }
+        }
+        false
     }
 
     /// Fills the lanes of `values`, whose bits must all be known. Gives the address furthest from any allocation, if

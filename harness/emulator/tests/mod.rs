@@ -7,3 +7,4 @@ mod encoding;
 mod expressions;
 mod instructions;
 mod rig;
+mod schedule;

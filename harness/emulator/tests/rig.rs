@@ -48,13 +48,14 @@ pub struct Rig {
     program: Arc<Program>,
     memory: Memory,
     pub unchecked: Vec<Diagnosis>,
+    pub seed: u64,
 }
 
 impl Rig {
     pub fn new(code: Vec<u8>, target: &str) -> Self {
         let mut memory = Memory::default();
         let program = Program::load(code, Table::builtin().processor(target).unwrap(), 1 << 40, &mut memory);
-        Self { program: Arc::new(program.unwrap()), memory, unchecked: Vec::new() }
+        Self { program: Arc::new(program.unwrap()), memory, unchecked: Vec::new(), seed: 0 }
     }
 
     /// Gives the last buffer as the kernel leaves it, or the message of a finding.
@@ -74,7 +75,7 @@ impl Rig {
         let arguments = addresses.iter().map(|address| address.to_le_bytes().to_vec()).collect();
         let dispatch =
             Dispatch { grid: [blocks * threads, 1, 1], block: [threads, 1, 1], shared: 0, arguments };
-        let options = Options { unchecked: self.unchecked.clone(), ..Options::default() };
+        let options = Options { seed: self.seed, unchecked: self.unchecked.clone(), ..Options::default() };
         if let Some(finding) = launch(&kernel, &dispatch, &mut self.memory, &options).finding {
             return Err(explain(&finding, &kernel, &dispatch, |_| Vec::new()).message);
         }

@@ -243,7 +243,7 @@ impl Wave {
             _ if MAILBOXES.contains(&request.addresses[request.lanes.trailing_zeros() as usize & 63]) => {
                 false
             }
-            Kind::Load => scope == Scope::Wave && memory.is_watched(request),
+            Kind::Load => scope != Scope::Device && !step.synchronises && memory.is_watched(request),
             _ => true,
         };
         let id = if is_recorded { stamps.add(stamp) } else { 0 };
