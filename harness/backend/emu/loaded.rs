@@ -116,7 +116,7 @@ impl Loaded {
         let start = Instant::now();
         let outcome = emulator::launch(kernel, &step.dispatch, memory, &options);
         log_speed(start.elapsed(), outcome.cost.instructions)
-            .map_err(|error| Finding::new(Cause::Unsupported, format!("{SPEED_LOG}: {error}")))?;
+            .map_err(|error| Finding::new(Cause::Unsupported, format!("file in {SPEED_LOG}: {error}")))?;
         observed.cost.iter_mut().for_each(|cost| *cost += outcome.cost);
         observed.printed += &outcome.printed;
         if let Some(choice) = self.traced.filter(|_| !outcome.trace.is_empty()) {

@@ -8,3 +8,4 @@ mod expressions;
 mod instructions;
 mod rig;
 mod schedule;
+mod unwritten;

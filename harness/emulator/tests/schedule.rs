@@ -6,7 +6,7 @@ use crate::emulator::isa::Family;
 use crate::model::diagnosis::Diagnosis;
 
 /// Instructions are separated by semicolons.
-fn rig(family: Family, code: &str) -> Rig {
+pub fn rig(family: Family, code: &str) -> Rig {
     let mut rig = Rig::new(assemble(family, &code.replace(';', "\n")), TARGETS[family as usize]);
     rig.unchecked = vec![Diagnosis::Hazard];
     rig
@@ -17,7 +17,7 @@ fn split(first: &str, second: &str) -> String {
     format!("s_cmp_eq_u32 s2, 0; s_cbranch_scc0 second; {first}; s_branch both; second: {second}; both:;")
 }
 
-fn run(rig: &mut Rig, seed: u64, cores: usize, threads: u32) -> Result<Vec<u8>, String> {
+pub fn run(rig: &mut Rig, seed: u64, cores: usize, threads: u32) -> Result<Vec<u8>, String> {
     rig.seed = seed;
     let pool = rayon::ThreadPoolBuilder::new().num_threads(cores).build().unwrap();
     pool.install(|| rig.run("test", [2, threads], &[&buffer(4)]))

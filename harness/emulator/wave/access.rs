@@ -63,7 +63,8 @@ impl Wave {
                 .flatten()
                 .filter(|_| turn == 0)
                 .for_each(|stream| _ = self.counters.issue(stream));
-            self.stage(access, turn, lanes, around);
+            // A spill on either side of a branch is harmless.
+            self.stage(access, turn, lanes & !to.lanes[Space::Scratch as usize], around);
             let bytes = if format == Format::Smem { access.bytes.min(4) } else { access.bytes }.into();
             let whole = [Space::Global, Space::Shared, Space::Scratch]
                 .map(|space| (space, to.lanes[space as usize], bytes));
@@ -99,6 +100,7 @@ impl Wave {
     }
 
     /// Clears the place for what is loaded, and gathers what is stored.
+    /// What `lanes` store is unknown if unknown bits made them active.
     fn stage(&self, access: &Access, turn: usize, lanes: u64, around: &mut Surroundings) {
         let (loaded, [data]) = around.device.work.values.split_at_mut(DATA) else { return };
         if let Transfer::Forward = access.transfer {
@@ -128,12 +130,8 @@ impl Wave {
                 if operand.field != Field::Whole {
                     value.bits.iter_mut().chain(&mut value.unknown).for_each(|word| *word >>= 16);
                 }
-                // A spill on either path is harmless, so scratch memory is left out.
-                if self.steered.unknown & lanes != 0
-                    && is_steered
-                    && matches!(access.address, Address::Global { .. } | Address::Shared { .. })
-                {
-                    each_lane(self.steered.unknown)
+                if is_steered {
+                    each_lane(self.steered.unknown & lanes)
                         .for_each(|lane| value.doubt(lane, u32::MAX, self.steered.origin));
                 }
             }

@@ -59,6 +59,9 @@ impl Wave {
                 (value.unknown, flag.unknown) =
                     (value.unknown | other.0 ^ value.bits, flag.unknown | other.1 ^ flag.bits);
             }
+            // No filling is likely to equal the other side of a comparison, though a wholly unknown value may.
+            flag.unknown |=
+                u64::from(op.result.is_none() && inputs.iter().any(|input| input.unknown as u32 == u32::MAX));
             value.origin = inputs.iter().map(|input| input.origin).fold(Origin::Register, Origin::or);
             flag.origin = value.origin;
         }

@@ -199,6 +199,17 @@ impl Registers {
                 computed.flag.unknown |= (lanes_where(&outputs[2], 1) ^ computed.flag.bits) & task.lanes;
             }
         }
+        if task.part.result.is_none() && task.dpp.is_none() {
+            // No filling is likely to equal the other side of a comparison, though a wholly unknown value may.
+            for source in task.sources {
+                let width = u32::MAX >> (32 - source.kind.bits().min(32));
+                let is_open = |lane: &usize| {
+                    source.field.extract(self.lane(source, *lane).unknown as u32) & width == width
+                };
+                computed.flag.unknown |=
+                    each_lane(task.lanes).filter(is_open).fold(0, |lanes, lane| lanes | 1 << lane);
+            }
+        }
         let doubted = task.sources.iter().filter(|source| self.doubted(source) & relevant != 0);
         let registers = doubted.flat_map(|source| (0..source.words).map(|word| source.slice(word, 1)));
         let origin =
