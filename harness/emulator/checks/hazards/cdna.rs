@@ -2,7 +2,7 @@
 
 use super::roles::*;
 use super::rule::Needs::{Always, ByPair, ByPasses};
-use super::rule::{Rule, passes, rule};
+use super::rule::{Gap, Rule, WAIT_STATES, passes, rule};
 use super::walk::Node;
 
 const RESULT_READ: &str = "{} is read too soon after a matrix instruction writes it";
@@ -10,6 +10,9 @@ const RESULT_WRITTEN: &str = "{} is overwritten too soon after a matrix instruct
 const RESULT_ADDED: &str = "{} is taken as C too soon after a matrix instruction writes to it";
 const DATA_WRITTEN: &str = "{} is overwritten too soon after a store of over 8 bytes sends it";
 const DOT_READ: &str = "{} is read too soon after a dot product writes it";
+
+/// A matrix instruction cannot start until the one before it has made its passes. Tensile's kernels count on that.
+const BEFORE_MATRIX: Gap = Gap { worth: |node| (WAIT_STATES.worth)(node).max(passes(node)), ..WAIT_STATES };
 
 #[rustfmt::skip]
 pub const SHARED: &[Rule] = &[
@@ -38,8 +41,8 @@ pub const SHARED: &[Rule] = &[
     rule((DOT, VGPR_OUT), (LANEWISE, VGPR_OUT), ByPair(3, unless_alike),
         "{} is overwritten too soon after a dot product writes it"),
 
-    rule((ORDINARY | TRANSCENDENTAL, VGPR_OUT), (MATRIX, VGPR_IN), Always(2),
-        "{} is read by a matrix instruction too soon after a vector instruction writes it"),
+    Rule { gap: BEFORE_MATRIX, ..rule((ORDINARY | TRANSCENDENTAL, VGPR_OUT), (MATRIX, VGPR_IN), Always(2),
+        "{} is read by a matrix instruction too soon after a vector instruction writes it") },
     rule((MATRIX, VGPR_OUT), (MATRIX, FACTORS), ByPair(19, until_written), RESULT_READ),
     rule((MATRIX, VGPR_OUT), (LANEWISE, VGPR_IN), ByPair(19, until_written), RESULT_READ),
     rule((MATRIX, VGPR_OUT), (LANEWISE, VGPR_OUT), ByPair(19, until_written), RESULT_WRITTEN),
