@@ -66,7 +66,12 @@ pub fn code_object(bytes: &[u8]) -> usize {
     let Ok(program) = Program::load(code, processor, 1 << 40, &mut memory).map(Arc::new) else { return 0 };
     memory.insert(Allocation::new("`x`", BUFFER, vec![0x40; 8192], Use::Read));
     let arguments = vec![BUFFER.to_le_bytes().to_vec(); 4];
-    let dispatch = Dispatch { grid: [100, 1, 1], block: [80, 1, 1], shared: 0, arguments };
+    let dispatch = Dispatch {
+        grid: [100, 1, 1],
+        block: [80, 1, 1],
+        shared: 0,
+        arguments: crate::emulator::Arguments::Listed(arguments),
+    };
     let mut launches = 0;
     for kernel in program.kernels.iter().filter_map(|kernel| Kernel::new(&program, &kernel.symbol).ok()) {
         // With the checks off, a wave gets past its first fault. A traced one has its instructions printed.

@@ -2,6 +2,8 @@
 # Runs apt-get on Debian's sid and experimental, with all of its state in FOLDER. Nothing is installed in the system.
 #
 #     ci/measure/debian.sh FOLDER download PACKAGE...     # leaves the packages in FOLDER
+#
+# Packages come from experimental where it has them, unless SUITE=sid is set.
 set -euo pipefail
 mkdir -p "$1"/{lists/partial,archives/partial,parts}
 cd "$1"
@@ -13,4 +15,4 @@ apt=(apt-get -qq -oAcquire::Languages=none -oDir::Cache="$PWD" -oDir::State::Lis
 mirror=$(apt-get indextargets --no-release-info --format '$(REPO_URI)' | awk '/\/debian\/$/ && !found++')
 printf "deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] $mirror %s main\n" sid experimental >sources.list
 "${apt[@]}" update
-"${apt[@]}" -t experimental "${@:2}"
+"${apt[@]}" -t "${SUITE:-experimental}" "${@:2}"

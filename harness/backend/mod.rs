@@ -12,6 +12,7 @@ mod registry;
 mod sim;
 
 pub use arguments::Arguments;
+pub use emu::VirtualCard;
 pub use image::Image;
 pub use interface::{Backend, Session, Subject};
 pub use observed::{Observed, WaveChoice};

@@ -4,7 +4,7 @@ use super::output::{self, note};
 use super::project::Project;
 use super::run::{self, Console, seconds};
 use crate::report::timings;
-use crate::run::{Bench, BenchOptions};
+use crate::run::{Bench, BenchOptions, rehearse};
 use crate::suite::Purpose;
 use crate::support::exit::{Exit, ExitError};
 use std::path::PathBuf;
@@ -39,6 +39,10 @@ pub struct Args {
     /// The longest that a case is sampled while its interval is still wide
     #[arg(long, value_name = "SECONDS", default_value = "1", value_parser = seconds, help_heading = "Timing")]
     budget: Duration,
+    /// Go through every way of timing, on a simulated card too, and keep no time
+    #[arg(long, help_heading = "Timing")]
+    #[arg(conflicts_with_all = ["save", "against", "require_baseline", "history", "markdown", "case"])]
+    rehearse: bool,
     /// Write the table of times as Markdown
     #[arg(long, value_name = "FILE", help_heading = "Recording")]
     markdown: Option<PathBuf>,
@@ -51,6 +55,9 @@ pub fn percent(text: &str) -> Result<f64, &'static str> {
 }
 
 pub fn run(args: &Args, project: &Project) -> Result<Exit, ExitError> {
+    if args.rehearse {
+        return rehearsal(args, project);
+    }
     let mut run = args.run.prepare(project, Purpose::Bench, args.against.as_deref())?;
     let options = BenchOptions {
         baselines: args.baselines.as_ref().unwrap_or(&project.baselines).clone(),
@@ -77,4 +84,13 @@ pub fn run(args: &Args, project: &Project) -> Result<Exit, ExitError> {
     let exit = console.report(&conclusion, table)?;
     args.markdown.iter().try_for_each(|path| output::write(path, &format!("{markdown}\n")))?;
     Ok(exit)
+}
+
+fn rehearsal(args: &Args, project: &Project) -> Result<Exit, ExitError> {
+    let (mut run, mut console) = (args.run.prepare_rehearsal(project)?, Console::new(&args.run));
+    let devices = run.devices.clone();
+    let finished = run
+        .execute(&mut console, &|executor, case| rehearse(executor, case, &devices[case.device], args.hot))?;
+    console.clear_progress();
+    console.report(&run.conclude(finished), None)
 }

@@ -4,9 +4,10 @@ use super::output::finish;
 use super::project::Project;
 use super::worker::serve_if_worker;
 use super::{
-    bench, build, compare, devices, doctor, fleet, hunt, import, inspect, output, plan, report, run, starter,
+    bench, build, compare, devices, doctor, exec, fleet, hunt, import, inspect, output, plan, report, run,
+    starter,
 };
-use crate::support::exit::{Exit, ExitError};
+use crate::support::exit::ExitError;
 use crate::verify::Closures;
 use clap::{ArgMatches, CommandFactory, FromArgMatches, Parser};
 use std::path::PathBuf;
@@ -29,6 +30,8 @@ enum Command {
     /// Verify, time, and compare with the baseline
     #[command(mut_arg("case", |flag| flag.hide(true)))]
     Bench(Box<bench::Args>),
+    /// Run any ROCm program, unchanged, on an emulated card
+    Exec(exec::Args),
     /// Show which variant each test gets on each target, and why
     Plan(plan::Args),
     /// Build code objects for chosen targets, and report what each kernel uses. Needs no GPU
@@ -58,13 +61,14 @@ pub fn main() -> ExitCode {
     serve_if_worker(&Closures::default()).unwrap_or_else(|| finish(dispatch(&flags())))
 }
 
-fn dispatch(matches: &ArgMatches) -> Result<Exit, ExitError> {
+fn dispatch(matches: &ArgMatches) -> Result<ExitCode, ExitError> {
     let cli = Cli::from_arg_matches(matches).unwrap_or_else(|error| error.exit());
     // This comes before anything that can fail, including reading wavecheck.toml.
     matches.subcommand().map_or(Ok(()), |(name, flags)| prepare_files(name, flags))?;
     // Read lazily, so that an error in wavecheck.toml stops only the commands that use it.
     let project = Project::find;
-    match cli.command {
+    let exit = match cli.command {
+        Command::Exec(args) => return args.run(&project()?).map(ExitCode::from),
         Command::Run(args) => run::run(&args, &project()?),
         Command::Hunt(args) => hunt::run(&args, &project()?),
         Command::Bench(args) => bench::run(&args, &project()?),
@@ -78,7 +82,8 @@ fn dispatch(matches: &ArgMatches) -> Result<Exit, ExitError> {
         Command::Report(args) => report::run(args, &project()?),
         Command::Starter(command) => command.run(Cli::command()),
         Command::Fleet(args) => fleet::run(&args, &project()?),
-    }
+    };
+    exit.map(ExitCode::from)
 }
 
 /// Ensures that a command which stops early, or is killed, leaves no older result in its output files.
@@ -86,7 +91,7 @@ fn prepare_files(command: &str, flags: &ArgMatches) -> Result<(), ExitError> {
     let named = |flag| Some((flag, flags.try_get_one::<PathBuf>(flag).ok()??.as_path()));
     let files: Vec<_> = ["json", "junit", "markdown", "bencher"].into_iter().filter_map(named).collect();
     output::reserve(&files)?;
-    if !["run", "hunt", "bench", "build", "fleet"].contains(&command) {
+    if !["run", "hunt", "bench", "build", "fleet", "exec"].contains(&command) {
         return Ok(());
     }
     files.iter().filter(|(flag, _)| *flag != "junit").for_each(|(_, path)| output::move_aside(path));

@@ -7,6 +7,7 @@ mod compare;
 mod devices;
 mod doctor;
 mod entry;
+mod exec;
 mod fleet;
 mod history_folder;
 mod hunt;

@@ -3,7 +3,7 @@
 //! All text for people leaves through this file, which removes the control characters in it.
 
 use crate::results::history::SIZE_LIMIT;
-use crate::support::exit::{Exit, ExitError};
+use crate::support::exit::ExitError;
 use crate::support::printable::{is_unprintable, printable, printable_in_colour, printable_json};
 use serde::Serialize;
 use std::fmt::Display;
@@ -81,18 +81,17 @@ fn aside(path: &Path) -> PathBuf {
 }
 
 /// Prints why a command stopped, if it did, and gives its exit code.
-pub fn finish(outcome: Result<Exit, ExitError>) -> ExitCode {
-    outcome
-        .inspect_err(|error| note(format_args!("error: {error}")))
-        .unwrap_or_else(|error| error.exit)
-        .into()
+pub fn finish(outcome: Result<impl Into<ExitCode>, ExitError>) -> ExitCode {
+    let outcome = outcome.inspect_err(|error| note(format_args!("error: {error}")));
+    outcome.map_or_else(|error| error.exit.into(), Into::into)
 }
 
 /// Prints a line to standard error.
 pub fn note(text: impl Display) {
     // Colours are chosen for standard output, which may be a terminal while standard error is a log.
     let in_colour = console::colors_enabled() && console::colors_enabled_stderr();
-    let _ = writeln!(io::stderr(), "{}", shown(text, in_colour));
+    // One write keeps the line whole beside another process's.
+    let _ = io::stderr().write_all((shown(text, in_colour) + "\n").as_bytes());
 }
 
 fn shown(text: impl Display, in_colour: bool) -> String {

@@ -2,7 +2,7 @@
 
 use super::output::finish;
 use crate::support::exit::{Exit, ExitError};
-use crate::support::process::{self, Channel};
+use crate::support::process::{self, Channel, keeper};
 use crate::toolchain::{compile, device};
 use crate::verify::Closures;
 use crate::{doctor, run};
@@ -11,6 +11,9 @@ use std::process::ExitCode;
 /// Does a worker's work, if this process was started as one.
 pub fn serve_if_worker(closures: &Closures) -> Option<ExitCode> {
     let role = process::role()?;
+    if role == keeper::ROLE {
+        return Some(finish(keeper::keep().map_err(ExitError::usage)));
+    }
     let channel =
         Channel::open().map_err(|error| ExitError::usage(format!("only wavecheck starts workers: {error}")));
     Some(finish(channel.map(|channel| {

@@ -7,6 +7,7 @@ mod examine;
 mod finding;
 mod openmp;
 mod trials;
+mod virtual_card;
 
 pub use capture::attachment;
 pub use examine::Examination;

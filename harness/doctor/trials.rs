@@ -2,8 +2,9 @@
 
 use super::diagnosis::labels;
 use super::finding::Finding;
-use super::{compilers, openmp};
-use crate::model::chip::Vendor;
+use super::{compilers, openmp, virtual_card};
+use crate::emulator::Family;
+use crate::model::chip::{Target, Vendor};
 use crate::model::status::Fault;
 use crate::support::process::Channel;
 use crate::toolchain::compile::{HostCompiler, OfflineCompiler};
@@ -22,6 +23,7 @@ const LIMIT: Duration = Duration::from_secs(120);
 enum Trial {
     HostCompiler,
     Emulator,
+    VirtualCard(Vec<Target>),
     Rtc(Vendor, String),
     OfflineCompiler(Vendor),
     DeviceLibraries(Vec<String>),
@@ -35,6 +37,7 @@ impl Trial {
         match self {
             Self::HostCompiler => "simulator",
             Self::Emulator => "emulator",
+            Self::VirtualCard(_) => "virtual-card",
             Self::Rtc(..) => "rtc",
             Self::OfflineCompiler(_) => "offline-compiler",
             Self::DeviceLibraries(_) => "device-libraries",
@@ -70,6 +73,7 @@ impl Trial {
                 }
             },
             Self::Emulator => compilers::emulator(check, rocm),
+            Self::VirtualCard(targets) => virtual_card::trial(check, targets, rocm),
             Self::Rtc(vendor, target) => compilers::rtc(check, *vendor, target, rocm),
             Self::OfflineCompiler(vendor) => compilers::offline(check, *vendor, rocm),
             Self::DeviceLibraries(chips) => {
@@ -130,12 +134,22 @@ pub fn try_all(survey: &Survey, gpus: &[Gpu], search: &Search, report: &mut impl
     let here = targets(gpus, Vendor::Amd);
     let wanted: Vec<String> = if here.is_empty() { fleet("gfx") } else { here };
     attempt(Trial::Emulator);
+    attempt(Trial::VirtualCard(emulated(search)));
     wanted.iter().for_each(|target| attempt(Trial::Rtc(Vendor::Amd, target.clone())));
     attempt(Trial::OfflineCompiler(Vendor::Amd));
     attempt(Trial::DeviceLibraries(wanted));
     attempt(Trial::LinkerWrapper);
     attempt(Trial::Native(compilers::Chips::of(gpus)));
     attempt(Trial::OpenMp(openmp::TrialGpu::among(gpus)));
+}
+
+/// The fleet's chips that a virtual card can be, or else one that every HIP knows.
+fn emulated(search: &Search) -> Vec<Target> {
+    let is_chip =
+        |target: &Target| Family::of(&target.processor).is_some() && target.processor.version() != 0;
+    let chips: Vec<Target> =
+        search.fleet.iter().flat_map(|name| search.table.target(name)).filter(is_chip).collect();
+    if chips.is_empty() { search.table.target("gfx90a").into_iter().collect() } else { chips }
 }
 
 /// The processors that `vendor`'s runtime takes the visible GPUs for, each once.

@@ -22,11 +22,13 @@ mod wave;
 
 mod launch;
 
+pub mod card;
+
 #[cfg(test)]
 mod tests;
 
 pub use checks::{Cause, Finding};
 pub use isa::Family;
-pub use launch::{Dispatch, Options, explain, launch, unwritten_output};
+pub use launch::{Arguments, Dispatch, Options, explain, launch, unwritten_output};
 pub use memory::{Allocation, Memory, Use};
 pub use program::{Kernel, LoadError, Program, listing};

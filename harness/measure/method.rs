@@ -28,6 +28,11 @@ pub struct Method {
 }
 
 impl Method {
+    pub fn all() -> impl Iterator<Item = Self> {
+        let all = [Launches::Graph, Launches::Stream, Launches::StreamAhead].into_iter();
+        all.flat_map(|launches| [true, false].map(|fenced| Self { launches, fenced }))
+    }
+
     /// The best method under a version of HIP, or under CUDA for `None`.
     pub fn best(hip: Option<Version>) -> Self {
         let Some(hip) = hip else { return Self { launches: Launches::Graph, fenced: true } };
@@ -58,9 +63,7 @@ impl Method {
     /// Splits the `method` of a record, such as `graph-cold`, into a method and what it says of the caches.
     pub fn parse(name: &str) -> Option<(Self, &str)> {
         let (method, caches) = name.rsplit_once('-')?;
-        let all = [Launches::Graph, Launches::Stream, Launches::StreamAhead].into_iter();
-        let mut all = all.flat_map(|launches| [true, false].map(|fenced| Self { launches, fenced }));
-        Some((all.find(|known| known.to_string() == method)?, caches))
+        Some((Self::all().find(|known| known.to_string() == method)?, caches))
     }
 }
 

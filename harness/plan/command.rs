@@ -28,6 +28,8 @@ pub struct Call {
     pub must_print: Vec<String>,
     /// The diagnoses that its test turns off.
     pub unchecked: Vec<Diagnosis>,
+    /// On a virtual card, it may pass with no kernel launched.
+    pub may_idle: bool,
 }
 
 impl Call {
@@ -57,6 +59,7 @@ impl Evaluator<'_> {
             folder: folder.to_owned(),
             fail_on: command.fail_on.clone(),
             unchecked: command.unchecked.clone(),
+            may_idle: command.allow_idle || command.on_simulator,
             must_print: command.must_print.clone(),
         })
     }

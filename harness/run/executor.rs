@@ -3,7 +3,7 @@
 use super::conclude::status_for;
 use super::task::{HARSH_OVER_TIMEOUT, ROLE, Reply, Task};
 use super::{Action, PlannedCase, command};
-use crate::backend::{self, WaveChoice};
+use crate::backend::{self, VirtualCard, WaveChoice};
 use crate::measure::{self, Measurement};
 use crate::model::problem::{Probe, Problem};
 use crate::model::record::CaseResult;
@@ -88,9 +88,9 @@ impl<'a> Executor<'a> {
         self.restart_worker();
         let start = Instant::now();
         let mut outcome = Err(Fault::not_run("the command never started"));
-        for _ in 0..self.settings.repeat {
+        for round in 0..self.settings.repeat {
             outcome = self
-                .attempt_command(planned, invocation, timed)
+                .attempt_command(planned, invocation, timed, round)
                 .map_err(|fault| self.recover(planned.device, fault));
             self.restart_worker();
             if !outcome.as_ref().is_ok_and(|report| report.is_clean(&invocation.call)) {
@@ -106,6 +106,7 @@ impl<'a> Executor<'a> {
         planned: &PlannedCase,
         invocation: &Invocation,
         timed: bool,
+        round: u32,
     ) -> Result<command::Report, Fault> {
         if let Some(reason) = self.closed.get(&planned.device) {
             return Err(Fault::not_run(reason));
@@ -115,7 +116,13 @@ impl<'a> Executor<'a> {
         let worker =
             Worker::spawn(command::ROLE, &device::pin(&self.devices[planned.device])).map_err(no_worker)?;
         let worker = self.worker.insert(worker.killing_descendants());
-        let task = command::Task { call: invocation.call.clone(), folder: folder.path().to_owned(), timed };
+        let device = &self.devices[planned.device];
+        let card = backend::of(device.backend).interprets();
+        let card = card.then(|| {
+            VirtualCard::usual(device.platform.target.clone(), self.settings.seed.wrapping_add(round.into()))
+        });
+        let task =
+            command::Task { call: invocation.call.clone(), folder: folder.path().to_owned(), timed, card };
         let reply = worker
             .send(&task)
             .and_then(|()| worker.receive(planned.timeout.unwrap_or(self.settings.timeout)));

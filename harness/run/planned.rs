@@ -84,7 +84,7 @@ pub fn plan_cases(cases: &[(&Test, &Case)], matrix: &RunMatrix<'_>) -> Result<Ve
                 Decision::Command(invocation) if !backend.runs_programs() && !invocation.on_simulator => {
                     add(
                         skip(
-                            "a command needs a real GPU, unless its test says `on_simulator = true`"
+                            "a command needs a GPU or the emulator, unless its test says `on_simulator = true`"
                                 .to_owned(),
                         ),
                         Action::Skip,

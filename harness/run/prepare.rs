@@ -164,6 +164,7 @@ fn choose_devices(
             });
         }
         if request.purpose == Purpose::Bench
+            && !request.is_rehearsal
             && let Some(sign) = &device.emulated_because
         {
             return Err(ExitError::machine(format!(

@@ -10,6 +10,8 @@ use std::path::PathBuf;
 
 pub struct Request {
     pub purpose: Purpose,
+    /// It times the cases only to see that this works, so an emulated card will do.
+    pub is_rehearsal: bool,
     pub filter: Filter,
     /// Parameters to run in place of the listed ones.
     pub case: Option<Overrides>,

@@ -7,8 +7,17 @@ use crate::model::chip::Requirement;
 use crate::model::diagnosis::Diagnosis;
 use crate::support::document::{At, Fields, FileError, Node};
 
-pub(super) const KEYS: &[&str] =
-    &["command", "requires", "when", "env", "fail_on", "must_print", "on_simulator", "unchecked"];
+pub(super) const KEYS: &[&str] = &[
+    "command",
+    "requires",
+    "when",
+    "env",
+    "fail_on",
+    "must_print",
+    "on_simulator",
+    "allow_idle",
+    "unchecked",
+];
 
 #[derive(Clone, Debug)]
 pub struct Command {
@@ -23,6 +32,8 @@ pub struct Command {
     pub must_print: Vec<String>,
     /// It needs no GPU, so it may run where the device is simulated.
     pub on_simulator: bool,
+    /// On a virtual card, it may pass with no kernel launched.
+    pub allow_idle: bool,
     pub unchecked: Vec<Diagnosis>,
 }
 
@@ -53,6 +64,7 @@ impl Command {
             unchecked: unchecked(fields)?,
             fail_on: fields.each("fail_on", pattern)?,
             must_print: fields.each("must_print", pattern)?,
+            allow_idle: fields.optional("allow_idle", Node::flag)?.unwrap_or(false),
             on_simulator: fields.optional("on_simulator", Node::flag)?.unwrap_or(false),
         })
     }

@@ -31,7 +31,7 @@ impl Backend for EmuBackend {
     }
 
     fn runs_programs(&self) -> bool {
-        false
+        true
     }
 
     fn interprets(&self) -> bool {

@@ -48,8 +48,8 @@ impl<'a> Placed<'a> {
     pub fn download(&self, image: &mut Image, memory: &Memory) {
         let origin = self.address - image.buffer.start as u64;
         for allocation in self.allocations(memory) {
-            image.bytes[(allocation.address - origin) as usize..][..allocation.bytes.len()]
-                .copy_from_slice(&allocation.bytes);
+            image.bytes[(allocation.address - origin) as usize..][..allocation.size]
+                .copy_from_slice(allocation.bytes());
         }
     }
 

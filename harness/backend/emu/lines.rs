@@ -37,6 +37,12 @@ impl LineTable {
         (ours.data().ok()? == theirs.data().ok()?).then_some(Self { file, shift, skipped })
     }
 
+    /// The table of the code that ran itself, if it has one.
+    pub fn own(file: Vec<u8>) -> Option<Self> {
+        object::File::parse(&*file).ok()?.section_by_name(".debug_line")?;
+        Some(Self { file, shift: 0, skipped: Vec::new() })
+    }
+
     /// The user's lines on `stack`, innermost first.
     pub fn lines(&self, stack: &[u32]) -> Vec<String> {
         let stack: Vec<u64> = stack.iter().map(|at| self.shift.wrapping_add((*at).into())).collect();

@@ -48,7 +48,7 @@ impl Step {
             grid: [0, 1, 2].map(|axis| launch.grid[axis] * launch.block[axis]),
             block: launch.block,
             shared: launch.shared,
-            arguments: Arguments::pack(&launch.pass, addresses).values(),
+            arguments: emulator::Arguments::Listed(Arguments::pack(&launch.pass, addresses).values()),
         };
         Self { kernel: launch.kernel, dispatch }
     }
@@ -112,6 +112,7 @@ impl Loaded {
             unchecked: self.job.unchecked.clone(),
             deadline: self.allowed.and_then(|(start, limit)| start.checked_add(limit)),
             trace: self.traced.map(|choice| (choice.block, choice.wave)),
+            ..Options::default()
         };
         let start = Instant::now();
         let outcome = emulator::launch(kernel, &step.dispatch, memory, &options);

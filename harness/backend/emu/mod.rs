@@ -2,9 +2,11 @@
 
 mod backend;
 mod buffers;
+mod card;
 mod lines;
 mod loaded;
 mod module;
 mod session;
 
 pub use backend::EmuBackend;
+pub use card::VirtualCard;

@@ -51,7 +51,10 @@ struct KernelMetadata {
 }
 
 pub(super) fn kernels(file: &object::File) -> Result<Vec<Kernel>, MetadataError> {
-    let notes = file.section_by_name(".note").and_then(|section| section.data().ok()).unwrap_or_default();
+    noted_kernels(file.section_by_name(".note").and_then(|section| section.data().ok()).unwrap_or_default())
+}
+
+pub(super) fn noted_kernels(notes: &[u8]) -> Result<Vec<Kernel>, MetadataError> {
     let notes =
         NoteIterator::<FileHeader64<LittleEndian>>::new(LittleEndian, 4, notes)?.map_while(Result::ok);
     // A file that was linked from several objects has one note for each.

@@ -7,4 +7,4 @@ mod read;
 
 pub use amd::addressed_symbols;
 pub use kernel::Kernel;
-pub use read::kernels;
+pub use read::{kernels, kernels_in_notes};

@@ -123,7 +123,12 @@ impl Args {
         }
         let history =
             self.history.clone().or_else(|| project.history.clone().filter(|_| !self.is_a_spot_check()));
-        self.prepare_with(project, purpose, against, history)
+        self.prepare_with(project, purpose, against, history, false)
+    }
+
+    /// The same for a rehearsal of timing, which is never kept.
+    pub fn prepare_rehearsal(&self, project: &Project) -> Result<Run, ExitError> {
+        self.prepare_with(project, Purpose::Bench, None, None, true)
     }
 
     /// The same for a hunt, which is no night and so is kept only where `--history` asks.
@@ -136,7 +141,7 @@ impl Args {
                 "--printf and --trace are for `run`; add them to a failure's rerun command",
             ));
         }
-        self.prepare_with(project, Purpose::Run, None, self.history.clone())
+        self.prepare_with(project, Purpose::Run, None, self.history.clone(), false)
     }
 
     fn prepare_with(
@@ -145,6 +150,7 @@ impl Args {
         purpose: Purpose,
         against: Option<&str>,
         history: Option<PathBuf>,
+        is_rehearsal: bool,
     ) -> Result<Run, ExitError> {
         if self.resume && history.is_none() {
             return Err(ExitError::usage(
@@ -154,6 +160,7 @@ impl Args {
         let rocm = self.installation.rocm(project).map(PathBuf::from);
         let request = Request {
             purpose,
+            is_rehearsal,
             filter: self.selection.filter(),
             case: self.case.clone(),
             devices: self.device.join(","),

@@ -35,15 +35,23 @@ pub struct Finding {
     /// One line, without the cause's own words.
     pub text: String,
     pub sites: Vec<Site>,
+    /// The address at which a card would report a memory fault.
+    pub fault: Option<u64>,
+    /// The number of an `Origin::Noted` that has a part in it.
+    pub note: Option<u32>,
 }
 
 impl Finding {
     pub fn new(cause: Cause, text: impl Into<String>) -> Box<Self> {
-        Box::new(Self { cause, text: text.into(), sites: Vec::new() })
+        Box::new(Self { cause, text: text.into(), sites: Vec::new(), fault: None, note: None })
     }
 
     pub fn bug(diagnosis: Diagnosis, text: impl Into<String>) -> Box<Self> {
         Self::new(Cause::Bug(diagnosis), text)
+    }
+
+    pub fn diagnosis(&self) -> Option<Diagnosis> {
+        if let Cause::Bug(diagnosis) = self.cause { Some(diagnosis) } else { None }
     }
 
     pub fn with(mut self: Box<Self>, role: &'static str, address: u32, wave: Option<WaveId>) -> Box<Self> {

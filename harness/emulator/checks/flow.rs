@@ -1,6 +1,6 @@
 //! What the code around an instruction says about it.
 
-use crate::emulator::decode::{Access, Action, Address, Control, Instruction, Operand, Transfer};
+use crate::emulator::decode::{Access, Action, Address, Control, Instruction, Operand, Scope, Transfer};
 
 /// How many instructions make a loop too long for a spin, or an atomic too far from its check.
 const NEAR: usize = 24;
@@ -20,37 +20,53 @@ pub fn guards_store(code: &[Instruction]) -> bool {
         .any(|access| matches!((access.transfer, access.address), (Transfer::Store, Address::Global { .. })))
 }
 
-/// Whether the load at `index` is meant to see what other waves write meanwhile.
+/// If the load at `index` is meant to see what other waves write meanwhile, the scope in which it can.
 ///
 /// Machine code does not always mark a `volatile` or atomic load. So a load counts as one if a short loop does
-/// nothing but repeat it, or if an atomic on the same address follows it.
-pub fn synchronises(code: &[Instruction], index: usize) -> bool {
-    let [Access { transfer: Transfer::Load, address, bytes: ..=8, .. }] = accesses(&code[index]) else {
-        return false;
+/// nothing but repeat it, or if such a loop or an atomic on the same address follows it.
+pub fn synchronises(code: &[Instruction], index: usize) -> Option<Scope> {
+    let address = flag_address(&code[index])?;
+    let is_same = |next: &&Access| {
+        next.address.operands() == address.operands() && next.address.offset() == address.offset()
     };
-    let parts = address.operands();
+    let unmoved = (index..code.len().min(index + NEAR)).take_while(|later| !moves(&code[*later], address));
+    // Compilers move the first look of a spin out of its loop.
+    let later =
+        unmoved.skip(1).find_map(|later| match accesses(&code[later]).iter().find(is_same)?.transfer {
+            Transfer::Atomic(_) => Some(Scope::Block),
+            _ => spin(code, later),
+        });
+    spin(code, index).max(later)
+}
+
+fn flag_address(instruction: &Instruction) -> Option<&Address> {
+    let [Access { transfer: Transfer::Load, address, bytes: ..=8, .. }] = accesses(instruction) else {
+        return None;
+    };
+    Some(address)
+}
+
+fn moves(instruction: &Instruction, address: &Address) -> bool {
     let overlap =
         |a: &Operand, b: &Operand| super::slots(a).any(|slot| super::slots(b).any(|other| other == slot));
-    let moves_address = |next: &Instruction| {
-        next.writes.iter().any(|written| parts.iter().any(|part| overlap(written, part)))
-    };
-    let updates_it = |next: &Access| {
-        matches!(next.transfer, Transfer::Atomic(_))
-            && next.address.operands() == parts
-            && next.address.offset() == address.offset()
-    };
-    let following = &code[index..code.len().min(index + NEAR)];
-    if following.iter().take_while(|next| !moves_address(next)).flat_map(accesses).any(updates_it) {
-        return true;
-    }
+    instruction.writes.iter().any(|written| address.operands().iter().any(|part| overlap(written, part)))
+}
+
+/// The scope of a short loop that only repeats the load at `index`. One that empties the caches sees the whole device.
+fn spin(code: &[Instruction], index: usize) -> Option<Scope> {
+    let address = flag_address(&code[index])?;
     let only_reads = |next: &Instruction| {
-        !moves_address(next)
+        !moves(next, address)
             && !matches!(next.action, Action::Control(Control::Barrier { .. }))
             && accesses(next).iter().all(|access| matches!(access.transfer, Transfer::Load))
     };
-    following.iter().enumerate().any(|(distance, next)| {
-        let Action::Control(Control::Branch { target, .. }) = next.action else { return false };
+    let body = (index..code.len().min(index + NEAR)).find_map(|end| {
+        let Action::Control(Control::Branch { target, .. }) = code[end].action else { return None };
         let start = code.partition_point(|other| other.address < target);
-        start <= index && index - start < NEAR && code[start..=index + distance].iter().all(only_reads)
-    })
+        code.get(start..=end)
+            .filter(|body| start <= index && index - start < NEAR && body.iter().all(only_reads))
+    })?;
+    let invalidates =
+        |next: &Instruction| matches!(next.action, Action::Control(Control::Cache { invalidates: true, .. }));
+    Some(if body.iter().any(invalidates) { Scope::Device } else { Scope::Block })
 }

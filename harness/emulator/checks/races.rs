@@ -67,6 +67,8 @@ impl Order {
     /// Adds what a wave has done to `knowledge`, as a barrier across the grid does.
     pub fn publish(&mut self, stamp: Stamp, knowledge: &mut Knowledge) {
         knowledge.learnt = self.add(Some(stamp), [knowledge.learnt, 0]);
+        // Older device libraries fence only before it, and read nothing between the two.
+        knowledge.fresh = knowledge.learnt;
     }
 
     /// Whether `access` lies in the past of the node `from`, for a wave of the block `observer`.

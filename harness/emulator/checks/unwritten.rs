@@ -22,10 +22,24 @@ pub enum Origin {
     #[default]
     Register,
     /// The instruction `by` loaded them, from memory that was `outside` its bounds or else never written.
-    Load { space: Space, address: u64, by: u32, outside: bool },
+    /// They are `computed` once arithmetic has used them, which it never does with padding.
+    Load { space: Space, address: u64, by: u32, outside: bool, computed: bool },
+    /// An earlier launch stored them. Whoever runs the launches keeps a note with this number.
+    Noted { note: u32, computed: bool },
 }
 
 impl Origin {
+    pub fn load(space: Space, address: u64, by: u32, outside: bool) -> Self {
+        Self::Load { space, address, by, outside, computed: false }
+    }
+
+    /// The origin of a result of arithmetic on these bits.
+    pub fn computed(mut self) -> Self {
+        if let Self::Load { computed, .. } | Self::Noted { computed, .. } = &mut self {
+            *computed = true;
+        }
+        self
+    }
     /// Of two origins, the one that says more.
     pub fn or(self, other: Self) -> Self {
         if self == Self::Register { other } else { self }
@@ -40,15 +54,17 @@ impl Origin {
 
     /// The finding that these bits have had an `effect`, such as `reaches an address`. `name` describes a place.
     pub fn finding(self, effect: &str, name: impl FnOnce(Space, u64) -> String) -> Box<Finding> {
-        let Self::Load { space, address, by, outside } = self else {
-            return Finding::bug(
-                Diagnosis::Unwritten,
-                format!("a register that nothing has written {effect}"),
-            );
-        };
-        let never = if outside { "" } else { ", which nothing has written," };
-        let text = format!("a value from {}{never} {effect}", name(space, address));
-        Finding::bug(self.diagnosis(), text).with("loaded by", by, None)
+        let finding = |source: &str| Finding::bug(self.diagnosis(), format!("{source} {effect}"));
+        match self {
+            Self::Register => finding("a register that nothing has written"),
+            Self::Noted { note, .. } => {
+                Box::new(Finding { note: Some(note), ..*finding("an unwritten value") })
+            }
+            Self::Load { space, address, by, outside, .. } => {
+                let never = if outside { "" } else { ", which nothing has written," };
+                finding(&format!("a value from {}{never}", name(space, address))).with("loaded by", by, None)
+            }
+        }
     }
 }
 
@@ -62,7 +78,7 @@ pub struct Trail {
 
 /// A vector register, with its shadow.
 #[derive(Clone)]
-#[repr(C, align(32))]
+#[repr(C, align(64))]
 pub struct Value {
     pub bits: Register,
     /// The lanes in which `unknown` is not zero.

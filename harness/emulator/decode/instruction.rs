@@ -41,6 +41,8 @@ pub struct ScalarPart {
     pub copy: Option<(Operand, bool)>,
     /// Whether M0 is added to the number of the source's register, and of the result's.
     pub relative: [bool; 2],
+    /// It does more than move bits about.
+    pub is_arithmetic: bool,
 }
 
 /// One or two lanewise operations. Both read their sources before either writes.

@@ -212,7 +212,8 @@ pub(super) fn shared(reader: &Reader, row: &Row) -> Option<Action> {
     };
     let permuted = vec![reader.vectors(data[0], 1, accumulators), vector];
     match name {
-        "nop" => return Some(Action::Control(Control::Hint(0))),
+        // Each `gws_barrier` brings the count that `gws_init` would set.
+        "nop" | "gws_init" => return Some(Action::Control(Control::Hint(0))),
         "gws_barrier" => {
             return Some(Action::Control(Control::GridBarrier(reader.vectors(
                 bits(39, 32),

@@ -6,7 +6,7 @@ use super::operand::{EXEC, Field, Operand, Place, SCC};
 use super::reader::Reader;
 use super::vector::part;
 use crate::emulator::isa::{Format, Row};
-use crate::emulator::ops::{ScalarOp, Type};
+use crate::emulator::ops::{ScalarOp, Type, only_moves};
 
 pub(super) fn decode(reader: &mut Reader, row: &Row) -> Option<Action> {
     let name = &row.operation[2..];
@@ -40,7 +40,14 @@ pub(super) fn decode(reader: &mut Reader, row: &Row) -> Option<Action> {
         }
     }
     let relative = [name.starts_with("movrels"), name.starts_with("movreld")];
-    Some(Action::Scalar(Box::new(ScalarPart { op, sources, result, copy, relative })))
+    Some(Action::Scalar(Box::new(ScalarPart {
+        op,
+        sources,
+        result,
+        copy,
+        relative,
+        is_arithmetic: !only_moves(&plain),
+    })))
 }
 
 fn control(reader: &mut Reader, name: &str) -> Option<Control> {

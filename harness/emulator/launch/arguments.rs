@@ -1,43 +1,46 @@
 //! The memory that a runtime prepares for a launch: the arguments, the dispatch packet and the queue.
 
 use super::host;
-use super::request::Dispatch;
+use super::request::{Arguments, Dispatch};
 use crate::emulator::checks::{Cause, Finding};
 use crate::emulator::decode::{PRIVATE_APERTURE, SHARED_APERTURE};
 use crate::emulator::memory::{Allocation, Use};
 use crate::emulator::program::Kernel;
 use std::ops::Range;
 
-/// The addresses that a launch takes for itself.
-pub const RESERVED: Range<u64> = 0x7e00_0000_0000..0x7f00_0000_0000;
+/// The addresses that a launch takes for itself. They lie above those of any program on the virtual card.
+pub const RESERVED: Range<u64> = 0xfe00_0000_0000..0xff00_0000_0000;
 pub const ARGUMENTS: u64 = RESERVED.start;
 pub const PACKET: u64 = ARGUMENTS + (1 << 32);
 pub const QUEUE: u64 = PACKET + (1 << 32);
 
-const MOST_ARGUMENT_BYTES: usize = 1 << 20;
+pub const MOST_ARGUMENT_BYTES: usize = 1 << 20;
 
 fn put(bytes: &mut [u8], offset: usize, value: &[u8]) {
     bytes[offset..][..value.len()].copy_from_slice(value);
 }
 
+/// The hidden arguments that lead to what the emulator provides itself, even under a real runtime.
+const OWN: [&str; 4] = ["hostcall_buffer", "queue_ptr", "shared_base", "private_base"];
+
 /// Lays the arguments out as the kernel's metadata says.
 pub fn arguments(kernel: &Kernel, dispatch: &Dispatch) -> Result<Vec<u8>, Box<Finding>> {
-    let fields = &kernel.metadata.arguments;
-    let ends = fields.iter().map(|field| field.offset.saturating_add(field.size));
-    let size = ends
-        .chain([kernel.descriptor.argument_bytes as usize, 4 * kernel.descriptor.preloaded.end])
-        .max()
-        .unwrap_or(0);
+    let (mut bytes, mut given) = match &dispatch.arguments {
+        Arguments::Listed(values) => (Vec::new(), Some(values.iter())),
+        Arguments::LaidOut(bytes) => (bytes.clone(), None),
+    };
+    let size = kernel.argument_bytes().max(bytes.len());
     if size > MOST_ARGUMENT_BYTES {
         return Err(Finding::new(Cause::Unsupported, format!("size of the arguments: {size} bytes")));
     }
-    let (mut bytes, mut given) = (vec![0; size.next_multiple_of(16)], dispatch.arguments.iter());
-    for field in fields {
-        let hidden = field.kind.strip_prefix("hidden_").map(|name| hidden(name, dispatch).to_le_bytes());
+    bytes.resize(size.next_multiple_of(16), 0);
+    for field in &kernel.metadata.arguments {
+        let name = field.kind.strip_prefix("hidden_").filter(|name| given.is_some() || OWN.contains(name));
+        let hidden = name.map(|name| hidden(name, dispatch).to_le_bytes());
         let value = hidden
             .as_ref()
             .map(|value| &value[..])
-            .or_else(|| given.next().map(Vec::as_slice))
+            .or_else(|| given.as_mut()?.next().map(Vec::as_slice))
             .unwrap_or_default();
         put(&mut bytes, field.offset, &value[..value.len().min(field.size)]);
     }

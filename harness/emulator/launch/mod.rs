@@ -8,6 +8,9 @@ mod host;
 mod request;
 mod schedule;
 
+pub use arguments::MOST_ARGUMENT_BYTES;
 pub use explain::{explain, unwritten_output};
-pub use request::{Dispatch, Options};
+pub use grid::shared_memory;
+pub use host::hostcall;
+pub use request::{Arguments, Dispatch, Options, Outcome};
 pub use schedule::launch;

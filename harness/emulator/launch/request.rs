@@ -3,6 +3,8 @@
 use crate::emulator::checks::Finding;
 use crate::model::diagnosis::Diagnosis;
 use crate::model::record::Cost;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 use std::time::Instant;
 
 #[derive(Clone, Debug)]
@@ -12,8 +14,15 @@ pub struct Dispatch {
     pub block: [u32; 3],
     /// Bytes of dynamic shared memory.
     pub shared: u32,
+    pub arguments: Arguments,
+}
+
+#[derive(Clone, Debug)]
+pub enum Arguments {
     /// The bytes of each argument that is not hidden. Any beyond its size are ignored.
-    pub arguments: Vec<Vec<u8>>,
+    Listed(Vec<Vec<u8>>),
+    /// All of them, as a runtime has laid them out.
+    LaidOut(Vec<u8>),
 }
 
 impl Dispatch {
@@ -36,6 +45,10 @@ pub struct Options {
     pub unchecked: Vec<Diagnosis>,
     /// When the launch is given up as a hang.
     pub deadline: Option<Instant>,
+    /// Another thread sets this to give the launch up, which then ends as a hang.
+    pub cancelled: Option<Arc<AtomicBool>>,
+    /// After its waves have looked at flags this often with no block ending, it is given up as a hang too.
+    pub most_polls: Option<u64>,
     /// The block, and the wave in it, whose instructions are traced.
     pub trace: Option<([u32; 3], u8)>,
 }
@@ -47,5 +60,7 @@ pub struct Outcome {
     pub finding: Option<Box<Finding>>,
     /// What the kernel printed.
     pub printed: String,
+    /// The same, as the messages that it sent to the host.
+    pub messages: Vec<Vec<u8>>,
     pub trace: Vec<String>,
 }

@@ -10,7 +10,7 @@ use super::grid::Grid;
 use super::host::{self, Host};
 use super::request::{Dispatch, Options, Outcome};
 use crate::emulator::checks::{Cause, Finding, Order};
-use crate::emulator::memory::{Changes, Memory, Use};
+use crate::emulator::memory::{Allocation, Changes, Memory};
 use crate::emulator::program::Kernel;
 use crate::emulator::wave::{Device, Interrupt, Pause};
 use crate::model::record::Cost;
@@ -42,10 +42,7 @@ pub fn launch(kernel: &Kernel, dispatch: &Dispatch, memory: &mut Memory, options
         match attempt(&grid, memory, &mut outcome) {
             Ok(changes) => changes.into_iter().for_each(|changes| changes.apply(memory)),
             Err(Interrupt::Stores(address)) => {
-                memory
-                    .containing_mut(address)
-                    .into_iter()
-                    .for_each(|allocation| allocation.usage = Use::Written);
+                memory.containing_mut(address).into_iter().for_each(Allocation::watch);
                 continue;
             }
             Err(Interrupt::Found(finding)) => outcome.finding = Some(finding),
@@ -94,13 +91,17 @@ fn most_waves(grid: &Grid) -> u64 {
 fn check_time<'a, 'b: 'a>(
     grid: &Grid,
     blocks: impl IntoIterator<Item = &'a Block<'b>>,
+    polls: u64,
 ) -> Result<(), Box<Finding>> {
-    if grid.options.deadline.is_some_and(|deadline| Instant::now() > deadline) {
+    let Options { deadline, cancelled, most_polls, .. } = grid.options;
+    if deadline.is_some_and(|deadline| Instant::now() > deadline)
+        || cancelled.as_ref().is_some_and(|cancelled| cancelled.load(Relaxed))
+        || most_polls.is_some_and(|most| polls > most)
+    {
         let sites = blocks.into_iter().flat_map(Block::sites).collect();
         return Err(Box::new(Finding {
-            cause: Cause::Timeout,
-            text: "the kernel did not end in time".into(),
             sites,
+            ..*Finding::new(Cause::Timeout, "the kernel did not end in time")
         }));
     }
     Ok(())
@@ -139,7 +140,7 @@ fn apart(
             let mut run = || {
                 while !block.has_ended() && is_wanted(&number) {
                     block.turn(&mut device)?;
-                    check_time(grid, [&block])?;
+                    check_time(grid, [&block], 0)?;
                     progress(device.cost.instructions);
                 }
                 Ok::<(), Interrupt>(())
@@ -203,12 +204,13 @@ fn interleaved(grid: &Grid, memory: &Memory, outcome: &mut Outcome) -> Result<Ve
                 outcome.trace.extend(resident.swap_remove(index).take_trace());
                 device.polls = 0;
             }
-            check_time(grid, &resident)?;
+            check_time(grid, &resident, device.polls)?;
         }
         Ok::<(), Interrupt>(())
     };
     let mut ran = run();
     let finding = if let Err(Interrupt::Found(finding)) = &mut ran { Some(&mut **finding) } else { None };
+    outcome.messages = std::mem::take(&mut host.messages);
     outcome.printed = host.finish(&mut device.memory, finding);
     outcome.trace.extend(resident.iter_mut().flat_map(Block::take_trace));
     outcome.cost = device.cost;

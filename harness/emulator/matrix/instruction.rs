@@ -69,7 +69,8 @@ impl Matrix {
         let has_halves = form.family == Family::Rdna3 && form.sum.size() == 2;
         let signs_fit = match form.factors[0] {
             Element::F16 | Element::Bf16 => (neg | neg_hi) < 8,
-            Element::U8 | Element::U4 => neg < 4 && neg_hi == 0,
+            // Tensile sets the bit for C too, which changes nothing.
+            Element::U8 | Element::U4 => neg < 8 && neg_hi == 0,
             _ => (neg | neg_hi) & !4 == 0,
         };
         let op_sel_fits = op_sel == 0 || (op_sel == 4 && has_halves);
@@ -114,24 +115,17 @@ impl Matrix {
         self.form.passes()
     }
 
-    /// RDNA 3 needs every 16 lanes to hold the same A, and the same B. Given either, this finds the
-    /// first lane that differs from lane `lane % 16`. What a card computes then is not documented.
+    /// RDNA 3's manual wants every 16 lanes to hold the same A, and the same B. Given either, this finds the first lane
+    /// of a wave64 that differs from lane `lane % 16`. What a card computes then is not known.
+    ///
+    /// In a wave32 each half works from its own copy. rocWMMA counts on that, and gives the halves different parts of k.
     pub fn differing_lane(&self, operand: &[Register]) -> Option<usize> {
         let operand = &operand[..usize::from(self.registers()[0])];
-        let copies = 16..self.layout.lanes;
-        let agree = |words: &Register| words[copies.clone()] == words[..copies.len()];
-        if self.form.family != Family::Rdna3 || operand.iter().all(agree) {
+        let agree = |words: &Register| words[16..] == words[..48];
+        if self.form.family != Family::Rdna3 || self.layout.lanes == 32 || operand.iter().all(agree) {
             return None;
         }
-        copies.into_iter().find(|&lane| operand.iter().any(|words| words[lane] != words[lane % 16]))
-    }
-
-    /// Whether the upper half of a wave32 holds the lower half's operand, with the two halves of k swapped.
-    /// rocWMMA lays out both A and B so, which shows that each half-wave works from its own copy.
-    pub fn is_swapped(&self, operand: &[Register]) -> bool {
-        let count = usize::from(self.registers()[0]);
-        let is_copy = |index: usize| operand[index][16..32] == operand[(index + count / 2) % count][..16];
-        self.layout.lanes == 32 && (0..count).all(is_copy)
+        (16..64).find(|&lane| operand.iter().any(|words| words[lane] != words[lane % 16]))
     }
 
     /// Computes D. Each operand has at least as many registers as `registers` says.

@@ -14,8 +14,14 @@ pub struct Shadow {
 }
 
 impl Shadow {
-    pub fn all(unknown: bool) -> Self {
-        Self { unknown: [if unknown { 0xff } else { 0 }; PAGE], trails: Vec::new() }
+    pub fn unknown_up_to(end: usize) -> Self {
+        let mut shadow = Self { unknown: [0; PAGE], trails: Vec::new() };
+        shadow.unknown[..end].fill(0xff);
+        shadow
+    }
+
+    pub fn has_trails(&self) -> bool {
+        !self.trails.is_empty()
     }
 
     pub fn is_clear(&self) -> bool {
@@ -26,11 +32,29 @@ impl Shadow {
         self.trails.get(offset / 4).copied().flatten()
     }
 
-    /// Takes the trails of the unknown bytes in `run`.
-    pub fn copy_trails(&mut self, other: &Self, run: Range<usize>) {
-        if !other.trails.is_empty() {
-            for offset in run.filter(|offset| other.unknown[*offset] != 0) {
-                other.trail(offset).into_iter().for_each(|trail| self.set_trail(offset, trail));
+    /// Makes the bytes from `start` as unknown as `run` is in `other`.
+    pub fn take_over(&mut self, start: usize, other: &Self, run: Range<usize>) {
+        self.unknown[start..][..run.len()].copy_from_slice(&other.unknown[run.clone()]);
+        if self.has_trails() || other.has_trails() {
+            self.trails.resize(PAGE / 4, None);
+            for (to, from) in (start..).zip(run).filter(|(_, from)| other.unknown[*from] != 0) {
+                self.trails[to / 4] = other.trail(from);
+            }
+        }
+    }
+
+    /// Gives `judge` the offset and trail of each word with unknown bits. It answers with the word's new trail, or with
+    /// `None` to make the word known.
+    pub fn review(&mut self, mut judge: impl FnMut(usize, Option<Trail>) -> Option<Option<Trail>>) {
+        for (index, word) in self.unknown.as_chunks_mut::<4>().0.iter_mut().enumerate() {
+            let Some(first) = word.iter().position(|byte| *byte != 0) else { continue };
+            match (
+                judge(4 * index + first, self.trails.get(index).copied().flatten()),
+                self.trails.get_mut(index),
+            ) {
+                (None, _) => *word = [0; 4],
+                (Some(new), Some(trail)) => *trail = new,
+                (Some(_), None) => {}
             }
         }
     }

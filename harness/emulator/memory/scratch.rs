@@ -43,7 +43,7 @@ impl Scratch {
 
     /// Fills the lanes of `values`, whose bits must all be known. `by` is the instruction.
     pub fn load(&mut self, request: &Request, values: &mut [Value; 4], by: u32) {
-        let loaded = |address, outside| Origin::Load { space: Space::Scratch, address, by, outside };
+        let loaded = |address, outside| Origin::load(Space::Scratch, address, by, outside);
         if let Some(offset) = self.common_offset(request) {
             for (address, value) in (offset..).step_by(4).zip(&mut values[..request.bytes / 4]) {
                 let Some(word) = self.word(address) else { continue };

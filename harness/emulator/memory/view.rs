@@ -3,8 +3,9 @@
 //! A view copies each page that it touches, so the memory beneath it stays as it was. Threads thus share nothing that
 //! changes, and a launch can be given up and started again.
 
-use super::allocation::{Allocation, Memory, Use};
+use super::allocation::{Allocation, Use};
 use super::page::{PAGE, Page};
+use super::space::Memory;
 use crate::emulator::checks::{Filling, Origin, Space, Trail, Value, Visitor, each_lane};
 use crate::emulator::ops::{Atomic, Register};
 use std::ops::Range;
@@ -53,7 +54,7 @@ impl Changes {
     fn pages(&mut self, index: usize, allocation: &Allocation) -> &mut [Option<Box<Page>>] {
         let pages = &mut self.0[index];
         if pages.is_empty() {
-            pages.resize_with(allocation.bytes.len().div_ceil(PAGE), || None);
+            pages.resize_with(allocation.size.div_ceil(PAGE), || None);
         }
         pages
     }
@@ -104,7 +105,7 @@ fn runs<const BYTES: usize>(
         move || loop {
             let first = each_lane(lanes).next()?;
             let offset = addresses[first].wrapping_sub(allocation.address) as usize;
-            let room = allocation.bytes.len().saturating_sub(offset).min(PAGE - offset % PAGE) / BYTES;
+            let room = allocation.size.saturating_sub(offset).min(PAGE - offset % PAGE) / BYTES;
             let most = room.min((lanes >> first).trailing_ones() as usize);
             let mut count = 1;
             while count < most && addresses[(first + count) % 64] == addresses[first] + (count * BYTES) as u64
@@ -158,7 +159,7 @@ impl<'a> View<'a> {
                 if allocation.is_watched() {
                     return true;
                 }
-                unwatched = allocation.address..allocation.address + allocation.bytes.len() as u64;
+                unwatched = allocation.address..allocation.end();
             }
         }
         false
@@ -197,9 +198,10 @@ impl<'a> View<'a> {
             (0..BYTES.div_ceil(4)).for_each(|word| values[word].bits[lane] = words[word]);
         };
         if !allocation.is_watched() {
+            let contents = allocation.bytes();
             let mut serve = |lane: usize| {
                 let offset = addresses[lane].wrapping_sub(allocation.address) as usize;
-                match allocation.bytes.get(offset..offset.wrapping_add(BYTES)) {
+                match contents.get(offset..offset.wrapping_add(BYTES)) {
                     Some(bytes) => deliver(values, lane, words::<BYTES>(bytes)),
                     None => left |= 1 << lane,
                 }
@@ -258,7 +260,7 @@ impl<'a> View<'a> {
                 None if space == Space::Shared && VOID.contains(&address) => (0, 0, Origin::Register),
                 None => {
                     let address = *outside.get_or_insert(address);
-                    (0xff, 0xff, Origin::Load { space, address, by: visitor.stamp.address, outside: true })
+                    (0xff, 0xff, Origin::load(space, address, visitor.stamp.address, true))
                 }
             };
             values[index / 4].bits[lane] |= u32::from(byte) << (index % 4 * 8);
@@ -396,7 +398,8 @@ impl<'a> View<'a> {
                 }
             }
             let doubted = data.iter().find(|value| value.unknown[lane] != 0 && was_unknown == [0; 4]);
-            let origin = |_| doubted.map_or(held, |value| value.origin);
+            let source = doubted.map_or(held.computed(), |value| value.origin);
+            let origin = |_| if atomic.accumulates { source.computed() } else { source };
             let result = [new, unknown].map(|bits| [bits as u32, (bits >> 32) as u32, 0, 0]);
             match size {
                 8 => write::<8>(page, offset, address, result, origin, visitor),
@@ -413,7 +416,7 @@ impl<'a> View<'a> {
 }
 
 fn origin(page: &Page, offset: usize, space: Space, address: u64, visitor: &Visitor) -> Origin {
-    let never_written = Origin::Load { space, address, by: visitor.stamp.address, outside: false };
+    let never_written = Origin::load(space, address, visitor.stamp.address, false);
     page.shadow.trail(offset).map_or(never_written, |trail| trail.origin)
 }
 

@@ -9,6 +9,7 @@ mod float;
 pub mod half;
 mod integer;
 mod lanewise;
+mod moves;
 mod rounding;
 mod scalar;
 
@@ -16,6 +17,7 @@ mod vector;
 
 pub use atomic::Atomic;
 pub use lanewise::{Implicit, Inputs, Lanewise, Outputs, Register, Run, Type};
+pub use moves::only_moves;
 pub use rounding::Rounding;
 pub use scalar::{Flag, ScalarOp};
 

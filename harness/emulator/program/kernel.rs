@@ -22,14 +22,33 @@ pub struct Kernel {
 
 impl Kernel {
     pub fn new(program: &Arc<Program>, symbol: &str) -> Result<Self, LoadError> {
-        let name = readable(symbol);
-        let missing = || LoadError::NoKernel(name.clone());
+        let missing = || LoadError::NoKernel(readable(symbol));
         let metadata = program.kernels.iter().find(|kernel| kernel.symbol == symbol).ok_or_else(missing)?;
         let (_, place) =
             program.symbols.iter().find(|(other, _)| *other == metadata.descriptor).ok_or_else(missing)?;
-        let bytes =
-            program.image.get(place.start as usize..).and_then(<[u8]>::first_chunk).ok_or_else(missing)?;
-        let descriptor = Descriptor::read(bytes, place.start, program.family)?;
+        Self::described(program, place.start, metadata)
+    }
+
+    /// The kernel whose descriptor is at `address` in the program's image. In bare code it has no name.
+    pub fn at(program: &Arc<Program>, address: u64) -> Result<Self, LoadError> {
+        if program.kernels.is_empty() {
+            return Self::described(program, address, &binary::Kernel::default());
+        }
+        let mut symbols = program.symbols.iter().filter(|(_, place)| place.start == address);
+        let metadata =
+            symbols.find_map(|(name, _)| program.kernels.iter().find(|kernel| kernel.descriptor == *name));
+        Self::described(
+            program,
+            address,
+            metadata.ok_or_else(|| LoadError::NoKernel(format!("{address:#x}")))?,
+        )
+    }
+
+    fn described(program: &Arc<Program>, address: u64, metadata: &binary::Kernel) -> Result<Self, LoadError> {
+        let name = readable(&metadata.symbol);
+        let bytes = program.image.get(address as usize..).and_then(<[u8]>::first_chunk);
+        let bytes = bytes.ok_or_else(|| LoadError::NoKernel(name.clone()))?;
+        let descriptor = Descriptor::read(bytes, address, program.family)?;
         let context = Context {
             family: program.family,
             lanes: descriptor.lanes,
@@ -38,6 +57,15 @@ impl Kernel {
         };
         let (program, metadata) = (Arc::clone(program), metadata.clone());
         Ok(Self { program, name, metadata, descriptor, context, routines: Mutex::default() })
+    }
+
+    /// How many bytes its arguments take, the hidden ones included.
+    pub fn argument_bytes(&self) -> usize {
+        let ends = self.metadata.arguments.iter().map(|field| field.offset.saturating_add(field.size));
+        ends.fold(
+            (self.descriptor.argument_bytes as usize).max(4 * self.descriptor.preloaded.end),
+            usize::max,
+        )
     }
 
     /// The code that can be reached from `address` without a call or a computed jump.

@@ -74,10 +74,9 @@ impl Program {
                 ))
             })
             .collect();
+        let flags = if let FileFlags::Elf { e_flags, .. } = elf.flags() { e_flags.0 } else { 0 };
         let mut program = Self {
-            // Only code that was built with `sramecc-` can count on the other half being kept.
-            corrects_errors: family.is_cdna()
-                && !matches!(elf.flags(), FileFlags::Elf { e_flags, .. } if e_flags.0 >> 10 & 3 == 2),
+            corrects_errors: Self::corrects_errors(family, flags),
             file: Vec::new(),
             image,
             base,
@@ -91,6 +90,12 @@ impl Program {
             .for_each(|(segment, is_writable)| program.allocate(segment, is_writable, memory));
         program.file = file;
         Ok(program)
+    }
+
+    /// Only code that was built with `sramecc-`, as the ELF header's `flags` say, can count on a 16-bit load keeping
+    /// the other half of its register.
+    pub(super) fn corrects_errors(family: Family, flags: u32) -> bool {
+        family.is_cdna() && flags >> 10 & 3 != 2
     }
 
     /// Each `__device__` variable becomes an allocation of its own, so that a finding can name it.

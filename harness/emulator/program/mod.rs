@@ -6,6 +6,7 @@ mod kernel;
 mod listing;
 mod loader;
 mod plain;
+mod resident;
 mod routine;
 mod survey;
 

@@ -2,7 +2,9 @@
 
 use super::plain::Plain;
 use crate::emulator::checks::{self, Hazard};
-use crate::emulator::decode::{Action, Address, Context, Control, Instruction, Operand, Transfer, decode};
+use crate::emulator::decode::{
+    Action, Address, Context, Control, Instruction, Operand, Scope, Transfer, decode,
+};
 use std::collections::BTreeMap;
 
 /// An instruction, with what is known about it before it runs.
@@ -26,8 +28,8 @@ pub struct Step {
 
     /// It decides whether global memory is stored to.
     pub guards_store: bool,
-    /// It is a load that repeats or checks a value which other waves change.
-    pub synchronises: bool,
+    /// If it is a load that repeats or checks a value which other waves change, the scope in which it sees that.
+    pub synchronises: Option<Scope>,
     /// Those in which it is the later instruction.
     pub hazards: Vec<Hazard>,
     /// An operand that lies beyond the kernel's vector registers.
@@ -51,8 +53,8 @@ impl Routine {
         let addresses: Vec<u32> = code.iter().map(|instruction| instruction.address).collect();
         let index = |address: u32| addresses.partition_point(|other| *other < address) as u32;
         let hazards = checks::hazards(&code, context, processor);
-        let flows: Vec<[bool; 2]> = (0..code.len()).map(|at| flow(&code, at)).collect();
-        let step = |(instruction, [guards_store, synchronises]): (Instruction, [bool; 2])| {
+        let flows: Vec<(bool, Option<Scope>)> = (0..code.len()).map(|at| flow(&code, at)).collect();
+        let step = |(instruction, (guards_store, synchronises)): (Instruction, (bool, Option<Scope>))| {
             let slots = |operands: &[Operand]| {
                 operands.iter().flat_map(checks::slots).map(|slot| slot as u16).collect()
             };
@@ -110,16 +112,16 @@ pub(super) fn reachable(image: &[u8], entry: u32, context: Context) -> Vec<Instr
     found.into_values().collect()
 }
 
-fn flow(code: &[Instruction], index: usize) -> [bool; 2] {
+fn flow(code: &[Instruction], index: usize) -> (bool, Option<Scope>) {
     match &code[index].action {
         Action::Memory(accesses) => {
             let is_load = matches!(accesses[0].transfer, Transfer::Load)
                 && !matches!(accesses[0].address, Address::Uniform { .. } | Address::Scratch { .. });
-            [false, is_load && checks::synchronises(code, index)]
+            (false, is_load.then(|| checks::synchronises(code, index)).flatten())
         }
         Action::Control(Control::Branch { condition: Some(_), .. }) => {
-            [checks::guards_store(&code[index..]), false]
+            (checks::guards_store(&code[index..]), None)
         }
-        _ => [code[index].writes_exec() && checks::guards_store(&code[index..]), false],
+        _ => (code[index].writes_exec() && checks::guards_store(&code[index..]), None),
     }
 }

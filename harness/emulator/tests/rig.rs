@@ -1,7 +1,9 @@
 //! Builds small kernels with clang, and runs them.
 
 use crate::emulator::isa::Family;
-use crate::emulator::{Allocation, Dispatch, Kernel, Memory, Options, Program, Use, explain, launch};
+use crate::emulator::{
+    Allocation, Arguments, Dispatch, Kernel, Memory, Options, Program, Use, explain, launch,
+};
 use crate::model::chip::Table;
 use crate::model::diagnosis::Diagnosis;
 use crate::testing::resource;
@@ -72,7 +74,8 @@ impl Rig {
             self.memory.insert(Allocation::new("a buffer", *address, bytes.to_vec(), Use::Read));
         }
         let kernel = Kernel::new(&self.program, name).unwrap();
-        let arguments = addresses.iter().map(|address| address.to_le_bytes().to_vec()).collect();
+        let arguments =
+            Arguments::Listed(addresses.iter().map(|address| address.to_le_bytes().to_vec()).collect());
         let dispatch =
             Dispatch { grid: [blocks * threads, 1, 1], block: [threads, 1, 1], shared: 0, arguments };
         let options = Options { seed: self.seed, unchecked: self.unchecked.clone(), ..Options::default() };
@@ -82,7 +85,7 @@ impl Rig {
         let last = self.memory.containing(*addresses.last().unwrap()).unwrap();
         match last.tainted().next().filter(|_| !self.unchecked.contains(&Diagnosis::Unwritten)) {
             Some((address, _)) => Err(format!("unwritten bits reach {}", self.memory.describe(address))),
-            None => Ok(last.bytes.clone()),
+            None => Ok(last.bytes().to_vec()),
         }
     }
 }

@@ -8,12 +8,9 @@ use super::surroundings::{Interrupt, Surroundings};
 use crate::emulator::checks::{Cause, Finding, Kind, Race, Space, Value, Visitor, bank_conflicts, each_lane};
 use crate::emulator::decode::{Access, Address, Field, Scope, Stream, Transfer};
 use crate::emulator::isa::Format;
-use crate::emulator::memory::Request;
+use crate::emulator::memory::{FAULTING_DISTANCE, Request};
 use crate::emulator::program::Step;
 use crate::model::diagnosis::Diagnosis;
-
-/// A load further than this from every buffer would fault on a card, even if its value were dropped.
-const FAULTING_DISTANCE: u64 = 2 << 20;
 
 /// The place in the workspace of the values that are stored.
 const DATA: usize = 2;
@@ -210,13 +207,13 @@ impl Wave {
             return Err(Finding::new(Cause::Crash, format!("a misaligned atomic on {place}")).into());
         }
         let scope = match step.synchronises {
-            true if is_global => access.scope.max(Scope::Block),
-            true => Scope::Block,
-            false => access.scope,
+            Some(scope) if is_global => access.scope.max(scope),
+            Some(_) => Scope::Block,
+            None => access.scope,
         };
         if is_global {
             device.cost.global_bytes += u64::from(request.lanes.count_ones()) * request.bytes as u64;
-            if !is_plain || (kind == Kind::Load && (scope == Scope::Device || step.synchronises)) {
+            if !is_plain || (kind == Kind::Load && (scope == Scope::Device || step.synchronises.is_some())) {
                 device.polls += u64::from(access.result.is_some());
                 if device.is_apart {
                     return Err(Interrupt::Communicates);
@@ -241,7 +238,7 @@ impl Wave {
             _ if MAILBOXES.contains(&request.addresses[request.lanes.trailing_zeros() as usize & 63]) => {
                 false
             }
-            Kind::Load => scope != Scope::Device && !step.synchronises && memory.is_watched(request),
+            Kind::Load => scope != Scope::Device && step.synchronises.is_none() && memory.is_watched(request),
             _ => true,
         };
         let id = if is_recorded { stamps.add(stamp) } else { 0 };
@@ -314,10 +311,12 @@ fn refuse(visit: &Visit, address: u64, around: &Surroundings) -> Result<(), Inte
     let text = format!("{what} {}", around.describe(visit.space, address));
     let bytes = address..address.saturating_add(visit.request.bytes as u64);
     let is_constant = is_global && bytes.into_iter().all(|byte| global.memory.containing(byte).is_some());
+    let fault =
+        |text| Err(Box::new(Finding { fault: Some(address), ..*Finding::new(Cause::Crash, text) }).into());
     match around.device.checks(Diagnosis::OutOfBounds) {
-        _ if is_constant => Err(Finding::new(Cause::Crash, format!("{text}, which can only be read")).into()),
+        _ if is_constant => fault(format!("{text}, which can only be read")),
         true => Err(Finding::bug(Diagnosis::OutOfBounds, text).into()),
-        false if is_global => Err(Finding::new(Cause::Crash, format!("a memory fault: {text}")).into()),
+        false if is_global && !global.memory.tolerates(address) => fault(format!("a memory fault: {text}")),
         false => Ok(()),
     }
 }

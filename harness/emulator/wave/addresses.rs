@@ -10,7 +10,7 @@ use crate::emulator::ops::Register;
 use crate::emulator::simd::vectorised;
 
 /// Where a wave's scratch memory starts, as its buffer descriptor has it.
-pub const SCRATCH_BASE: u64 = 0x7f00_0000_0000;
+pub const SCRATCH_BASE: u64 = 0xff00_0000_0000;
 
 const EFFECT: &str = "reaches an address";
 

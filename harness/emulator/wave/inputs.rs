@@ -12,15 +12,16 @@ use crate::emulator::program::Step;
 use crate::emulator::simd::vectorised;
 
 /// Reads `BYTES` at each offset, as words.
-#[inline(always)]
+#[inline(never)]
 fn gather<const BYTES: usize>(bytes: &[u8], offsets: &[u32], words: &mut [Register; 4]) {
-    let Some(last) = bytes.len().checked_sub(BYTES) else { return };
-    for (lane, offset) in offsets.iter().enumerate().take(64) {
-        // Every offset is in range already. Saying so spares a branch.
-        let (mut all, offset) = ([0; 16], last.min(*offset as usize));
-        all[..BYTES].copy_from_slice(&bytes[offset..][..BYTES]);
-        for (word, bytes) in words.iter_mut().zip(all.as_chunks().0).take(BYTES.div_ceil(4)) {
-            word[lane] = u32::from_le_bytes(*bytes);
+    // Eight at a time, so that the loop is unrolled.
+    for (group, offsets) in offsets.as_chunks::<8>().0.iter().enumerate().take(8) {
+        for (index, offset) in offsets.iter().enumerate() {
+            let (mut all, offset) = ([0; 16], *offset as usize);
+            all[..BYTES].copy_from_slice(&bytes[offset..offset + BYTES]);
+            for word in 0..BYTES.div_ceil(4) {
+                words[word][8 * group + index] = u32::from_le_bytes(all.as_chunks().0[word]);
+            }
         }
     }
 }
@@ -47,13 +48,13 @@ impl Wave {
             parts => (parts.first()?, &registers.vectors[registers.count()]),
         };
         let is_known = (low.doubted | high.doubted) & lanes | base.unknown == 0;
-        if !is_known || lanes == 0 || step.synchronises || result.field != Field::Whole {
+        if !is_known || lanes == 0 || step.synchronises.is_some() || result.field != Field::Whole {
             return None;
         }
         let (start, first) = (base.bits.wrapping_add_signed(*offset), lanes.trailing_zeros() as usize % 64);
         let address = start.wrapping_add(u64::from(high.bits[first]) << 32 | u64::from(low.bits[first]));
         let allocation = device.memory.memory.containing(address).filter(|found| !found.is_watched())?;
-        let last = u32::try_from(allocation.bytes.len().checked_sub(size)?).ok()?;
+        let last = u32::try_from(allocation.size.checked_sub(size)?).ok()?;
         let (shift, count) = (start.wrapping_sub(allocation.address), registers.lanes);
         let (low, high, [offsets, active, _]): (_, _, &mut Outputs) =
             (&low.bits, &high.bits, &mut work.outputs);
@@ -78,7 +79,7 @@ impl Wave {
             return None;
         }
         let words: &mut [Register; 4] = work.sources.as_flattened_mut().first_chunk_mut()?;
-        let (bytes, offsets) = (&allocation.bytes[..], &offsets[..count]);
+        let (bytes, offsets) = (allocation.bytes(), &offsets[..count]);
         match size {
             1 => gather::<1>(bytes, offsets, words),
             2 => gather::<2>(bytes, offsets, words),

@@ -32,8 +32,7 @@ impl Wave {
                 gather(&part.result, filling, d);
             }
             part.matrix.run(a, b, c, d, flushes);
-            let differing = part.matrix.differing_lane(a).or_else(|| part.matrix.differing_lane(b));
-            differing.filter(|_| !(part.matrix.is_swapped(a) && part.matrix.is_swapped(b)))
+            part.matrix.differing_lane(a).or_else(|| part.matrix.differing_lane(b))
         };
         let differing = multiply(None, d);
 
@@ -50,7 +49,7 @@ impl Wave {
         };
         if let Some(lane) = differing.filter(|_| doubted(&part.sources[..2]).is_none()) {
             let text = format!(
-                "WMMA whose half-waves differ: lane {lane} must repeat the A and B of lane {}",
+                "WMMA in a wave64 whose quarters differ: lane {lane} must repeat the A and B of lane {}",
                 lane % 16
             );
             return Err(Finding::new(Cause::Unsupported, text));
@@ -63,8 +62,10 @@ impl Wave {
             }
             return Ok(());
         };
-        let mut results: Vec<Value> =
-            d[..count].iter().map(|bits| Value { bits: *bits, origin, ..Value::ZERO }).collect();
+        let mut results: Vec<Value> = d[..count]
+            .iter()
+            .map(|bits| Value { bits: *bits, origin: origin.computed(), ..Value::ZERO })
+            .collect();
         for filling in Filling::ALL {
             multiply(Some(filling), other);
             for (result, other) in results.iter_mut().zip(&*other) {

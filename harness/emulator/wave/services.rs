@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 /// The buffers through which waves talk to the host. No access to them is a race, and none orders other accesses.
-pub const MAILBOXES: Range<u64> = 0x7e80_0000_0000..0x7ec0_0000_0000;
+pub const MAILBOXES: Range<u64> = 0xfe80_0000_0000..0xfec0_0000_0000;
 
 /// The services that are not offered: the hidden argument that points to each, and its name in a message.
 const WITHHELD: [(&str, &str); 4] = [

@@ -2,7 +2,9 @@
 
 mod against;
 mod coverage;
+mod rehearsal;
 mod stored;
 mod timing;
 
+pub use rehearsal::rehearse;
 pub use timing::{Bench, BenchOptions};

@@ -1,6 +1,7 @@
 //! Decides the results of a `command` test. Exit code 0 is not a pass if the output shows a failure.
 
 use super::gtest::all_skipped;
+use crate::emulator::card::Summary;
 use crate::model::id::CaseId;
 use crate::model::record::CaseResult;
 use crate::model::status::{Fault, Status};
@@ -29,6 +30,8 @@ pub struct Report {
     pub printed: Vec<u64>,
     /// The results that it reported, under the names that it gave them; `None` if it reports none.
     pub parts: Result<Option<Vec<CaseResult>>, Fault>,
+    /// What its virtual card saw, if it had one.
+    pub emulated: Option<Summary>,
     pub tail: String,
 }
 
@@ -94,7 +97,8 @@ impl Report {
     /// All that went wrong beside the reported tests. What only follows from another fault is left out.
     fn faults(&self, call: &Call, expected: &[Expectation]) -> Vec<Fault> {
         let matched = |line| Fault::fail(format!("a line matches `fail_on`: {line}"));
-        let mut faults: Vec<Fault> = self.fail_on_lines.iter().map(matched).collect();
+        let mut faults: Vec<Fault> = self.emulated.iter().flat_map(Summary::faults).collect();
+        faults.extend(self.fail_on_lines.iter().map(matched));
         faults.extend(self.exit_fault(call, expected));
         // A crash is shown first.
         faults.sort_by_key(|fault| fault.status != Status::Crash);
@@ -113,6 +117,12 @@ impl Report {
         if self.code == 0 && self.parts.as_ref().is_ok_and(|parts| parts.as_ref().is_some_and(Vec::is_empty))
         {
             faults.push(Fault::error("it reported no test at all; does its filter match any?"));
+        }
+        let idleness = self.emulated.as_ref().and_then(Summary::idleness);
+        if let Some(reason) = idleness.filter(|_| faults.is_empty() && !call.may_idle && self.failed() == 0) {
+            faults.push(Fault::fail(format!(
+                "{reason}; if it is not meant to launch any, set `allow_idle = true`"
+            )));
         }
         faults
     }
@@ -154,6 +164,7 @@ pub fn results(
     invocation: &Invocation,
     outcome: Result<Report, Fault>,
 ) -> Vec<CaseResult> {
+    let cost = outcome.as_ref().ok().and_then(|report| report.emulated.as_ref()).map(Summary::cost);
     let (ending, mut parts) = match outcome {
         Ok(report) => (
             report.ending(&invocation.call, &invocation.expected),
@@ -200,7 +211,7 @@ pub fn results(
             (status, Some(format!("{failed} of its {all} tests failed")))
         }
     };
-    results.push(CaseResult { status, message, ..planned.clone() });
+    results.push(CaseResult { status, message, cost, ..planned.clone() });
     results
 }
 
@@ -233,6 +244,7 @@ mod tests {
                 fail_on_lines: Vec::from_iter(matched.then(String::new)),
                 printed: vec![printed],
                 parts: Ok(parts),
+                emulated: None,
                 tail: String::new(),
             };
             let found = results(&CaseResult::new("s/t/", "hip:0", NotRun), &invocation, Ok(report.clone()));
@@ -278,6 +290,7 @@ mod tests {
                 fail_on_lines: fail_on.iter().map(|line| line.to_string()).collect(),
                 printed: vec![printed],
                 parts: Ok(has_failed_part.then(|| vec![part])),
+                emulated: None,
                 tail: "this is the known bug".into(),
             };
             let found = results(&CaseResult::new("s/t/", "hip:0", NotRun), &invocation, Ok(report.clone()));

@@ -1,6 +1,8 @@
 //! The worker that starts a command and reads what it prints and writes.
 
 use super::{Report, gtest, xml};
+use crate::backend::VirtualCard;
+use crate::emulator::card::{Card, Exemption};
 use crate::model::record::CaseResult;
 use crate::model::status::Fault;
 use crate::plan::Call;
@@ -32,6 +34,8 @@ pub struct Task {
     /// An empty folder for the files that it writes.
     pub folder: PathBuf,
     pub timed: bool,
+    /// On an emulated device, the card that it gets.
+    pub card: Option<VirtualCard>,
 }
 
 pub fn serve(channel: &Channel) {
@@ -70,16 +74,23 @@ fn run(task: &Task) -> Result<Report, Fault> {
     let traces = (!call.mentions(Call::RESULTS)).then(|| gtest::Traces::prepare(&task.folder));
     let traces = traces.transpose().map_err(unstarted)?;
     let (pipe, sink) = io::pipe().map_err(unstarted)?;
-    let mut child =
-        Command::new(if program.contains('/') { call.folder.join(program) } else { program.into() })
-            .args(call.words[1..].iter().map(|word| placed(word)))
-            .current_dir(&call.folder)
-            .envs(traces.iter().flat_map(gtest::Traces::variables))
-            .envs(call.env.iter().map(|(name, value)| (name, placed(value))))
-            .stdout(sink.try_clone().map_err(unstarted)?)
-            .stderr(sink)
-            .spawn()
-            .map_err(unstarted)?;
+    let exemptions =
+        || call.unchecked.iter().map(|check| Exemption { diagnosis: *check, kernel: None }).collect();
+    let card = task.card.as_ref().map(|card| card.open(exemptions(), say, &task.folder));
+    let card = card.transpose().map_err(Fault::error)?;
+    let mut command =
+        Command::new(if program.contains('/') { call.folder.join(program) } else { program.into() });
+    command
+        .args(call.words[1..].iter().map(|word| placed(word)))
+        .current_dir(&call.folder)
+        .envs(traces.iter().flat_map(gtest::Traces::variables))
+        .envs(call.env.iter().map(|(name, value)| (name, placed(value))))
+        .stdout(sink.try_clone().map_err(unstarted)?)
+        .stderr(sink);
+    card.iter().for_each(|card| card.connect(&mut command));
+    let mut child = command.spawn().map_err(unstarted)?;
+    // It holds the pipe open.
+    drop(command);
 
     let seen = Arc::new(Mutex::new(Seen { printed: vec![0; call.must_print.len()], ..Seen::default() }));
     let patterns = (
@@ -91,15 +102,25 @@ fn run(task: &Task) -> Result<Report, Fault> {
         let seen = Arc::clone(&seen);
         move || done.send(watch(pipe, &patterns, &seen))
     });
-    let status = family::wait_among_orphans(&mut child).map_err(unstarted)?;
+    let status = match &card {
+        Some(card) => card.showing_progress(say, || family::wait_among_orphans(&mut child)),
+        None => family::wait_among_orphans(&mut child),
+    };
+    let status = status.map_err(unstarted)?;
     let Ok(read) = closed.recv_timeout(LINGER) else {
         return Err(Fault::error(
             "it ended, but left a process running that may still have had a failure to print",
         ));
     };
     read.map_err(|error| Fault::error(format!("cannot read the output of `{program}`: {error}")))?;
+    let emulated = card.map(Card::finish);
     let Some(code) = status.code() else {
-        return Err(Fault::crash(format!("`{program}` {}", ending(status))));
+        // The supervisor adds what was printed, which has the findings.
+        let unsupported = emulated
+            .iter()
+            .flat_map(|summary| summary.faults())
+            .find(|fault| fault.message.starts_with("unsupported"));
+        return Err(unsupported.unwrap_or_else(|| Fault::crash(format!("`{program}` {}", ending(status)))));
     };
     let seen = std::mem::take(&mut *seen.lock().expect("the watcher has ended"));
     let parts = match &traces {
@@ -116,8 +137,14 @@ fn run(task: &Task) -> Result<Report, Fault> {
         fail_on_lines: seen.fail_on_lines,
         printed: seen.printed,
         parts,
+        emulated,
         tail: Vec::from(seen.tail).join("\n"),
     })
+}
+
+/// The supervisor keeps the end of standard error, to show if the command crashes or has to be killed.
+fn say(text: &str) {
+    let _ = writeln!(io::stderr(), "wavecheck: {text}");
 }
 
 fn watch(

@@ -4,6 +4,7 @@ mod channel;
 pub mod family;
 mod frame;
 mod interrupt;
+pub mod keeper;
 mod worker;
 
 pub use channel::{Channel, role};

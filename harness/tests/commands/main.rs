@@ -3,6 +3,7 @@
 mod archive;
 mod bugs;
 mod bundled;
+mod card;
 mod emulator;
 mod fleet;
 mod machine;

@@ -47,7 +47,7 @@ struct Saved {
 impl Survey {
     pub fn take(rocm: Option<&Path>) -> Result<Self, ExitError> {
         let (origin, root) = match sysroot::named() {
-            None => (Origin::ThisMachine, PathBuf::from("/")),
+            None => (Origin::ThisMachine, sysroot::root()),
             Some(root) if root.is_dir() => (Origin::Folder, root),
             Some(file) => {
                 let Saved { machine } = capture::read(&file)?;

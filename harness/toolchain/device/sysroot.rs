@@ -18,9 +18,9 @@ pub fn named() -> Option<PathBuf> {
     std::env::var_os("WAVECHECK_SYSROOT").filter(|root| !root.is_empty()).map(PathBuf::from)
 }
 
-/// Where this machine's `/sys` and `/dev` are.
+/// Where this machine's `/sys` and `/dev` are. Under `wavecheck exec` they are the virtual card's.
 pub fn root() -> PathBuf {
-    named().unwrap_or_else(|| PathBuf::from("/"))
+    named().unwrap_or_else(|| std::env::var_os(crate::emulator::card::FOLDER).unwrap_or("/".into()).into())
 }
 
 /// The machine under `root`, with this process's environment.

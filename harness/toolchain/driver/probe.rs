@@ -54,6 +54,9 @@ fn sign_of_emulator() -> Option<String> {
     /// Those of rocjitsu, and those that make ROCr load a model of the card.
     const VARIABLES: [&str; 4] =
         ["ROCJITSU_INVOCATION_DIR", "MIRAGE_SESSION", "HSA_MODEL_LIB", "HSA_MODEL_TOPOLOGY"];
+    if std::env::var_os(crate::emulator::card::FOLDER).is_some() {
+        return Some("it is the virtual card of `wavecheck exec`".to_owned());
+    }
     if !mapped_files(&["librocjitsu"]).is_empty() {
         return Some("rocjitsu is loaded".to_owned());
     }

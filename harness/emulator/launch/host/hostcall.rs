@@ -15,17 +15,17 @@ const DOORBELL: u64 = BUFFER + 64;
 
 /// For each packet: the next in its stack, its active lanes, and its service with its flag above it.
 const HEADERS: u64 = BUFFER + (1 << 32);
-const HEADER_BYTES: u64 = 24;
+pub const HEADER_BYTES: u64 = 24;
 const PAYLOADS: u64 = HEADERS + (1 << 32);
 const LANE_BYTES: u64 = 64;
-const PAYLOAD_BYTES: u64 = 64 * LANE_BYTES;
+pub const PAYLOAD_BYTES: u64 = 64 * LANE_BYTES;
 
-const PRINTF: u32 = 2;
+pub const PRINTF: u32 = 2;
 const MEMORY: u32 = 3;
 
 /// The first word of a lane's payload has these flags, the count of words that follow, and the message's number.
-const BEGINS: u64 = 1;
-const ENDS: u64 = 2;
+pub const BEGINS: u64 = 1;
+pub const ENDS: u64 = 2;
 
 /// The most bytes that unfinished messages may hold.
 const MOST_OPEN_BYTES: usize = 64 << 20;
@@ -102,8 +102,7 @@ impl Hostcalls {
         self.open_bytes -= message.len();
         message.extend(mailbox.bytes(payload + 8, 8 * (first >> 5 & 7) as usize));
         if first & ENDS != 0 {
-            // The first word chooses between standard output and standard error.
-            mailbox.write(payload, print(message.get(8..).unwrap_or_default()));
+            mailbox.write(payload, print(&message));
             return Ok(());
         }
         mailbox.write(payload, first);

@@ -2,7 +2,7 @@
 
 mod buffered;
 mod format;
-mod hostcall;
+pub mod hostcall;
 mod mailbox;
 mod service;
 

@@ -46,6 +46,8 @@ pub struct Host<'a> {
     waves: u64,
     hostcalls: Option<Hostcalls>,
     printed: Vec<u8>,
+    /// What `printed` was made from.
+    pub messages: Vec<Vec<u8>>,
 }
 
 impl<'a> Host<'a> {
@@ -55,15 +57,21 @@ impl<'a> Host<'a> {
             waves,
             hostcalls: asks_for(kernel, HOSTCALL).then(Hostcalls::default),
             printed: Vec::new(),
+            messages: Vec::new(),
         }
     }
 
     /// Answers the waves that wait for the host.
     pub fn serve(&mut self, memory: &mut View) -> Result<(), Box<Finding>> {
         let Some(hostcalls) = &mut self.hostcalls else { return Ok(()) };
-        hostcalls.serve(&mut Mailbox(memory), self.waves, &mut |mut message| {
-            let text = format(take_string(&mut message), message);
+        hostcalls.serve(&mut Mailbox(memory), self.waves, &mut |message| {
+            // The first word chooses between standard output and standard error.
+            let mut rest = message.get(8..).unwrap_or_default();
+            let text = format(take_string(&mut rest), rest);
             if self.printed.len() <= MOST_PRINTED_BYTES {
+                if !text.is_empty() {
+                    self.messages.push(message.to_vec());
+                }
                 self.printed.extend(&text);
             }
             text.len() as u64

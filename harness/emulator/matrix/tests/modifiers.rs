@@ -74,7 +74,7 @@ fn neg_flips_halves_of_a_and_b_and_takes_the_size_of_c() {
 fn neg_makes_integers_signed() {
     let cases = [("iu8", [255 * 254, -254, -2 * 255, 2]), ("iu4", [15 * 14, -14, -2 * 15, 2])];
     for ((end, products), b) in cases.into_iter().zip([0xfefe_fefe, 0xeeee_eeee]) {
-        for (neg, product) in (0..).zip(products) {
+        for (neg, product) in (0..8).zip(products.into_iter().cycle()) {
             let matrix = Matrix::new(&format!("v_wmma_i32_16x16x16_{end}"), Rdna3, 32, with(|m| m.neg = neg));
             assert_eq!(run(&matrix.unwrap(), &uniform(!0), &uniform(b), &ZEROS)[0][0] as i32, 16 * product);
         }
@@ -118,7 +118,7 @@ fn what_does_not_exist_is_refused() {
         ("v_mfma_f64_16x16x4f64", Cdna2, 64, with(|m| m.blgp = 1)),
         ("v_wmma_f16_16x16x16_f16", Rdna4, 32, with(|m| m.op_sel = 4)),
         ("v_wmma_f32_16x16x16_f16", Rdna3, 32, with(|m| m.clamp = true)),
-        ("v_wmma_i32_16x16x16_iu8", Rdna3, 32, with(|m| m.neg = 4)),
+        ("v_wmma_i32_16x16x16_iu8", Rdna3, 32, with(|m| m.neg_hi = 1)),
     ];
     for (name, family, lanes, modifiers) in cases {
         assert!(Matrix::new(name, family, lanes, modifiers).is_none(), "{name} with {modifiers:?}");
@@ -126,25 +126,14 @@ fn what_does_not_exist_is_refused() {
 }
 
 #[test]
-fn rdna3_reads_each_half_waves_own_copy_and_can_name_a_difference() {
+fn rdna3_reads_each_half_waves_own_copy_and_names_a_difference_in_wave64() {
     let (ones, mut b) = (uniform(0x3c00_3c00), uniform(0x3c00_3c00));
     let matrix = plain("v_wmma_f32_16x16x16_f16", Rdna3, 32);
     b[7][40] = 0;
     assert_eq!(matrix.differing_lane(&b), None);
     assert_eq!(plain("v_wmma_f32_16x16x16_f16", Rdna3, 64).differing_lane(&b), Some(40));
     b[7][21] = 0;
-    assert_eq!(matrix.differing_lane(&b), Some(21));
+    assert_eq!(matrix.differing_lane(&b), None);
     let d = run(&matrix, &ones, &b, &ZEROS);
     assert_eq!([d[0][5], d[0][21]].map(f32::from_bits), [16.0, 14.0]);
-}
-
-#[test]
-fn rdna3_knows_the_swapped_copy_of_rocwmma() {
-    let matrix = plain("v_wmma_f32_16x16x16_f16", Rdna3, 32);
-    let word = |register: usize, lane: usize| (100 * (lane % 16) + (register + lane / 16 * 4) % 8) as u32;
-    let mut a: Vec<[u32; 64]> =
-        (0..8).map(|register| std::array::from_fn(|lane| word(register, lane))).collect();
-    assert!(matrix.is_swapped(&a) && matrix.differing_lane(&a) == Some(16));
-    a[7][31] = 0;
-    assert!(!matrix.is_swapped(&a));
 }

@@ -25,8 +25,8 @@ fn what_cannot_work_is_refused_before_any_case() {
 #[test]
 fn a_command_does_not_pass_for_want_of_a_card() {
     let sandbox = project("talking.hip", "[[test]]\nname = 't'\ncommand = ['true']");
-    let ran = without_rocm(&sandbox, "run --device emu:gfx90a --json -").exits(3);
-    assert!(outcome(&ran, "t").starts_with("skip: a command needs a real GPU"), "{ran:?}");
+    let ran = without_rocm(&sandbox, "run --device emu:gfx90a --json -").exits(1);
+    assert!(outcome(&ran, "t").starts_with("fail: no kernel ran"), "{ran:?}");
 }
 
 #[test]

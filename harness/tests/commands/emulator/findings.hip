@@ -172,6 +172,18 @@ template <bool is_fenced> DEVICE void trade(const float* x, float* y, int* words
 KERNEL(flag_without_fences) { trade<false>(x, y, words); }  // race on global memory
 KERNEL(flag_with_fences) { trade<true>(x, y, words); }
 
+// As rocBLAS's trsv does, it spins on a plain word, with a fence in the loop.
+KERNEL(plain_flag_with_a_fence_in_its_loop) {
+    float* left = reinterpret_cast<float*>(words + 256);
+    left[I] = x[ACROSS];
+    FENCE("agent"), sync();
+    if (T == 0) words[BLOCK] = 1;
+    FENCE("agent");
+    for (const int* flag = hidden(words + 1 - BLOCK); !*flag;) FENCE("agent");
+    FENCE("agent");
+    y[I] = hidden(left)[ACROSS];
+}
+
 KERNEL(blocks_count_themselves_in) {
     float* left = reinterpret_cast<float*>(words + 256);
     left[I] = x[ACROSS], FENCE("agent"), sync();

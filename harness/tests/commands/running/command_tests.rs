@@ -54,7 +54,10 @@ fn arguments_reach_the_program_untouched_by_any_shell() {
 fn a_command_does_not_run_on_the_simulator_unless_it_says_so() {
     let sandbox = Sandbox::new();
     sandbox.write(FILE, "[[test]]\nname = 'old'\ncommand = ['true']");
-    assert_eq!(statuses(&sandbox.run_json(&ON_GFX90A).exits(3).says("needs a real GPU")), ["skip"]);
+    assert_eq!(
+        statuses(&sandbox.run_json(&ON_GFX90A).exits(3).says("needs a GPU or the emulator")),
+        ["skip"]
+    );
 }
 
 #[test]

@@ -1,5 +1,7 @@
 // A test double of libamdhip64, compiled against AMD's header. It is no emulator: it knows the kernels
-// of kernels.hip by name and does their work on the host. It checks wavecheck's use of the API.
+// of kernels.hip by name and does their work on the host.
+// It plays what the virtual card cannot: a card that is taken for real, a clock that is counted, releases that CI
+// cannot install, and a driver that breaks.
 //
 // DOUBLE_TARGET    the card's target id
 // DOUBLE_MACHINE   the number by which ELF headers name that chip; code for another is refused
@@ -89,20 +91,13 @@ hipError_t copy(void* to, const void* from, size_t size, hipStream_t stream, boo
 
 // `y += alpha * x` and its broken twins, over as many elements as there are threads.
 void axpy(const std::string& name, float alpha, const float* x, float* y, size_t count) {
-    if (name == "aborts") std::fputs("Memory access fault by GPU node-1\n", stderr), std::abort();
-    if (name == "wedges") append("wedged", "");
-    if (name == "wedges" || name == "hangs") hang();
+    if (name == "wedges") append("wedged", ""), hang();
     if (name == "faults" || !on_device(x, 4 * count) || !on_device(y, 4 * count)) {
         sticky = hipErrorIllegalAddress;
         return;
     }
     for (size_t i = 0; i < count; ++i) y[i] += name == "wrong" ? x[i] : alpha * x[i];
 }
-
-struct Span {
-    const int* values;
-    int count;
-};
 
 }  // namespace
 
@@ -221,21 +216,9 @@ hipError_t hipModuleLaunchKernel(hipFunction_t function, unsigned grid_x, unsign
     };
     // Up to HIP 5.2 this call pays no heed to a capture.
     const auto dispatch = [&](auto work) { return enqueue(stream, valid, work, HIP_VERSION >= 50300000); };
-    if (kernel.name == "_ZN7library5totalIiEEvNS_4SpanIT_EEPS2_") {
-        const Span span = *static_cast<Span*>(arguments[0]);
-        int* total = *static_cast<int**>(arguments[1]);
-        return dispatch([=, count = covered(span.count)] {
-            for (size_t i = 0; i < count; ++i) *total += span.values[i];
-            spend(count);
-        });
-    }
     const float alpha = *static_cast<float*>(arguments[0]);
     float *x = *static_cast<float**>(arguments[1]), *y = *static_cast<float**>(arguments[2]);
     const size_t count = covered(*static_cast<int*>(arguments[3]));
-    if (kernel.name == "two_rows") {
-        const int pitch = *static_cast<int*>(arguments[4]);
-        return dispatch([=] { axpy("axpy", alpha, x, y, count), axpy("axpy", alpha, x + pitch, y + pitch, count), spend(count); });
-    }
     return dispatch([=] { axpy(kernel.name, alpha, x, y, count), spend(count); });
 }
 
