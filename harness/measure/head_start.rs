@@ -5,6 +5,8 @@ use crate::toolchain::driver::{Error, Event, Memory, Stream};
 
 /// A fill of this size takes the host one call, and the device as long as dozens of calls.
 const FILL_BYTES: usize = 256 << 20;
+/// On an emulated card, this much takes as long.
+const EMULATED_FILL_BYTES: usize = 4096;
 /// A quicker fill costs the host about as much as the device, and gains it nothing.
 const SHORTEST_FILL_US: f64 = 20.0;
 const MOST_FILLS: usize = 1024;
@@ -22,7 +24,8 @@ impl HeadStart {
     /// It has no length yet.
     pub fn new(gpu: &Gpu, fenced: bool) -> Result<Self, Error> {
         let (context, stream) = (gpu.context(), gpu.stream());
-        let memory = Memory::new(context, FILL_BYTES.min(context.free_bytes()? / 4 / 4096 * 4096))?;
+        let bytes = if gpu.is_emulated { EMULATED_FILL_BYTES } else { FILL_BYTES };
+        let memory = Memory::new(context, bytes.min(context.free_bytes()? / 4 / 4096 * 4096))?;
         let (start, end) = (Event::new(context, fenced)?, Event::new(context, fenced)?);
         for event in [&start, &end] {
             stream.fill(&memory, 0..memory.size(), 0)?;

@@ -25,8 +25,6 @@ pub struct GpuTimer {
     cache_bytes: usize,
     window: Duration,
     copy_gb_per_s: Option<f64>,
-    /// It is only rehearsing, and a large copy would take minutes.
-    is_emulated: bool,
 }
 
 impl GpuTimer {
@@ -42,7 +40,6 @@ impl GpuTimer {
             // Radeon clocks ramp slowly, and a short window would take a pause in the ramp for its end.
             window: Duration::from_millis(if processor.vendor == Vendor::Amd { 100 } else { 1 }),
             copy_gb_per_s: None,
-            is_emulated: device.emulated_because.is_some(),
         })
     }
 
@@ -94,7 +91,7 @@ impl GpuTimer {
             (sampled.rejected > 0).then(|| "some samples were impossible, and were taken again".to_owned()),
         ];
         drop(timed);
-        if self.copy_gb_per_s.is_none() && !self.is_emulated {
+        if self.copy_gb_per_s.is_none() && !gpu.is_emulated {
             // Measured now, while the clocks are up.
             self.copy_gb_per_s = copy_rate(gpu, self.cache_bytes, wanted.fenced)?;
         }

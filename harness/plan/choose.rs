@@ -65,6 +65,7 @@ pub fn decide(
                     reason: conditions.reason(&[]),
                     expected: expectations(Command::VARIANT, &test.rules, platform),
                     on_simulator: command.on_simulator,
+                    on_emulator: command.on_emulator,
                     call: evaluator.call(command, &test.include[0], platform)?,
                 }),
             })

@@ -16,6 +16,7 @@ pub struct Invocation {
     pub reason: String,
     pub expected: Vec<Expectation>,
     pub on_simulator: bool,
+    pub on_emulator: bool,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]

@@ -15,6 +15,10 @@ pub struct GpuLock {
 impl GpuLock {
     /// Waits for the GPU's lock, exclusive if `alone`. Calls `note` if it has to wait, or cannot lock at all.
     pub fn take(device: &Device, alone: bool, note: &dyn Fn(String)) -> Self {
+        if device.emulated_because.is_some() {
+            // Each emulated card is its own, though they all have one address.
+            return Self { _file: None };
+        }
         // The lock is not in `TMPDIR`, which differs between the users and jobs that must share the lock.
         let card = device.pci_address.as_deref().unwrap_or(&device.id);
         let path = PathBuf::from(format!("/tmp/wavecheck-gpu-{}.lock", crate::results::history::slug(card)));

@@ -91,6 +91,10 @@ pub fn plan_cases(cases: &[(&Test, &Case)], matrix: &RunMatrix<'_>) -> Result<Ve
                     );
                     continue;
                 }
+                Decision::Command(invocation) if backend.interprets() && !invocation.on_emulator => {
+                    add(skip("its test says `on_emulator = false`".to_owned()), Action::Skip);
+                    continue;
+                }
                 Decision::Command(invocation) => {
                     let [variant, compiler, profile] =
                         [Command::VARIANT, "prebuilt", compile::Profile::Release.name()]

@@ -15,6 +15,7 @@ pub(super) const KEYS: &[&str] = &[
     "fail_on",
     "must_print",
     "on_simulator",
+    "on_emulator",
     "allow_idle",
     "unchecked",
 ];
@@ -32,6 +33,8 @@ pub struct Command {
     pub must_print: Vec<String>,
     /// It needs no GPU, so it may run where the device is simulated.
     pub on_simulator: bool,
+    /// It is quick enough for a virtual card.
+    pub on_emulator: bool,
     /// On a virtual card, it may pass with no kernel launched.
     pub allow_idle: bool,
     pub unchecked: Vec<Diagnosis>,
@@ -64,6 +67,7 @@ impl Command {
             unchecked: unchecked(fields)?,
             fail_on: fields.each("fail_on", pattern)?,
             must_print: fields.each("must_print", pattern)?,
+            on_emulator: fields.optional("on_emulator", Node::flag)?.unwrap_or(true),
             allow_idle: fields.optional("allow_idle", Node::flag)?.unwrap_or(false),
             on_simulator: fields.optional("on_simulator", Node::flag)?.unwrap_or(false),
         })

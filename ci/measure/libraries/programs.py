@@ -48,7 +48,7 @@ class Program:
 
     def ends(self, line: str) -> tuple[str, str] | None:
         """The case that ends with this line, and how."""
-        found = re.search(r"\[ +(OK|FAILED|SKIPPED) +\] ([^\s,]+).* \(\d+ ms\)", line)
+        found = re.search(r"\[ +(OK|FAILED|SKIPPED) +\] ([^\s,]+\.[^\s,]+)", line)
         return (found[2], {"OK": "pass", "FAILED": "wrong", "SKIPPED": "skip"}[found[1]]) if found else None
 
     def group(self, _case: str) -> str:

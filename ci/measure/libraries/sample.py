@@ -118,7 +118,10 @@ class Sample:
     def run(self, target: str) -> None:
         listed = self.listed(target)
         while drawn := self.draw(target, listed):
-            print(f"{self.library.name} on {target}: {len(self.counted(target))} pass, {len(drawn)} drawn", file=sys.stderr)
+            print(
+                f"{self.library.name} on {target}: {len(self.counted(target))} pass, {len(drawn)} drawn",
+                file=sys.stderr,
+            )
             size = min(MOST_IN_A_PROCESS, -(-len(drawn) // self.options.jobs))
             with ThreadPoolExecutor(self.options.jobs) as pool:
                 started = [
@@ -149,8 +152,12 @@ class Sample:
         troubled = [row for row in self.rows if row.get("status") in ("timeout", *FAULTS)]
         lines = [f"{row['status']} on {row['target']}: {row['program']} {row['case']}" for row in troubled]
         lines += [f"passes without its kernels: {name}" for name in sorted(self.blind_programs())]
-        findings = {(row["kernel"].split("<")[0], row["finding"].split(":")[0]): row for row in self.rows if "finding" in row}
-        return lines + [f"finding on {row['target']} in {row['program']}: {row['finding']}" for row in findings.values()]
+        findings = {
+            (row["kernel"].split("<")[0], row["finding"].split(":")[0]): row for row in self.rows if "finding" in row
+        }
+        return lines + [
+            f"finding on {row['target']} in {row['program']}: {row['finding']}" for row in findings.values()
+        ]
 
 
 def by_program(cases: list[Case]) -> dict[str, list[str]]:

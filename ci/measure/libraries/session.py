@@ -46,7 +46,9 @@ class Card:
 
     def output(self, program: Program, words: list[str]) -> str:
         command, variables = self.command(program, words, ["--allow-idle"])
-        return subprocess.run(command, env=variables, cwd=program.folder, capture_output=True, text=True, check=True).stdout
+        return subprocess.run(
+            command, env=variables, cwd=program.folder, capture_output=True, text=True, check=True
+        ).stdout
 
     def run(self, program: Program, cases: list[str], limit: float, startup: float) -> Iterator[Outcome]:
         """`cases` are in the program's order. It stops after one that ends the process."""
@@ -55,7 +57,9 @@ class Card:
             command, variables = self.command(program, program.selecting(pending), ["-v", "--json", record.name])
             # On a terminal, the program's lines and the card's come in the order in which they were written.
             ours, theirs = pty.openpty()
-            process = subprocess.Popen(command, env=variables, cwd=program.folder, stdin=subprocess.DEVNULL, stdout=theirs, stderr=theirs)
+            process = subprocess.Popen(
+                command, env=variables, cwd=program.folder, stdin=subprocess.DEVNULL, stdout=theirs, stderr=theirs
+            )
             os.close(theirs)
             try:
                 yield from follow(program, pending, Lines(ours, time.monotonic() + startup + limit), limit)
@@ -63,7 +67,9 @@ class Card:
                 process.terminate()
                 os.close(ours)
                 process.wait()
-                self.findings += json.loads(Path(record.name).read_text() or "{}").get("findings", [])
+                found = json.loads(Path(record.name).read_text() or "{}").get("findings", [])
+                # Ending a case that is out of time leaves its launch unfinished.
+                self.findings += [finding for finding in found if not finding["message"].startswith("unfinished")]
 
 
 @dataclass

@@ -20,6 +20,8 @@ const PROGRAMS_KEPT: usize = 256;
 
 /// One GPU. A process opens one, on one thread.
 pub struct Gpu {
+    /// Its runtime talks to an emulator, on which a large fill or copy would take minutes.
+    pub is_emulated: bool,
     platform: Platform,
     shared: Rc<Shared>,
     builder: Builder,
@@ -36,6 +38,7 @@ impl Gpu {
         let context = Context::open(vendor, ordinal, rocm)?;
         let shared = Rc::new(Shared { context, stream: Stream::new(context)?, memory: Cell::default() });
         Ok(Self {
+            is_emulated: device.emulated_because.is_some(),
             platform: device.platform.clone(),
             shared,
             builder: Builder::default(),

@@ -223,8 +223,13 @@ mod tests {
     #[test]
     fn a_pass_needs_the_exit_code_the_patterns_and_the_results_to_agree() {
         let call = Call { must_print: vec!["on the GPU".into()], ..Call::default() };
-        let invocation =
-            Invocation { call, reason: String::new(), expected: Vec::new(), on_simulator: false };
+        let invocation = Invocation {
+            call,
+            reason: String::new(),
+            expected: Vec::new(),
+            on_simulator: false,
+            on_emulator: true,
+        };
         for (code, matched, printed, parts, expected) in [
             (0, false, 1, None, &[Pass][..]),
             (1, false, 1, None, &[Fail]),
@@ -283,6 +288,7 @@ mod tests {
                 reason: String::new(),
                 expected: rules.iter().map(rule).collect(),
                 on_simulator: false,
+                on_emulator: true,
             };
             let part = CaseResult { message: Some("known bug".into()), ..CaseResult::new("part", "", Fail) };
             let report = Report {

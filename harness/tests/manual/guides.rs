@@ -84,6 +84,12 @@ fn finding_a_race_in_the_emulator() {
 }
 
 #[test]
+#[cfg_attr(not(has_debian_rocm), ignore = "WAVECHECK_TEST_DEBIAN_ROCM is unset")]
+fn finding_an_overrun_in_a_program() {
+    follow("docs/exec.md", &Sandbox::new(), &[]);
+}
+
+#[test]
 fn every_whole_suite_in_the_manual_plans() {
     let named = regex::Regex::new(r#"\bsource = "([^"]+)""#).unwrap();
     let is_whole = |body: &String| {

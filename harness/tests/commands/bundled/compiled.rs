@@ -65,7 +65,7 @@ tests! {
     hiprtc_6_gfx1030 if has_rocm => builds_without_spills("gfx1030", None);
     hiprtc_6_gfx1101 if has_rocm => builds_without_spills("gfx1101", WMMA);
     hiprtc_6_gfx1201 if has_rocm => builds_without_spills("gfx1201", WMMA);
-    hiprtc_5_gfx90a if has_debian_rocm => builds("DEBIAN_ROCM", "rtc", "gfx90a", &[], MFMA);
+    hiprtc_5_gfx90a if has_debian_rocm => builds("DEBIAN_ROCM", "rtc", "gfx90a:sramecc+:xnack-", &[], MFMA);
     hipcc_gfx90a if has_debian_rocm => builds("DEBIAN_ROCM", "offline", "gfx90a", &ON_THE_MATRIX_UNIT, MFMA);
     hipcc_gfx1030 if has_debian_rocm => hipcc_builds_the_other_suites();
     nvrtc_sm_90 if has_cuda => builds("CUDA", "rtc", "sm_90", &[], MMA);

@@ -12,6 +12,7 @@ under_hip! {
             ("store-past", "[[test.rule]]\nthen = 'xfail'\nreason = 'known'\nmessage = 'out of bounds'", "xfail", "known"),
             ("host-only", "", "fail", "no kernel ran"),
             ("host-only", "allow_idle = true", "pass", ""),
+            ("endless", "on_emulator = false", "skip", "on_emulator"),
             ("wild", "", "crash", "a store to address 0x1000"),
             ("unsupported", "", "error", "unsupported"),
             ("endless", "timeout = 3", "timeout", ""),
