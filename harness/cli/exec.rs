@@ -79,7 +79,11 @@ fn conclude(request: &ProgramRequest, record: &ProgramRecord) {
     }
     if let Some(reason) = summary.idleness().filter(|_| summary.findings.is_empty()) {
         if record.program_exit == 0 && record.exit == Exit::Machine as u8 {
-            note(format_args!("error: {reason}\nif it is not meant to launch any, pass --allow-idle"));
+            let advice = match request.card.skips_kernels {
+                true => "it passes with its kernels skipped, so it does not check their results",
+                false => "if it is not meant to launch any, pass --allow-idle",
+            };
+            note(format_args!("error: {reason}\n{advice}"));
         }
         return;
     }

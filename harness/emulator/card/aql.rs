@@ -1,9 +1,10 @@
 //! Carries out the packets of a compute queue, as the HSA specification and AMD's extensions define them.
 
 use super::dispatch::{Executor, Halt, Packet};
-use super::queue::{Queue, field};
+use super::queue::{PutOff, Queue, field};
 use super::signal::{Signal, ticks};
 use super::space::{Space, Unmapped};
+use std::time::{Duration, Instant};
 
 const PACKET_BYTES: u64 = 64;
 
@@ -20,6 +21,8 @@ const BARRIER_VALUE: u8 = 2;
 /// The commands in such a buffer that only pad it or flush caches.
 const IDLE_COMMANDS: [u64; 2] = [0x10, 0x58];
 
+const LONGEST_REST: Duration = Duration::from_secs(1);
+
 /// Takes one packet, and says whether there was one that could be finished.
 /// With `runs_kernels` off, dispatches are completed without being run.
 pub fn step(queue: &mut Queue, executor: &mut Executor, runs_kernels: bool) -> Result<bool, Halt> {
@@ -28,7 +31,7 @@ pub fn step(queue: &mut Queue, executor: &mut Executor, runs_kernels: bool) -> R
     let started = ticks();
     let is_done = match (packet[0], packet[2]) {
         (DISPATCH, _) if !runs_kernels => true,
-        (DISPATCH, _) => executor.dispatch(&dispatch(&packet), queue.tries)?,
+        (DISPATCH, _) => try_kernel(queue, &dispatch(&packet), executor)?,
         (BARRIER_AND | BARRIER_OR, _) | (VENDOR, BARRIER_VALUE) => {
             is_open(&packet, &executor.space).map_err(|unmapped| executor.outside(unmapped))?
         }
@@ -43,10 +46,23 @@ pub fn step(queue: &mut Queue, executor: &mut Executor, runs_kernels: bool) -> R
             return Err(executor.unsupported(format!("AQL packet of type {kind} and format {format}")));
         }
     };
-    queue.tries = if is_done || packet[0] != DISPATCH { 0 } else { queue.tries.saturating_add(1) };
     if is_done {
+        queue.put_off = None;
         retire(queue, slot, &packet, started, executor).map_err(|unmapped| executor.outside(unmapped))?;
     }
+    Ok(is_done)
+}
+
+/// A kernel that has waited in vain leaves the host and the other queues as much time as it took, before its next try.
+fn try_kernel(queue: &mut Queue, packet: &Packet, executor: &mut Executor) -> Result<bool, Halt> {
+    let start = Instant::now();
+    if queue.put_off.is_some_and(|put_off| start < put_off.until) {
+        return Ok(false);
+    }
+    let tries = queue.put_off.map_or(0, |put_off| put_off.tries.saturating_add(u32::from(!put_off.has_hope)));
+    let is_done = executor.dispatch(packet, tries)?;
+    let until = Instant::now() + start.elapsed().min(LONGEST_REST);
+    queue.put_off = (!is_done).then_some(PutOff { until, tries, has_hope: false });
     Ok(is_done)
 }
 

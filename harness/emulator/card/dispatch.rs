@@ -116,7 +116,7 @@ impl Executor {
     }
 
     /// Runs a kernel, and says whether it has ended. If not, it is waiting for a flag, and has changed nothing.
-    /// `tries` counts how often that has happened to this packet.
+    /// `tries` counts how often that has happened to this packet, with nothing else going on.
     pub fn dispatch(&mut self, packet: &Packet, tries: u32) -> Result<bool, Halt> {
         let launch = self.prepare(packet).map_err(|unmapped| self.outside(unmapped))??;
         let (loaded, is_own) = (&launch.loaded, !launch.loaded.is_runtimes());
@@ -153,7 +153,12 @@ impl Executor {
         self.log.running(self.process, None);
         self.launches += u64::from(is_own);
         bugs.iter().for_each(|bug| self.report(bug, &launch));
-        self.print(&launch, &outcome.messages).map_err(|unmapped| self.outside(unmapped))?;
+        let is_printed = self.print(&launch, &outcome.messages).map_err(|unmapped| self.outside(unmapped))?;
+        if !is_printed && !self.has_ended.load(Relaxed) {
+            return Err(self.unsupported(
+                "wait: the program has taken none of a kernel's output for a minute".to_owned(),
+            ));
+        }
         if let Some(finding) = outcome.finding {
             // A wild access has been reported already, as out of bounds.
             if finding.fault.is_none() || !bugs.iter().any(|bug| bug.sites.first() == finding.sites.first()) {
@@ -233,15 +238,19 @@ impl Executor {
         (outcome, bugs)
     }
 
-    fn print(&self, launch: &Launch, messages: &[Vec<u8>]) -> Result<(), Unmapped> {
+    fn print(&self, launch: &Launch, messages: &[Vec<u8>]) -> Result<bool, Unmapped> {
         let mut fields = launch.loaded.kernel.metadata.arguments.iter();
         let field =
             fields.find(|field| field.kind == "hidden_hostcall_buffer").filter(|_| !messages.is_empty());
         match field.and_then(|field| laid_out(launch).get(field.offset..)?.first_chunk()) {
-            Some(buffer) => {
-                hostcall::replay(&self.space, &self.events, u64::from_le_bytes(*buffer), messages)
-            }
-            None => Ok(()),
+            Some(buffer) => hostcall::replay(
+                &self.space,
+                &self.events,
+                u64::from_le_bytes(*buffer),
+                messages,
+                &self.has_ended,
+            ),
+            None => Ok(true),
         }
     }
 

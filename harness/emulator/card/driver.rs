@@ -161,7 +161,7 @@ fn create_queue(process: &Process, arguments: &mut kfd::CreateQueue) -> Result<(
         read_index: arguments.read_index,
         saved_waves: arguments.saved_waves,
         rung: -1,
-        tries: 0,
+        put_off: None,
     };
     state.executor.space.doorbells.update(queue.doorbell(), |_| u64::MAX);
     (arguments.id, arguments.doorbell_offset) = (queue.id, DOORBELLS + queue.doorbell() as u64);

@@ -6,6 +6,7 @@ use super::events::Events;
 use super::signal::Signal;
 use super::space::{Space, Unmapped};
 use crate::emulator::launch::hostcall::{BEGINS, ENDS, HEADER_BYTES, PAYLOAD_BYTES, PRINTF};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
 /// The words of the buffer that the hidden argument points to.
@@ -20,9 +21,16 @@ const BUSY: u64 = 1 << 32;
 /// A lane's payload has room for seven words after the one that describes them.
 const PIECE_BYTES: usize = 56;
 /// The listener is a thread of the process, which may be on its way out.
-const PATIENCE: Duration = Duration::from_secs(10);
+const PATIENCE: Duration = Duration::from_secs(60);
 
-pub fn replay(space: &Space, events: &Events, buffer: u64, messages: &[Vec<u8>]) -> Result<(), Unmapped> {
+/// Says whether the listener has taken every message. It is not waited for once the process `has_ended`.
+pub fn replay(
+    space: &Space,
+    events: &Events,
+    buffer: u64,
+    messages: &[Vec<u8>],
+    has_ended: &AtomicBool,
+) -> Result<bool, Unmapped> {
     let field = |offset| space.load(buffer.saturating_add(offset));
     // No kernel is running, so the packet on top of the free stack can be borrowed.
     let entry = field(FREE_STACK)?;
@@ -43,8 +51,8 @@ pub fn replay(space: &Space, events: &Events, buffer: u64, messages: &[Vec<u8>])
             doorbell.change(space, events, |rings| rings.wrapping_add(1))?;
             let start = Instant::now();
             while space.load(header + 16)? & BUSY != 0 {
-                if start.elapsed() > PATIENCE {
-                    return Ok(());
+                if start.elapsed() > PATIENCE || has_ended.load(Relaxed) {
+                    return Ok(false);
                 }
                 std::thread::sleep(Duration::from_micros(20));
             }
@@ -52,5 +60,5 @@ pub fn replay(space: &Space, events: &Events, buffer: u64, messages: &[Vec<u8>])
             descriptor = space.load(payload)? & !0xff;
         }
     }
-    space.store(header, next_free)
+    space.store(header, next_free).map(|()| true)
 }

@@ -138,7 +138,7 @@ impl Process {
     fn round(&self, State { executor, queues, halted }: &mut State) -> bool {
         let is_gfx12 = Family::of(&self.settings.target.processor) == Some(Family::Rdna4);
         let mut is_busy = false;
-        for queue in queues {
+        for queue in &mut *queues {
             if halted.is_some_and(|since| since.elapsed() < TIME_TO_ABORT) {
                 break;
             }
@@ -162,6 +162,12 @@ impl Process {
                     break;
                 }
             }
+        }
+        if is_busy || self.callers.load(SeqCst) > 0 {
+            queues
+                .iter_mut()
+                .flat_map(|queue| &mut queue.put_off)
+                .for_each(|put_off| put_off.has_hope = true);
         }
         is_busy
     }

@@ -5,6 +5,7 @@ use super::signal::Signal;
 use super::space::{Space, Unmapped};
 use std::fs::File;
 use std::os::unix::fs::FileExt;
+use std::time::Instant;
 
 /// Where `amd_queue_t` keeps its inactive signal, counted from its read index.
 const INACTIVE_SIGNAL: u64 = 64;
@@ -27,8 +28,17 @@ pub struct Queue {
     pub saved_waves: u64,
     /// The highest value that its doorbell has had. Threads may ring out of order.
     pub rung: i64,
-    /// How often the first packet has been put off.
+    pub put_off: Option<PutOff>,
+}
+
+/// The first packet of a queue is a kernel that waits for a flag.
+#[derive(Clone, Copy)]
+pub struct PutOff {
+    pub until: Instant,
+    /// How often it has been tried in vain while nothing else happened.
     pub tries: u32,
+    /// Something has happened since its last try, and whoever did that may yet set the flag.
+    pub has_hope: bool,
 }
 
 impl Queue {

@@ -56,6 +56,7 @@ impl Notes {
             Origin::Noted { note, computed } if computed != self.get(note).computed => {
                 Some((Err(note), true, false))
             }
+            Origin::ComputedFromRegister => Some((Ok(trail.stored_by), true, false)),
             Origin::Noted { .. } | Origin::Register => None,
         };
         let (mut numbers, mut fresh) = (HashMap::new(), Vec::new());

@@ -21,6 +21,8 @@ pub enum Space {
 pub enum Origin {
     #[default]
     Register,
+    /// Arithmetic has used a register that nothing has written.
+    ComputedFromRegister,
     /// The instruction `by` loaded them, from memory that was `outside` its bounds or else never written.
     /// They are `computed` once arithmetic has used them, which it never does with padding.
     Load { space: Space, address: u64, by: u32, outside: bool, computed: bool },
@@ -35,14 +37,19 @@ impl Origin {
 
     /// The origin of a result of arithmetic on these bits.
     pub fn computed(mut self) -> Self {
-        if let Self::Load { computed, .. } | Self::Noted { computed, .. } = &mut self {
-            *computed = true;
+        match &mut self {
+            Self::Load { computed, .. } | Self::Noted { computed, .. } => *computed = true,
+            Self::Register | Self::ComputedFromRegister => self = Self::ComputedFromRegister,
         }
         self
     }
     /// Of two origins, the one that says more.
     pub fn or(self, other: Self) -> Self {
-        if self == Self::Register { other } else { self }
+        match (self, other) {
+            (_, Self::Register) => self,
+            (Self::Register | Self::ComputedFromRegister, _) => other,
+            _ => self,
+        }
     }
 
     pub fn diagnosis(self) -> Diagnosis {
@@ -56,7 +63,7 @@ impl Origin {
     pub fn finding(self, effect: &str, name: impl FnOnce(Space, u64) -> String) -> Box<Finding> {
         let finding = |source: &str| Finding::bug(self.diagnosis(), format!("{source} {effect}"));
         match self {
-            Self::Register => finding("a register that nothing has written"),
+            Self::Register | Self::ComputedFromRegister => finding("a register that nothing has written"),
             Self::Noted { note, .. } => {
                 Box::new(Finding { note: Some(note), ..*finding("an unwritten value") })
             }
@@ -126,7 +133,10 @@ impl Value {
     /// Makes `bits` of `lane` unknown.
     pub fn doubt(&mut self, lane: usize, bits: u32, origin: Origin) {
         if bits != 0 {
-            self.origin = if self.doubted == 0 { origin } else { self.origin.or(origin) };
+            // One lane's padding must not hide another's load from out of bounds.
+            let is_graver =
+                origin.diagnosis() == Diagnosis::OutOfBounds && self.origin.diagnosis() != origin.diagnosis();
+            self.origin = if self.doubted == 0 || is_graver { origin } else { self.origin.or(origin) };
             self.unknown[lane] |= bits;
             self.doubted |= 1 << lane;
         }

@@ -4,7 +4,7 @@ use super::dpp::Dpp;
 use super::operand::{EXEC, M0, Operand, Place, SCC};
 use crate::emulator::isa::Format;
 use crate::emulator::matrix::Matrix;
-use crate::emulator::ops::{Atomic, Flag, Lanewise, ScalarOp, Variant};
+use crate::emulator::ops::{Atomic, Effect, Flag, Lanewise, ScalarOp, Variant};
 
 pub struct Instruction {
     /// Its address in the code object.
@@ -41,8 +41,7 @@ pub struct ScalarPart {
     pub copy: Option<(Operand, bool)>,
     /// Whether M0 is added to the number of the source's register, and of the result's.
     pub relative: [bool; 2],
-    /// It does more than move bits about.
-    pub is_arithmetic: bool,
+    pub effect: Effect,
 }
 
 /// One or two lanewise operations. Both read their sources before either writes.

@@ -6,7 +6,7 @@ use super::operand::{EXEC, Field, Operand, Place, SCC};
 use super::reader::Reader;
 use super::vector::part;
 use crate::emulator::isa::{Format, Row};
-use crate::emulator::ops::{ScalarOp, Type, only_moves};
+use crate::emulator::ops::{Effect, ScalarOp, Type};
 
 pub(super) fn decode(reader: &mut Reader, row: &Row) -> Option<Action> {
     let name = &row.operation[2..];
@@ -46,7 +46,7 @@ pub(super) fn decode(reader: &mut Reader, row: &Row) -> Option<Action> {
         result,
         copy,
         relative,
-        is_arithmetic: !only_moves(&plain),
+        effect: Effect::of(&plain),
     })))
 }
 

@@ -17,7 +17,7 @@ mod vector;
 
 pub use atomic::Atomic;
 pub use lanewise::{Implicit, Inputs, Lanewise, Outputs, Register, Run, Type};
-pub use moves::only_moves;
+pub use moves::Effect;
 pub use rounding::Rounding;
 pub use scalar::{Flag, ScalarOp};
 

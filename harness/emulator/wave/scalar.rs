@@ -63,7 +63,7 @@ impl Wave {
             flag.unknown |=
                 u64::from(op.result.is_none() && inputs.iter().any(|input| input.unknown as u32 == u32::MAX));
             value.origin = inputs.iter().map(|input| input.origin).fold(Origin::Register, Origin::or);
-            if part.is_arithmetic {
+            if part.effect.is_arithmetic([value.unknown]) {
                 value.origin = value.origin.computed();
             }
             flag.origin = value.origin;

@@ -6,7 +6,7 @@ use super::surroundings::{Computed, Workspace};
 use crate::emulator::checks::{Cause, Filling, Finding, Origin, each_lane, lanes_where};
 use crate::emulator::decode::{Dpp, M0, Operand, Part, Place, Vector};
 use crate::emulator::isa::Family;
-use crate::emulator::ops::{Inputs, Lanewise, Outputs, Register, Rounding, Variant, only_moves};
+use crate::emulator::ops::{Effect, Inputs, Lanewise, Outputs, Register, Rounding, Variant};
 use crate::model::diagnosis::Diagnosis;
 
 /// One part of an instruction, as it is carried out now.
@@ -214,7 +214,13 @@ impl Registers {
         let registers = doubted.flat_map(|source| (0..source.words).map(|word| source.slice(word, 1)));
         let origin =
             registers.map(|register| self.lane(&register, 0).origin).fold(Origin::Register, Origin::or);
-        let origin = if only_moves(&task.part.recipe.0) { origin } else { origin.computed() };
+        let unknown = computed
+            .words
+            .iter()
+            .take(words)
+            .flat_map(|word| each_lane(task.lanes).map(|lane| word.unknown[lane].into()));
+        let origin =
+            if Effect::of(&task.part.recipe.0).is_arithmetic(unknown) { origin.computed() } else { origin };
         computed.flag.origin = origin;
         for word in computed.words.iter_mut().take(words) {
             word.origin = origin;

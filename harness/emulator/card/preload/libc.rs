@@ -58,10 +58,21 @@ pub fn hidden(name: &CStr) -> usize {
 
 /// A symbol of ROCr's. Python and others load that privately, where `hidden` does not look.
 pub fn of_rocr(name: &CStr) -> usize {
-    // SAFETY: both names end in a NUL, and nothing is loaded.
+    of_loaded(&[c"libhsa-runtime64.so.1"], name)
+}
+
+/// The same for HIP.
+pub fn of_hip(name: &CStr) -> usize {
+    of_loaded(&[c"libamdhip64.so.7", c"libamdhip64.so.6", c"libamdhip64.so.5", c"libamdhip64.so"], name)
+}
+
+fn of_loaded(libraries: &[&CStr], name: &CStr) -> usize {
+    // SAFETY: all names end in a NUL, and nothing is loaded.
     unsafe {
-        let library = dlopen(c"libhsa-runtime64.so.1".as_ptr(), IF_LOADED);
-        if library.is_null() { hidden(name) } else { dlsym(library, name.as_ptr()) as usize }
+        let mut handles = libraries.iter().map(|library| dlopen(library.as_ptr(), IF_LOADED));
+        handles
+            .find(|handle| !handle.is_null())
+            .map_or_else(|| hidden(name), |handle| dlsym(handle, name.as_ptr()) as usize)
     }
 }
 

@@ -1,4 +1,4 @@
-//! Wraps the three functions of ROCr's that know what the kernel driver does not.
+//! Wraps the functions of ROCr's and HIP's that know what the kernel driver does not.
 
 use crate::libc::{self, original};
 use crate::{link, protocol};
@@ -28,7 +28,24 @@ unsafe extern "C" fn hsa_amd_memory_pool_allocate(
 ) -> u32 {
     let original = original!(of_rocr, hsa_amd_memory_pool_allocate(u64, usize, u32, *mut u64) -> u32);
     // SAFETY: the caller keeps the original's contract.
-    let status = unsafe { original(pool, size, flags, address) };
+    unsafe { allocated(original(pool, size, flags, address), address, size) }
+}
+
+/// HIP rounds these sizes up before ROCr sees them.
+macro_rules! on_the_host {
+    ($($name:ident),*) => {$(
+        #[unsafe(no_mangle)]
+        unsafe extern "C" fn $name(address: *mut u64, size: usize, flags: u32) -> u32 {
+            let original = original!(of_hip, $name(*mut u64, usize, u32) -> u32);
+            // SAFETY: the caller keeps the original's contract.
+            unsafe { allocated(original(address, size, flags), address, size) }
+        }
+    )*};
+}
+on_the_host!(hipHostMalloc, hipHostAlloc, hipMallocManaged);
+
+/// Tells the card of an allocation that has ended with `status`, which it passes on.
+unsafe fn allocated(status: u32, address: *mut u64, size: usize) -> u32 {
     if let Some(link) = link::current().filter(|_| status == SUCCESS) {
         // SAFETY: on success it has written the address.
         link.call(protocol::ALLOCATED, [unsafe { *address }, size as u64, 0, 0]);

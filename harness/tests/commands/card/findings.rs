@@ -55,6 +55,10 @@ under_hip! {
         let place = ["out of bounds: a store to byte 4096", "which has 4096 bytes", "launch 1 ", "program.hip:17"];
         finds("store-past-page", 1, "demo::twice<int>", &place);
         finds("load-past", 1, "move", &["out of bounds: a value from byte 512", "which has 512 bytes"]);
+        finds("load-past-padding", 1, "move", &["out of bounds: a value from byte 252"]);
+        for scene in ["store-past-pinned", "store-past-managed"] {
+            finds(scene, 1, "demo::twice<int>", &["out of bounds: a store to byte 400", "which has 400 bytes"]);
+        }
         finds("after-free", 1, "move", &["out of bounds", "which had 512 bytes", "use after free"]);
     }
 
@@ -67,6 +71,8 @@ under_hip! {
 
     fn unwritten_memory_is_followed_across_launches_and_copies() {
         finds("unwritten-sum", 1, "accumulate", &["unwritten", "which nothing has written", "the host"]);
+        finds("unwritten-register", 1, "total", &["unwritten", "a register that nothing has written", "the host"]);
+        finds("unwritten-shift", 1, "demo::twice<int>", &["unwritten", "the host"]);
         finds("unwritten-index", 1, "gather", &["unwritten", "reaches an address", "in kernel `move`"]);
     }
 

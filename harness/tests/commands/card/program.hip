@@ -57,6 +57,11 @@ __global__ void reverse(const int* x, int* y, bool synchronised) {
     if (synchronised) __syncthreads();
     y[threadIdx.x] = held[threadIdx.x];
 }
+__global__ void total(const int* x, float* y, int n) {
+    float sum;
+    for (int i = 0; i < n; i++) sum += x[i];
+    y[threadIdx.x] = sum;
+}
 __global__ void unheard_of() { asm volatile("s_rfe_b64 s[0:1]"); }
 
 constexpr int N = 100;
@@ -113,6 +118,7 @@ void streams() {
     hipStream_t first, second;
     hipEvent_t start, end;
     int *flag, *y = fresh(1);
+    Padded* other = fresh<Padded>(1);
     float milliseconds;
     HIP(hipStreamCreateWithFlags(&first, hipStreamNonBlocking));
     HIP(hipStreamCreateWithFlags(&second, hipStreamNonBlocking));
@@ -127,7 +133,10 @@ void streams() {
     HIP(hipEventRecord(end, first));
     usleep(20000);
     REQUIRE(hipEventQuery(end) == hipErrorNotReady);
+    // However much else happens first.
+    for (int i = 0; i < 12; i++) fresh(1);
     flag[0] = 1;
+    for (int i = 0; i < 12; i++) set_fields<<<1, 1, 0, second>>>(other);
     raise_flag<<<1, 1, 0, second>>>(flag + 1);
     HIP(hipEventSynchronize(end));
     HIP(hipEventElapsedTime(&milliseconds, start, end));
@@ -162,6 +171,19 @@ int main(int, char** words) {
     if (is("store-past")) for (int i = 0; i < 3; i++) demo::twice<<<1, 128>>>(x, y, N + 1);
     if (is("store-past-page")) demo::twice<<<9, 128>>>(iota(1025), fresh(1024), 1025), fresh(1024);
     if (is("load-past")) move<<<1, 64>>>(x + 65, y);
+    if (is("load-past-padding")) move<<<1, 64>>>(fresh(63), y);
+    if (is("store-past-pinned") || is("store-past-managed")) {
+        HIP(is("store-past-pinned") ? hipHostMalloc(&y, N * sizeof(int)) : hipMallocManaged(&y, N * sizeof(int)));
+        demo::twice<<<1, 128>>>(x, y, N + 1);
+    }
+    if (is("unwritten-register")) {
+        total<<<1, 64>>>(x, (float*)y, N);
+        fetched(y, 64);
+    }
+    if (is("unwritten-shift")) {
+        demo::twice<<<1, 128>>>(y, x, N);
+        fetched(x, N);
+    }
     if (is("after-free")) {
         HIP(hipFree(x));
         iota(128);
