@@ -18,6 +18,7 @@ const RESOURCES: &[&str] = &[
     "SLURM",
     "GIT",
     "GTEST",
+    "NUMPY",
 ];
 
 fn main() {

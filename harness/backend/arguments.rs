@@ -24,6 +24,10 @@ impl Arguments {
             for (offset, value) in layout.values {
                 let value = match value {
                     Pass::Buffer(index) => addresses[*index].to_le_bytes().to_vec(),
+                    Pass::Pointer { buffer, offset, .. } => {
+                        (addresses[*buffer] + *offset as u64).to_le_bytes().to_vec()
+                    }
+                    Pass::Null => 0_u64.to_le_bytes().to_vec(),
                     Pass::Scalar(scalar) => scalar.bytes(),
                     Pass::Struct(_) => unreachable!("a layout lists no structs"),
                 };

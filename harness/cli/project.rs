@@ -26,6 +26,7 @@ pub struct Project {
     pub history: Option<PathBuf>,
     pub site: Option<PathBuf>,
     pub rocm: Option<PathBuf>,
+    pub python: Option<PathBuf>,
     /// In percent, against a stored baseline.
     pub threshold: Option<f64>,
     /// `run` adds passes of harsh inputs.
@@ -67,6 +68,7 @@ impl Project {
             history: None,
             site: None,
             rocm: None,
+            python: None,
             threshold: None,
             harsh: true,
         }
@@ -83,12 +85,16 @@ impl Project {
             "history",
             "site",
             "rocm",
+            "python",
             "threshold",
             "harsh",
             "target",
             "fleet",
         ])?;
         let path = |node: &Node| Ok(root.join(node.text()?));
+        // A bare name is looked for on the PATH.
+        let program =
+            |node: &Node| if node.text()?.contains('/') { path(node) } else { Ok(node.text()?.into()) };
         let mut project = Self::defaults();
         fields.each("target", |node| project.table.add(row(node)?).map_err(|message| node.error(message)))?;
         if let Some(node) = fields.get("fleet") {
@@ -103,6 +109,7 @@ impl Project {
             history: fields.optional("history", path)?,
             site: fields.optional("site", path)?,
             rocm: fields.optional("rocm", path)?,
+            python: fields.optional("python", program)?,
             threshold: fields.optional("threshold", Node::positive)?,
             harsh: fields.optional("harsh", Node::flag)?.unwrap_or(true),
             ..project

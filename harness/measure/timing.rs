@@ -1,9 +1,12 @@
 //! A measurement in the form that records and baselines store.
 
 use super::{Estimate, Measurement};
-use crate::model::problem::{Fill, Problem};
+use crate::model::problem::{Fill, Problem, PythonFunction};
 use crate::model::record::{Timing, Verdict};
 use crate::plan::Choice;
+use crate::toolchain::python;
+use std::collections::BTreeSet;
+use std::path::Path;
 
 /// What was measured for `choice`, not yet compared with anything.
 pub fn timing(measured: &Measurement, choice: &Choice) -> Timing {
@@ -44,16 +47,34 @@ fn rounded(value: f64) -> f64 {
 /// Stored baselines hold this digest, so the text that goes into it must never change.
 /// It starts with a letter, so that no spreadsheet takes it for a number.
 pub fn inputs_digest(problem: &Problem) -> String {
+    let contents = |path: &Path| blake3::hash(&std::fs::read(path).unwrap_or_default());
     let mut text = String::new();
     for buffer in problem.args.iter().filter_map(|arg| arg.as_buffer()) {
         let fill = match &buffer.fill {
             Fill::Seeded => "seeded".to_owned(),
             Fill::Uniform { low, high } => format!("uniform {low} {high}"),
             Fill::Constant(value) => format!("constant {value}"),
-            Fill::File(path) => format!("file {}", blake3::hash(&std::fs::read(path).unwrap_or_default())),
+            Fill::Normal { mean, deviation, low, high } => {
+                format!("normal {mean} {deviation} {low:e} {high:e}")
+            }
+            Fill::Choice(values) => {
+                format!("choice {}", values.iter().map(f64::to_string).collect::<Vec<_>>().join(" "))
+            }
+            Fill::Iota => "iota".to_owned(),
+            Fill::Permutation => "permutation".to_owned(),
+            Fill::File(path) => format!("file {}", contents(path)),
+            Fill::Python(PythonFunction { source, function, include, .. }) => {
+                let files: BTreeSet<_> = python::local_files(source, include)
+                    .iter()
+                    .map(|file| contents(file).to_string())
+                    .collect();
+                format!("python {function} {}", String::from_iter(files))
+            }
         };
         let list = |sizes: &[usize]| sizes.iter().map(usize::to_string).collect::<Vec<_>>().join("x");
-        text += &format!("{} {} {} {fill}\n", buffer.dtype, list(&buffer.shape), list(&buffer.strides));
+        let valid = buffer.valid.as_ref().map_or(String::new(), |valid| format!(" valid {}", list(valid)));
+        text +=
+            &format!("{} {} {} {fill}{valid}\n", buffer.dtype, list(&buffer.shape), list(&buffer.strides));
     }
     format!("i{}", &blake3::hash(text.as_bytes()).to_hex()[..8])
 }

@@ -82,6 +82,19 @@ fn choose_variants(
 ) -> Result<Decision, FileError> {
     let mut shared = Evaluator::new(case, platform);
     let problem = shared.problem(kernel, &test.include)?;
+    if !problem.has_output_elements() {
+        let list = if test.bench.iter().any(|other| other.id == case.id) { &test.bench } else { &test.cases };
+        // A case that cannot be evaluated has an error of its own.
+        let is_empty = |other| {
+            Evaluator::new(other, platform)
+                .problem(kernel, &test.include)
+                .is_ok_and(|other| !other.has_output_elements())
+        };
+        if list.iter().all(is_empty) {
+            return Err(shared
+                .error(case.place(), "there is no output element to check, in this case or any beside it"));
+        }
+    }
     let (mut chosen, mut passed_over) = (Vec::new(), Vec::new());
     let mut none_eligible = true;
     for variant in &kernel.variants {

@@ -2,9 +2,9 @@
 
 use crate::model::chip::Platform;
 use crate::model::number::DType;
-use crate::model::problem::{Arg, Arithmetic, Buffer, Builtin, Domain, Problem, Reference, Scalar, Value};
+use crate::model::problem::{Arg, Arithmetic, Buffer, Builtin, Problem, Reference, Scalar, Value};
 use crate::suite::{BufferDecl, Case, Declaration, Expr, Kernel, ReferenceDecl, ScalarDecl, Scope, TypeName};
-use crate::support::document::{At, FileError, Place};
+use crate::support::document::{FileError, Place};
 use crate::support::wording;
 use std::collections::BTreeMap;
 use std::fmt::Display;
@@ -29,7 +29,7 @@ impl<'a> Evaluator<'a> {
     }
 
     /// An error at `place` that also names the case and the target.
-    fn error(&self, place: &Place, message: impl Display) -> FileError {
+    pub fn error(&self, place: &Place, message: impl Display) -> FileError {
         place.error(format_args!("{message} (in case {} on {})", self.case.id, self.platform.target.id))
     }
 
@@ -52,18 +52,15 @@ impl<'a> Evaluator<'a> {
                 args.push((position, Arg::Scalar(scalar)));
             }
         }
+        let scripts = self.scripts(include, args.iter().map(|(_, arg)| arg));
         for (position, arg) in test.args.iter().enumerate() {
             if let Declaration::Buffer(declared) = &arg.value {
                 let buffer = self.buffer(declared, &arg.place)?;
-                args.push((position, Arg::Buffer(self.with_values(buffer, test)?)));
+                args.push((position, Arg::Buffer(self.with_values(buffer, test, &scripts)?)));
             }
         }
         args.sort_by_key(|(position, _)| *position);
         let args: Vec<Arg> = args.into_iter().map(|(_, arg)| arg).collect();
-        let mut buffers = args.iter().filter_map(Arg::as_buffer);
-        if !buffers.any(|buffer| buffer.role.is_output() && buffer.elements() > 0) {
-            return Err(self.error(self.case.place(), "there is no output element to check"));
-        }
         let params = self.case.params();
         let reference = match &test.reference.value {
             ReferenceDecl::Builtin { name, bindings } => Reference::Builtin(
@@ -75,29 +72,16 @@ impl<'a> Evaluator<'a> {
                 include: include.to_vec(),
             },
             ReferenceDecl::Closure(name) => Reference::Closure(name.clone()),
+            ReferenceDecl::Python { source, function } => {
+                Reference::Python(scripts.function(source, function))
+            }
+            ReferenceDecl::Files(files) => {
+                let paths = files.iter().map(|(name, file)| Ok((name.value.clone(), self.path(file)?)));
+                Reference::Files(paths.collect::<Result<_, FileError>>()?)
+            }
         };
         let arithmetic = Arithmetic::default();
         Ok(Problem { args, scratch: Vec::new(), params, reference, tolerance: test.tolerance, arithmetic })
-    }
-
-    /// Adds what the test says of the values in `buffer`.
-    fn with_values(&self, buffer: Buffer, test: &Kernel) -> Result<Buffer, FileError> {
-        let (dtype, domain) = (buffer.dtype, test.domain.get(&buffer.name));
-        if let Some(At { value: Domain::Range { low, high }, place }) = domain
-            && !has_value_between(dtype, *low, *high)
-        {
-            return Err(self.error(place, format_args!("no {dtype} lies in the domain of `{}`", buffer.name)));
-        }
-        Ok(Buffer {
-            fill: test.fill.get(&buffer.name).cloned().unwrap_or_default(),
-            domain: domain.map(|domain| domain.value),
-            special: if buffer.role.is_input() && dtype.is_float() {
-                test.special.clone()
-            } else {
-                Vec::new()
-            },
-            ..buffer
-        })
     }
 
     fn dtype(&mut self, name: &TypeName, place: &Place) -> Result<DType, FileError> {
@@ -179,11 +163,4 @@ impl<'a> Evaluator<'a> {
         }
         Ok(buffer)
     }
-}
-
-fn has_value_between(dtype: DType, low: f64, high: f64) -> bool {
-    let (least, most) = dtype.range();
-    let low = low.max(least);
-    let step = dtype.format().map_or(1.0, |format| format.ulp(low.min(most)));
-    (low / step).ceil() * step <= high.min(most)
 }

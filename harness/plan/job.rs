@@ -4,6 +4,7 @@ use crate::model::diagnosis::Diagnosis;
 use crate::model::id::CaseId;
 use crate::model::number::DType;
 use crate::model::problem::{Problem, Scalar};
+use crate::model::status::Fault;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -24,6 +25,18 @@ pub struct Job {
     pub flops: Option<u64>,
     /// The diagnoses that the variant turns off.
     pub unchecked: Vec<Diagnosis>,
+}
+
+impl Job {
+    /// Fails a launch of no blocks, as every GPU runtime does.
+    pub fn check_grids(&self) -> Result<(), Fault> {
+        self.prepare.iter().chain(&self.launches).find(|launch| launch.grid.contains(&0)).map_or(Ok(()), |launch| {
+            Err(Fault::fail(format!(
+                "the launch of `{}` has the grid {:?}, which a runtime refuses; an empty input needs one block too, as in `max(1, …)`",
+                self.program.kernels[launch.kernel], launch.grid
+            )))
+        })
+    }
 }
 
 /// What is compiled. Cases that share a program share its build.
@@ -77,6 +90,13 @@ pub struct Launch {
 pub enum Pass {
     /// A pointer to the buffer at this index of `Problem::buffers`.
     Buffer(usize),
+    /// A pointer `offset` bytes into such a buffer. `cast` is the C++ type that it points to, if not the buffer's own.
+    Pointer {
+        buffer: usize,
+        offset: usize,
+        cast: Option<String>,
+    },
+    Null,
     Scalar(Scalar),
     /// A C struct passed by value.
     Struct(Vec<Pass>),

@@ -3,7 +3,7 @@
 use super::evaluator::Evaluator;
 use super::{Code, Job, Launch, Pass, Program};
 use crate::model::problem::{Arg, Problem};
-use crate::suite::{Expr, Kernel, LaunchDecl, PassDecl, Template, Variant};
+use crate::suite::{Expr, Kernel, LaunchDecl, PassDecl, PointerDecl, Template, Variant};
 use crate::support::document::{At, FileError, Place};
 use std::path::PathBuf;
 
@@ -83,28 +83,30 @@ impl Evaluator<'_> {
             Some(list) => list.iter().map(|pass| self.pass(pass, problem)).collect::<Result<_, _>>()?,
             None => problem.args.iter().filter_map(|arg| named(problem, arg.name())).collect(),
         };
+        // With an empty buffer, a grid of no blocks is the launcher's bug and not the suite's. Running the case says so.
+        let least_blocks = i64::from(problem.buffers().all(|buffer| buffer.elements() > 0));
         Ok(Launch {
             kernel,
-            grid: self.extent("a side of `grid`", &declared.grid)?,
-            block: self.extent("a side of `block`", &declared.block)?,
+            grid: self.extent("a side of `grid`", &declared.grid, least_blocks)?,
+            block: self.extent("a side of `block`", &declared.block, 1)?,
             shared: self.amount("`shared`", declared.shared.as_ref())?.unwrap_or(0),
             pass,
         })
     }
 
-    fn extent(&self, what: &str, sides: &[At<Expr>]) -> Result<[u32; 3], FileError> {
+    fn extent(&self, what: &str, sides: &[At<Expr>], least: i64) -> Result<[u32; 3], FileError> {
         let mut extent = [1; 3];
         for (slot, side) in extent.iter_mut().zip(sides) {
-            *slot = self.size(what, side, 1, &side.place)?;
+            *slot = self.size(what, side, least, &side.place)?;
         }
         Ok(extent)
     }
 
     fn pass(&mut self, declared: &PassDecl, problem: &Problem) -> Result<Pass, FileError> {
         match declared {
-            PassDecl::Named(name) => {
-                Ok(named(problem, name).expect("names are checked when a suite is read"))
-            }
+            // Reading the suite has refused every other name.
+            PassDecl::Named(name) => Ok(named(problem, name).unwrap_or(Pass::Null)),
+            PassDecl::Pointer(pointer) => self.pointer(pointer, problem),
             PassDecl::Computed(declared) => self.scalar(declared, &declared.place).map(Pass::Scalar),
             PassDecl::Struct(fields) => fields
                 .iter()
@@ -112,6 +114,28 @@ impl Evaluator<'_> {
                 .collect::<Result<_, _>>()
                 .map(Pass::Struct),
         }
+    }
+
+    fn pointer(
+        &self,
+        At { value: declared, place }: &At<PointerDecl>,
+        problem: &Problem,
+    ) -> Result<Pass, FileError> {
+        let mut buffers = problem.buffers().enumerate();
+        let (index, buffer) = buffers
+            .find(|(_, buffer)| buffer.name == declared.buffer)
+            .expect("names are checked when a suite is read");
+        let offset =
+            declared.offset.as_ref().map_or(Ok(0), |offset| self.size("the offset", offset, 0, place))?;
+        let span = buffer.span_bytes() / buffer.dtype.size();
+        if offset > span {
+            return Err(self.error(
+                place,
+                format_args!("the offset is {offset}, and `{}` spans only {span} elements", buffer.name),
+            ));
+        }
+        let cast = declared.cast.as_ref().map(|cast| self.fill_holes(cast, place)).transpose()?;
+        Ok(Pass::Pointer { buffer: index, offset: offset * buffer.dtype.size(), cast })
     }
 
     pub fn fill_holes(&self, template: &Template, place: &Place) -> Result<String, FileError> {

@@ -9,6 +9,7 @@ mod launches;
 
 #[cfg(test)]
 mod tests;
+mod values;
 
 pub use choose::{Choice, Decision, VariantChoice, decide};
 pub use command::{Call, Invocation};

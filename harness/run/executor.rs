@@ -12,7 +12,7 @@ use crate::plan::Invocation;
 use crate::results::history;
 use crate::support::process::{Worker, WorkerError};
 use crate::toolchain::device::{self, Device};
-use crate::toolchain::driver;
+use crate::toolchain::{driver, python};
 use crate::verify;
 use crate::verify::Harshness;
 use std::collections::HashMap;
@@ -25,7 +25,7 @@ const BUILD_LIMIT: Duration = Duration::from_secs(600);
 /// Timing may take this many times a case's timeout, since a measurement has about twenty samples or more.
 const TIMING_OVER_TIMEOUT: u32 = 20;
 
-/// A back end that stops a hang itself gets this much longer, in which to say where each wave was.
+/// A worker that stops a hang itself, in an interpreted kernel or in Python, gets this much longer to say where it was.
 const GRACE: Duration = Duration::from_secs(5);
 
 /// What is the same for every case of a run.
@@ -44,6 +44,8 @@ pub struct Settings {
     /// How many simulated cases run at once.
     pub jobs: usize,
     pub rocm: Option<PathBuf>,
+    /// The interpreter that the project has chosen.
+    pub python: Option<PathBuf>,
     /// `None` in `bench`, whose cases get no harsh inputs.
     pub harshness: Option<Harshness>,
 }
@@ -207,17 +209,19 @@ impl<'a> Executor<'a> {
         let timing_limit = timeout * TIMING_OVER_TIMEOUT + budget * 4 + Duration::from_secs(10);
         let worker = match &mut self.worker {
             Some(worker) => worker,
-            empty => empty.insert(
-                Worker::spawn(ROLE, &driver::worker_environment(settings.rocm.as_deref()))
-                    .map_err(no_worker)?,
-            ),
+            empty => {
+                let mut environment = driver::worker_environment(settings.rocm.as_deref());
+                environment
+                    .extend(settings.python.clone().map(|program| (python::VARIABLE.into(), program.into())));
+                empty.insert(Worker::spawn(ROLE, &environment).map_err(no_worker)?)
+            }
         };
         worker.take_output();
         let (mut stage, mut limit) = (Stage::Building, BUILD_LIMIT);
         worker.send(task).map_err(|lost| stage.fault(&lost))?;
         let (mut start, mut unexplained) = (Instant::now(), None);
         let interprets = backend::of(device.backend).interprets();
-        let grace = if interprets { GRACE } else { Duration::ZERO };
+        let grace = if interprets || task.job.problem.uses_python() { GRACE } else { Duration::ZERO };
         loop {
             let left = limit.saturating_add(grace).saturating_sub(start.elapsed());
             let reply = worker.receive(left).map_err(|lost| match lost {

@@ -1,10 +1,11 @@
 //! Digests of tests, which change when a test's declaration or any of its files does.
 
 use crate::model::chip::{Platform, Table};
-use crate::model::problem::Fill;
+
 use crate::plan::{Decision, VariantChoice, decide};
-use crate::suite::{Body, Kernel, ReferenceDecl, Test, Variant};
+use crate::suite::{Body, FillForm, Kernel, ReferenceDecl, Test, Variant};
 use crate::toolchain::compile::{Reach, source_files, unwrapped};
+use crate::toolchain::python;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
@@ -73,12 +74,23 @@ fn files(test: &Test, kernel: &Kernel, search: impl Fn(&Variant) -> Reach) -> (V
     }
     match &kernel.reference.value {
         ReferenceDecl::Source { source, .. } => reaches.push(source_files(source, &test.include, &[])),
+        ReferenceDecl::Python { source, .. } => files.extend(python::local_files(source, &test.include)),
+        ReferenceDecl::Files(names) => files.extend(names.iter().flat_map(|(_, name)| name.files())),
         ReferenceDecl::Builtin { .. } | ReferenceDecl::Closure(_) => {}
     }
-    files.extend(kernel.fill.values().filter_map(|fill| match fill {
-        Fill::File(path) => Some(path.clone()),
-        Fill::Seeded | Fill::Uniform { .. } | Fill::Constant(_) => None,
-    }));
+    for fill in kernel.fill.values() {
+        match &fill.form {
+            FillForm::File(name) => files.extend(name.files()),
+            FillForm::Python { source, .. } => files.extend(python::local_files(source, &test.include)),
+            FillForm::Seeded
+            | FillForm::Uniform(_)
+            | FillForm::Constant(_)
+            | FillForm::Normal(_)
+            | FillForm::Choice(_)
+            | FillForm::Iota
+            | FillForm::Permutation => {}
+        }
+    }
     files.extend(reaches.iter().flat_map(|reach| reach.files.clone()));
     (files, reaches)
 }

@@ -7,6 +7,7 @@ use crate::model::status::Status;
 use crate::results::history::{Conditions, Interrupted, Journal};
 use crate::support::wording;
 use crate::toolchain::compile::{self, Cache};
+use crate::toolchain::python;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::fmt::Debug;
 use std::io;
@@ -88,7 +89,9 @@ impl Run {
             ("an environment variable", digest([(variables, compile::steering())])),
             ("a header", digest(tests)),
         ];
-        own.map(|(name, value)| (name.to_owned(), value)).into_iter().chain(self.conditions.clone()).collect()
+        let python = settings.python.clone().or(std::env::var_os(python::VARIABLE).map(Into::into));
+        let own = own.into_iter().chain(python.map(|program| ("the Python interpreter", digest([program]))));
+        own.map(|(name, value)| (name.to_owned(), value)).chain(self.conditions.clone()).collect()
     }
 
     /// Puts each finished result that still holds in the place of the planned one, and returns those.

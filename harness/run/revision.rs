@@ -11,7 +11,7 @@ use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 /// The keys of `wavecheck.toml` that bear on every test.
-const SHARED_KEYS: [&str; 3] = ["target", "harsh", "rocm"];
+const SHARED_KEYS: [&str; 4] = ["target", "harsh", "rocm", "python"];
 
 /// An older version of the suites, in a temporary folder that lasts as long as this does.
 pub struct Revision {

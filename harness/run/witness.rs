@@ -96,7 +96,9 @@ impl Subject for Witness<'_> {
         // The supervisor must tell a crash in the kernel from one in a reference of the user's own.
         let notify = |reply| match self.task.job.problem.reference {
             Reference::Builtin(_) => {}
-            Reference::Source { .. } | Reference::Closure(_) => self.channel.send(&reply),
+            Reference::Source { .. } | Reference::Closure(_) | Reference::Python(_) | Reference::Files(_) => {
+                self.channel.send(&reply)
+            }
         };
         notify(Reply::Launching);
         let outcome = self.subject.execute(images, seed);

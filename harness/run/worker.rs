@@ -10,6 +10,7 @@ use crate::model::record::Accuracy;
 use crate::model::status::Fault;
 use crate::support::process::Channel;
 use crate::toolchain::compile::Cache;
+use crate::toolchain::python;
 use crate::verify::{Closures, Harshness, Verifier};
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
@@ -49,11 +50,13 @@ struct Checker<'a> {
 
 impl Checker<'_> {
     fn run(&mut self, session: &mut dyn Session, task: &Task) -> Result<Option<Box<Measurement>>, Fault> {
+        task.job.check_grids()?;
         let verified = self.verify(&mut *session.load(&task.job, &task.build)?, task);
         verified.inspect_err(|_| session.reset(&task.job))?;
         let Some(request) = &task.measure else { return Ok(None) };
         let gpu = Gpu::from_session(session).ok_or_else(|| Fault::error("only a card can be timed"))?;
         let loaded = gpu.build(&task.job, &task.build)?;
+        python::allow(task.limit);
         let meter = match &mut self.meter {
             Some(meter) => meter,
             empty => empty.insert(GpuTimer::open(gpu, &task.device)?),
@@ -91,6 +94,7 @@ impl Checker<'_> {
     fn run_passes(&mut self, witness: &mut Witness, task: &Task) -> Result<(Accuracy, Vec<String>), Fault> {
         let (problem, options) = (&task.job.problem, &task.verify);
         witness.subject.allow(task.limit);
+        python::allow(task.limit);
         let accuracy = match task.harshness {
             // `hunt` has run the ordinary passes of this case already.
             Some(Harshness::Probe(_)) => Accuracy::default(),
@@ -99,6 +103,7 @@ impl Checker<'_> {
         let Some(harshness) = task.harshness else { return Ok((accuracy, Vec::new())) };
         self.channel.send(&Reply::OrdinaryPassed);
         witness.subject.allow(task.limit.saturating_mul(HARSH_OVER_TIMEOUT));
+        python::allow(task.limit.saturating_mul(HARSH_OVER_TIMEOUT));
         witness.count_cost()?;
         Ok((accuracy, self.verifier.verify_harsh(problem, witness, options, harshness)?))
     }

@@ -1,5 +1,6 @@
 //! The entries of `args`, `scratch` and `pass`.
 
+use super::Template;
 use super::expression::{Expr, SyntaxError, is_identifier};
 use crate::model::number::DType;
 use crate::model::problem::Role;
@@ -153,14 +154,47 @@ impl BufferDecl {
 /// One entry of `pass`.
 #[derive(Clone, Debug)]
 pub enum PassDecl {
-    /// An argument or a scratch buffer.
+    /// An argument, a scratch buffer, or else `null`.
     Named(At<String>),
+    Pointer(At<PointerDecl>),
     /// `i32 k / SPLITS`
     Computed(At<ScalarDecl>),
     Struct(Vec<PassDecl>),
 }
 
+/// `x + 4`, `x as T`, or both.
+#[derive(Clone, Debug)]
+pub struct PointerDecl {
+    pub buffer: String,
+    /// In elements.
+    pub offset: Option<Expr>,
+    pub cast: Option<Template>,
+}
+
+impl PointerDecl {
+    /// `None` if `text` has another form.
+    fn read(node: &Node, text: &str) -> Result<Option<At<Self>>, FileError> {
+        let text = text.split_whitespace().collect::<Vec<_>>().join(" ");
+        let (pointer, cast) =
+            text.split_once(" as ").map_or((&*text, None), |(pointer, cast)| (pointer, Some(cast)));
+        let (buffer, offset) =
+            pointer.split_once('+').map_or((pointer, None), |(name, offset)| (name.trim(), Some(offset)));
+        if offset.or(cast).is_none() || !is_identifier(buffer) || DType::from_name(buffer).is_some() {
+            return Ok(None);
+        }
+        let place = &node.place;
+        let value = Self {
+            buffer: buffer.to_owned(),
+            offset: place.attach(offset.map(str::parse).transpose())?.value,
+            cast: place.attach(cast.map(Template::parse_code).transpose())?.value,
+        };
+        Ok(Some(At { value, place: place.clone() }))
+    }
+}
+
 impl PassDecl {
+    pub(super) const NULL: &str = "null";
+
     pub fn read(node: &Node) -> Result<Self, FileError> {
         if let Some(fields) = node.as_list() {
             if fields.is_empty() {
@@ -170,6 +204,9 @@ impl PassDecl {
         }
         let text =
             node.as_text().ok_or_else(|| node.expected("a name, or a typed value such as \"i32 4\""))?;
+        if let Some(pointer) = PointerDecl::read(node, text)? {
+            return Ok(Self::Pointer(pointer));
+        }
         Ok(match split_word(text) {
             (name, "") => Self::Named(At { value: name.to_owned(), place: node.place.clone() }),
             (dtype, value) => {

@@ -2,7 +2,7 @@
 
 use super::{Case, Declaration, TypeName};
 use crate::model::number::DType;
-use crate::model::problem::{Domain, Fill, Role, Special};
+use crate::model::problem::{Domain, Role, Special};
 use crate::support::document::{At, FileError, Node};
 use crate::support::wording;
 use std::collections::BTreeMap;
@@ -11,25 +11,22 @@ use std::collections::BTreeMap;
 pub(super) fn domains(
     node: &Node,
     args: &[At<Declaration>],
-    fill: &BTreeMap<String, Fill>,
 ) -> Result<BTreeMap<String, At<Domain>>, FileError> {
     let names: Vec<&str> = inputs(args).map(Declaration::name).collect();
     if node.as_text().is_some() {
-        return names.iter().map(|name| Ok(((*name).to_owned(), domain(node, name, None)?))).collect();
+        return names.iter().map(|name| Ok(((*name).to_owned(), domain(node)?))).collect();
     }
     let entries =
         node.entries().map_err(|_| node.expected("\"any\", or a table such as { x = [0, 1e4] }"))?;
     let entry = |(name, node): &(At<String>, Node)| match args.iter().any(|arg| arg.name() == name.value) {
-        _ if names.contains(&name.as_str()) => {
-            Ok((name.value.clone(), domain(node, name, fill.get(&name.value))?))
-        }
+        _ if names.contains(&name.as_str()) => Ok((name.value.clone(), domain(node)?)),
         true => Err(name.place.error("only `in` and `inout` buffers have a domain")),
         false => Err(name.place.error(wording::unknown("input", name, &names))),
     };
     entries.iter().map(entry).collect()
 }
 
-fn domain(node: &Node, name: &str, fill: Option<&Fill>) -> Result<At<Domain>, FileError> {
+fn domain(node: &Node) -> Result<At<Domain>, FileError> {
     let placed = |value| At { value, place: node.place.clone() };
     if node.as_text().is_some() {
         return node.choice("domain", &[("any", Domain::Any)]).map(placed);
@@ -48,15 +45,6 @@ fn domain(node: &Node, name: &str, fill: Option<&Fill>) -> Result<At<Domain>, Fi
             );
         }
     };
-    let filled = match fill {
-        Some(&Fill::Uniform { low, high }) => vec![low, high],
-        Some(&Fill::Constant(value)) => vec![value],
-        Some(Fill::Seeded | Fill::File(_)) | None => Vec::new(),
-    };
-    if let Some(outside) = filled.into_iter().find(|value| !(low..=high).contains(value)) {
-        return Err(node
-            .error(format_args!("the `fill` of `{name}` reaches {outside}, which is outside this domain")));
-    }
     // An infinite end means no limit on that side. Only `special` brings in infinities.
     Ok(placed(Domain::Range { low: low.max(f64::MIN), high: high.min(f64::MAX) }))
 }

@@ -1,17 +1,29 @@
-//! The keys that say how a test is judged: `reference`, `tolerance` and `fill`.
+//! The keys that say how a test is judged: `reference` and `tolerance`.
 
-use super::{case, context::existing_file};
-use crate::model::problem::{Binding, Fill, Tolerance};
-use crate::support::document::{At, FileError, Node};
+use super::{FileName, case, context::existing_file};
+use crate::model::problem::{Binding, Tolerance};
+use crate::support::document::{At, Fields, FileError, Node};
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 /// A test's `reference`.
 #[derive(Clone, Debug)]
 pub enum ReferenceDecl {
-    Builtin { name: String, bindings: BTreeMap<String, Binding> },
-    Source { source: PathBuf, function: String },
+    Builtin {
+        name: String,
+        bindings: BTreeMap<String, Binding>,
+    },
+    Source {
+        source: PathBuf,
+        function: String,
+    },
     Closure(String),
+    Python {
+        source: PathBuf,
+        function: String,
+    },
+    /// A golden file for each output.
+    Files(Vec<(At<String>, FileName)>),
 }
 
 impl ReferenceDecl {
@@ -19,7 +31,7 @@ impl ReferenceDecl {
     pub(super) fn has_derived_bound(&self) -> bool {
         match self {
             Self::Builtin { .. } => true,
-            Self::Source { .. } | Self::Closure(_) => false,
+            Self::Source { .. } | Self::Closure(_) | Self::Python { .. } | Self::Files(_) => false,
         }
     }
 }
@@ -44,16 +56,27 @@ pub(super) fn reference(node: &Node, folder: &Path) -> Result<At<ReferenceDecl>,
     } else if let Some(name) = node.get("closure") {
         node.fields(&["closure"])?;
         ReferenceDecl::Closure(name.text()?.to_owned())
+    } else if node.get("files").is_some() {
+        let file = |name: &At<String>, node: &Node| Ok((name.clone(), FileName::read(node, folder)?));
+        ReferenceDecl::Files(node.fields(&["files"])?.each_entry("files", file)?)
     } else {
-        let fields = node.fields(&["builtin", "source", "function", "closure"])?;
-        let function = fields.require("function")?;
-        let function = At { value: function.text()?.trim().to_owned(), place: function.place.clone() };
-        ReferenceDecl::Source {
-            source: existing_file(fields.require("source")?, folder)?,
-            function: case::parameter_name(&function)?,
+        match function_in(node.fields(&["builtin", "source", "function", "closure", "files"])?, folder)? {
+            (source, function) if is_python(&source) => ReferenceDecl::Python { source, function },
+            (source, function) => ReferenceDecl::Source { source, function },
         }
     };
     Ok(At { value, place: node.place.clone() })
+}
+
+/// The `source` and the `function` of a table.
+pub(super) fn function_in(fields: Fields<'_>, folder: &Path) -> Result<(PathBuf, String), FileError> {
+    let function = fields.require("function")?;
+    let function = At { value: function.text()?.trim().to_owned(), place: function.place.clone() };
+    Ok((existing_file(fields.require("source")?, folder)?, case::parameter_name(&function)?))
+}
+
+pub(super) fn is_python(source: &Path) -> bool {
+    source.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("py"))
 }
 
 pub(super) fn tolerance(node: &Node) -> Result<Tolerance, FileError> {
@@ -74,25 +97,5 @@ pub(super) fn tolerance(node: &Node) -> Result<Tolerance, FileError> {
             Ok(Tolerance::Relative { rtol: rtol.unwrap_or(0.0), atol: atol.unwrap_or(0.0) })
         }
         _ => Err(node.error(format_args!("a tolerance is one of {forms}"))),
-    }
-}
-
-pub(super) fn fill(node: &Node, folder: &Path) -> Result<Fill, FileError> {
-    if node.as_text().is_some() {
-        return node.choice("fill", &[("zeros", 0.0), ("ones", 1.0)]).map(Fill::Constant);
-    }
-    let fields = node.fields(&["uniform", "constant", "file"])?;
-    match (fields.get("uniform"), fields.get("constant"), fields.get("file")) {
-        (Some(range), None, None) => match range.as_list() {
-            Some([low, high]) if low.number()? <= high.number()? => {
-                Ok(Fill::Uniform { low: low.number()?, high: high.number()? })
-            }
-            _ => Err(range.error("`uniform` takes the lowest value and then the highest, such as [0, 1]")),
-        },
-        (None, Some(value), None) => {
-            value.as_number().map(Fill::Constant).ok_or_else(|| value.expected("a number"))
-        }
-        (None, None, Some(file)) => existing_file(file, folder).map(Fill::File),
-        _ => Err(node.error("a fill has exactly one of `uniform`, `constant` and `file`")),
     }
 }

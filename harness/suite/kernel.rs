@@ -2,9 +2,9 @@
 
 use super::context::Context;
 use super::variant::integer_expression;
-use super::{Case, Declaration, Expr, ReferenceDecl, Variant, Variation, harsh, judging};
-use crate::model::problem::{Domain, Fill, Role, Special, Tolerance};
-use crate::support::document::{At, Fields, FileError, Node};
+use super::{Case, Declaration, Expr, FileName, FillDecl, ReferenceDecl, Variant, Variation, harsh, judging};
+use crate::model::problem::{Domain, Role, Special, Tolerance};
+use crate::support::document::{At, Fields, FileError, Node, Place};
 use crate::support::wording;
 use std::collections::BTreeMap;
 
@@ -16,7 +16,7 @@ pub struct Kernel {
     pub args: Vec<At<Declaration>>,
     pub reference: At<ReferenceDecl>,
     pub tolerance: Option<Tolerance>,
-    pub fill: BTreeMap<String, Fill>,
+    pub fill: BTreeMap<String, FillDecl>,
     pub domain: BTreeMap<String, At<Domain>>,
     pub special: Vec<Special>,
     pub vary: Vec<Variation>,
@@ -44,8 +44,9 @@ impl Kernel {
             args.iter().filter(|arg| arg.role().is_some_and(Role::is_input)).map(|arg| arg.name()).collect();
         let fill = fields.each_entry("fill", |name, node| {
             match args.iter().find(|arg| arg.name() == name.value) {
-                _ if inputs.contains(&name.as_str()) => {
-                    Ok((name.value.clone(), judging::fill(node, context.folder)?))
+                Some(arg) if inputs.contains(&name.as_str()) => {
+                    let fill = FillDecl::read(node, context.folder)?;
+                    check_valid(&fill, arg).map(|()| (name.value.clone(), fill))
                 }
                 Some(_) => Err(name
                     .place
@@ -53,9 +54,12 @@ impl Kernel {
                 None => Err(name.place.error(wording::unknown("input", name, &inputs))),
             }
         })?;
+        if let ReferenceDecl::Files(files) = &reference.value {
+            check_golden(files, &reference.place, &args, &fill, fields)?;
+        }
         let special = |node| harsh::special(node, &args, cases.iter().chain(bench));
         Ok(Self {
-            domain: fields.optional("domain", |node| harsh::domains(node, &args, &fill))?.unwrap_or_default(),
+            domain: fields.optional("domain", |node| harsh::domains(node, &args))?.unwrap_or_default(),
             special: fields.optional("special", special)?.unwrap_or_default(),
             vary: fields.each_entry("vary", |name, node| Variation::read(name, node, cases))?,
             flops: fields.optional("flops", integer_expression)?,
@@ -66,6 +70,53 @@ impl Kernel {
             tolerance,
             fill,
         })
+    }
+}
+
+fn check_valid(fill: &FillDecl, arg: &Declaration) -> Result<(), FileError> {
+    match (&fill.valid, arg) {
+        (Some(valid), Declaration::Buffer(buffer)) if buffer.role != Role::In => {
+            Err(valid.place.error("`valid` is for `in` buffers, since every element of an output is checked"))
+        }
+        (Some(valid), Declaration::Buffer(buffer)) if valid.len() != buffer.shape.len() => {
+            Err(valid.place.error(format_args!(
+                "`valid` needs a length for each axis, and `{}` has {}",
+                buffer.name,
+                buffer.shape.len()
+            )))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// Golden files answer for one set of inputs, and must answer for every output.
+fn check_golden(
+    files: &[(At<String>, FileName)],
+    place: &Place,
+    args: &[At<Declaration>],
+    fill: &BTreeMap<String, FillDecl>,
+    fields: Fields<'_>,
+) -> Result<(), FileError> {
+    let names = |is: fn(Role) -> bool| {
+        args.iter().filter(move |arg| arg.role().is_some_and(is)).map(|arg| arg.name())
+    };
+    if let Some((name, _)) =
+        files.iter().find(|(name, _)| !names(Role::is_output).any(|output| output == name.value))
+    {
+        return Err(name.place.error(wording::unknown("output", name, names(Role::is_output))));
+    }
+    if let Some(output) =
+        names(Role::is_output).find(|output| files.iter().all(|(name, _)| name.value != *output))
+    {
+        return Err(place.error(format_args!("the output `{output}` has no file")));
+    }
+    if let Some(input) = names(Role::is_input).find(|input| fill.get(*input).is_none_or(FillDecl::is_random))
+    {
+        return Err(place.error(format_args!("golden files need fixed inputs, and `{input}` is random; give it a `fill` such as {{ file = \"{input}.npy\" }}")));
+    }
+    match fields.get("domain").or(fields.get("special")) {
+        Some(node) => Err(node.error("golden files need fixed inputs, and this would change them")),
+        None => Ok(()),
     }
 }
 

@@ -2,8 +2,8 @@
 //! only on one whose GPU selects that variant.
 
 use super::{
-    Body, BufferDecl, Case, Command, Declaration, Expr, Kernel, LaunchDecl, PassDecl, Scope, Test, TypeName,
-    Variant,
+    Body, BufferDecl, Case, Command, Declaration, Expr, FillDecl, Kernel, LaunchDecl, PassDecl,
+    ReferenceDecl, Scope, Test, TypeName, Variant,
 };
 use crate::model::number::DType;
 use crate::model::problem::Role;
@@ -18,7 +18,7 @@ pub(super) fn check(test: &Test) -> Result<(), FileError> {
     tables.map(|cases| &cases[0]).filter(|case| seen.insert(Vec::from_iter(case.names()))).try_for_each(
         |case| {
             let values = case.names().chain(Scope::DEVICE_NAMES).collect();
-            let known = NamesInScope { case, values, arguments: BTreeSet::new() };
+            let known = NamesInScope { case, values, arguments: BTreeSet::new(), buffers: BTreeSet::new() };
             match &test.body {
                 Body::Kernel(kernel) => check_kernel(kernel, known),
                 Body::Command(command) => check_command(command, known),
@@ -52,9 +52,16 @@ fn check_kernel<'a>(test: &'a Kernel, mut known: NamesInScope<'a>) -> Result<(),
     for arg in &test.args {
         if let Declaration::Buffer(buffer) = &arg.value {
             known.buffer(buffer, &arg.place)?;
+            known.buffers.insert(&buffer.name);
         }
     }
-    test.flops.iter().chain(&test.bytes).try_for_each(|expr| known.expression(expr, &expr.place))?;
+    let files = if let ReferenceDecl::Files(files) = &test.reference.value { &files[..] } else { &[] };
+    let values = test
+        .fill
+        .values()
+        .flat_map(FillDecl::expressions)
+        .chain(files.iter().flat_map(|(_, file)| &file.holes));
+    values.chain(&test.flops).chain(&test.bytes).try_for_each(|expr| known.expression(expr, &expr.place))?;
     test.variants.iter().try_for_each(|variant| known.clone().variant(test, variant))
 }
 
@@ -64,6 +71,8 @@ struct NamesInScope<'a> {
     case: &'a Case,
     values: BTreeSet<&'a str>,
     arguments: BTreeSet<&'a str>,
+    /// Those of the arguments that are buffers.
+    buffers: BTreeSet<&'a str>,
 }
 
 impl<'a> NamesInScope<'a> {
@@ -77,6 +86,7 @@ impl<'a> NamesInScope<'a> {
         }
         for scratch in &variant.scratch {
             self.buffer(scratch, &scratch.place)?;
+            self.buffers.insert(&scratch.name);
             if !self.arguments.insert(&scratch.name) {
                 return Err(scratch.place.error(format_args!("`{}` is already an argument", scratch.name)));
             }
@@ -111,8 +121,19 @@ impl<'a> NamesInScope<'a> {
             PassDecl::Named(name) if self.values.contains(name.as_str()) => Err(name
                 .place
                 .error(format_args!("`{0}` is not in `args`, so it needs a type: `i32 {0}`", name.value))),
+            PassDecl::Named(name) if name.value == PassDecl::NULL => Ok(()),
             PassDecl::Named(name) => {
                 Err(name.place.error(wording::unknown("argument", name, &self.arguments)))
+            }
+            PassDecl::Pointer(pointer) if !self.buffers.contains(pointer.buffer.as_str()) => {
+                let unknown = wording::unknown("buffer", &pointer.buffer, &self.buffers);
+                Err(pointer.place.error(format_args!(
+                    "{unknown}; a computed number starts with its type, as `i32 k + 1` does"
+                )))
+            }
+            PassDecl::Pointer(pointer) => {
+                let holes = pointer.cast.iter().flat_map(|cast| cast.holes());
+                pointer.offset.iter().chain(holes).try_for_each(|expr| self.expression(expr, &pointer.place))
             }
             PassDecl::Computed(scalar) => {
                 self.dtype(&scalar.dtype, &scalar.place)?;

@@ -82,8 +82,8 @@ impl Precision {
             keeps_integers && !output.is_float() && inputs.iter().all(|buffer| !buffer.dtype.is_float());
         let bits = (!exact).then_some(declared_bits.unwrap_or(format.precision));
         let may_be_ordered = |buffer: &&Buffer| match buffer.fill {
-            Fill::File(_) => true,
-            Fill::Seeded | Fill::Uniform { .. } | Fill::Constant(_) => false,
+            Fill::Choice(_) | Fill::Iota | Fill::Permutation | Fill::File(_) | Fill::Python(_) => true,
+            Fill::Seeded | Fill::Uniform { .. } | Fill::Constant(_) | Fill::Normal { .. } => false,
         };
         let repeats_along_rows = |buffer: &&Buffer| buffer.strides.last() == Some(&0);
         Self {

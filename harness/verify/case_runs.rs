@@ -43,9 +43,6 @@ impl<'a> CaseRuns<'a> {
     ) -> Result<Self, Fault> {
         let memory = Memory::new(problem)?;
         let elements: usize = memory.outputs().map(|index| memory.buffer(index).elements()).sum();
-        if elements == 0 {
-            return Err(Fault::error("the case has no output element to check"));
-        }
         if dump.is_some() {
             check_room(24.0 * elements as f64, "the files of --dump")?;
         }
@@ -86,6 +83,13 @@ impl<'a> CaseRuns<'a> {
         self.runs += 1;
         self.subject.execute(&mut self.memory.images, self.orders.at(self.runs))?;
         let illegal_writes = self.memory.illegal_writes()?;
+        if !self.problem.has_output_elements() {
+            return if illegal_writes.is_empty() {
+                Ok(())
+            } else {
+                Err(Fault::fail(illegal_writes.join("\n")))
+            };
+        }
         let outputs = (again || self.accepted.is_some()).then(|| self.memory.outputs_digest());
         let known = outputs.is_some() && outputs == self.accepted;
         if illegal_writes.is_empty()

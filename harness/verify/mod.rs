@@ -1,7 +1,7 @@
 //! Fills the inputs, runs a variant, and judges its outputs against a CPU reference.
 //!
 //! - A new family of harsh values goes in `harsh/`.
-//! - A new kind of fill goes in `memory/content.rs`, which turns a `Fill` into bytes.
+//! - A new kind of fill goes in `memory/content.rs`, which turns a `Fill` into bytes, or in `memory/listed.rs`.
 //! - A new kind of reference gets a file in `reference/`, and a variant of `Oracle` in `reference/oracle.rs`.
 //! - A new built-in operation is computed from `reference/builtin.rs`.
 

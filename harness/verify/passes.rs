@@ -90,7 +90,7 @@ impl InputPass {
 pub fn builtin_of(problem: &Problem) -> Option<&Builtin> {
     match &problem.reference {
         Reference::Builtin(builtin) => Some(builtin),
-        Reference::Source { .. } | Reference::Closure(_) => None,
+        Reference::Source { .. } | Reference::Closure(_) | Reference::Python(_) | Reference::Files(_) => None,
     }
 }
 
@@ -144,7 +144,13 @@ fn peaks(x: &Buffer) -> Option<Content> {
             _ => return None,
         },
         Fill::Uniform { low, high } => (low, high),
-        Fill::Constant(_) | Fill::File(_) => return None,
+        Fill::Constant(_)
+        | Fill::Normal { .. }
+        | Fill::Choice(_)
+        | Fill::Iota
+        | Fill::Permutation
+        | Fill::File(_)
+        | Fill::Python(_) => return None,
     };
     let between = |low, high| Content::of(&Fill::Uniform { low, high }, x.dtype).ok().map(Box::new);
     let middle = low / 2.0 + high / 2.0;
@@ -158,7 +164,13 @@ fn keep_to_domain(buffer: &mut Buffer) {
         Fill::Seeded | Fill::Uniform { .. } => {
             Content::of(&buffer.fill, buffer.dtype).ok().and_then(|content| content.interval())
         }
-        Fill::Constant(_) | Fill::File(_) => None,
+        Fill::Constant(_)
+        | Fill::Normal { .. }
+        | Fill::Choice(_)
+        | Fill::Iota
+        | Fill::Permutation
+        | Fill::File(_)
+        | Fill::Python(_) => None,
     };
     let (least, most) = buffer.dtype.range();
     let domain = Interval::new(low.max(least), high.min(most));

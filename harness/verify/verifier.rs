@@ -4,7 +4,7 @@ use super::Closures;
 use super::case_runs::CaseRuns;
 use super::harsh::{self, Harshness};
 use super::judge::Evidence;
-use super::memory::{Content, Memory, Poison, Random};
+use super::memory::{Content, Memory, Poison, Random, check_python_fills};
 use super::passes::InputPass;
 use super::reference::Oracles;
 use crate::backend::{Image, Subject};
@@ -41,8 +41,9 @@ impl Verifier {
         Self { oracles: Oracles::new(cache.clone(), closures) }
     }
 
-    /// Builds the problem's reference, if it is C++, and checks that it fits the problem.
+    /// Builds or imports the user's own code, and checks that it fits the problem.
     pub fn prepare(&mut self, problem: &Problem) -> Result<(), Fault> {
+        check_python_fills(problem)?;
         self.oracles.get(problem).map(drop)
     }
 
@@ -58,6 +59,10 @@ impl Verifier {
         let mut runs =
             CaseRuns::new(problem, oracle, subject, options.dump.as_deref(), random.branch(ORDERS))?;
         let first = InputPass::first(problem)?;
+        if !problem.has_output_elements() {
+            runs.load(&first, random.branch(0))?;
+            return runs.repeat(&first, repeat.max(2), poisons(problem)).map(|()| runs.accuracy);
+        }
         let further_passes = first.further(problem);
         let outputs = || problem.buffers().filter(|buffer| buffer.role.is_output());
         let poisons = poisons(problem);
@@ -100,6 +105,12 @@ impl Verifier {
         options: &Options,
         harshness: Harshness,
     ) -> Result<Vec<String>, Fault> {
+        if !problem.has_output_elements() {
+            return Ok(vec![
+                "no output has an element, so only the launch and the memory around it were checked"
+                    .to_owned(),
+            ]);
+        }
         let random = Random(options.seed).branch(HARSH_PASSES);
         let passes = harsh::passes(problem, harshness, random)?;
         if passes.is_empty() {
@@ -129,7 +140,9 @@ impl Verifier {
 fn poisons(problem: &Problem) -> &'static [Poison] {
     match problem.reference {
         Reference::Builtin(_) => &[Poison::Nan, Poison::Large],
-        Reference::Source { .. } | Reference::Closure(_) => &[Poison::Nan, Poison::Large, Poison::Low],
+        Reference::Source { .. } | Reference::Closure(_) | Reference::Python(_) | Reference::Files(_) => {
+            &[Poison::Nan, Poison::Large, Poison::Low]
+        }
     }
 }
 

@@ -186,6 +186,7 @@ impl Args {
                     .or_else(|| std::thread::available_parallelism().ok())
                     .map_or(1, NonZeroUsize::get),
                 rocm,
+                python: project.python.clone(),
                 harshness: (purpose == Purpose::Run).then_some(if project.harsh {
                     Harshness::Usual
                 } else {

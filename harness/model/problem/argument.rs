@@ -3,6 +3,7 @@
 use super::{Domain, Special};
 use crate::model::number::DType;
 use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
 use std::fmt::{self, Display};
 use std::path::PathBuf;
 
@@ -75,8 +76,39 @@ pub enum Fill {
         high: f64,
     },
     Constant(f64),
+    /// Values beyond `low` and `high`, the ends of the domain, become those.
+    Normal {
+        mean: f64,
+        deviation: f64,
+        low: f64,
+        high: f64,
+    },
+    /// Each element is one of these.
+    Choice(Vec<f64>),
+    /// Each element is its own index in row-major order.
+    Iota,
+    /// The same numbers in a random order.
+    Permutation,
     /// A `.npy` file.
     File(PathBuf),
+    Python(PythonFunction),
+}
+
+/// A reference or a fill that is written in Python.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct PythonFunction {
+    pub source: PathBuf,
+    pub function: String,
+    /// Where its imports are looked for, after its own folder.
+    pub include: Vec<PathBuf>,
+    /// The case's parameters and scalars, of which it gets those that it names.
+    pub values: BTreeMap<String, Value>,
+}
+
+impl Display for PythonFunction {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "`{}` in {}", self.function, self.source.display())
+    }
 }
 
 /// An array in device memory.
@@ -89,6 +121,8 @@ pub struct Buffer {
     /// In elements, one for each axis.
     pub strides: Vec<usize>,
     pub fill: Fill,
+    /// The length along each axis of the part that holds values. The rest may be read, and is poisoned.
+    pub valid: Option<Vec<usize>>,
     /// Without one, a fill other than the default is the domain.
     pub domain: Option<Domain>,
     /// The test's `special`, for a floating-point input.
@@ -109,6 +143,7 @@ impl Buffer {
             shape: shape.to_vec(),
             strides,
             fill: Fill::Seeded,
+            valid: None,
             domain: None,
             special: Vec::new(),
         }

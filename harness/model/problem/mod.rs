@@ -7,7 +7,7 @@ mod coverage;
 mod harsh;
 mod statement;
 
-pub use argument::{Arg, Buffer, Fill, Role, Scalar, Value};
+pub use argument::{Arg, Buffer, Fill, PythonFunction, Role, Scalar, Value};
 pub use builtin::{Binding, Builtin, Operation, Window};
 pub use coverage::Coverage;
 pub use harsh::{Domain, Family, Probe, Special};

@@ -1,6 +1,6 @@
 //! A problem: its arguments, its reference and its tolerance.
 
-use super::{Arg, Buffer, Builtin, Value};
+use super::{Arg, Buffer, Builtin, Fill, PythonFunction, Value};
 use crate::model::number::DType;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
@@ -31,6 +31,16 @@ impl Problem {
         Self { args: self.args.iter().map(plain).collect(), ..self.clone() }
     }
 
+    /// A case may be empty, to check that its launch succeeds.
+    pub fn has_output_elements(&self) -> bool {
+        self.buffers().any(|buffer| buffer.role.is_output() && buffer.elements() > 0)
+    }
+
+    pub fn uses_python(&self) -> bool {
+        matches!(self.reference, Reference::Python(_))
+            || self.buffers().any(|buffer| matches!(buffer.fill, Fill::Python(_)))
+    }
+
     /// The buffers of `args` and then the scratch buffers. Launches and memory images index this order.
     pub fn buffers(&self) -> impl Iterator<Item = &Buffer> {
         self.args.iter().filter_map(Arg::as_buffer).chain(&self.scratch)
@@ -49,6 +59,9 @@ pub enum Reference {
     },
     /// A closure that a Rust front end registered under this name.
     Closure(String),
+    Python(PythonFunction),
+    /// A `.npy` file for each output, by its name.
+    Files(BTreeMap<String, PathBuf>),
 }
 
 /// A bound that the suite states itself.

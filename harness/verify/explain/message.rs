@@ -92,6 +92,9 @@ fn source_of_poison(memory: &Memory, index: usize, poison: &[u8], findings: &Fin
         Some((name, Zone::Elements)) => Some(format!(
             "`{name}` was read before it was written: its poison is in the result (a variant's `zero` clears a buffer first)"
         )),
+        Some((name, Zone::Outside)) if memory.buffers().any(|(_, buffer)| buffer.name == *name && buffer.valid.is_some()) => {
+            Some(format!("memory outside the `valid` part of `{name}` was used: its poison is in the result"))
+        }
         Some((name, Zone::Outside)) => Some(format!("memory outside `{name}` was read: the poison around it is in the result")),
         None => written().any(|wrong| wrong.got.is_nan()).then(|| {
             "NaN comes from invalid arithmetic, or from reading outside a buffer or an output before writing it".to_owned()

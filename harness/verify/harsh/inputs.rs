@@ -61,7 +61,16 @@ fn domain(buffer: &Buffer) -> Option<Interval> {
             Some(Interval::new(low, high))
         }
         (Some(Domain::Any), _) | (None, Fill::Seeded) => Some(Interval::around_zero(f64::MAX)),
-        (None, Fill::Constant(_) | Fill::File(_)) => None,
+        (
+            None,
+            Fill::Constant(_)
+            | Fill::Normal { .. }
+            | Fill::Choice(_)
+            | Fill::Iota
+            | Fill::Permutation
+            | Fill::File(_)
+            | Fill::Python(_),
+        ) => None,
     }
 }
 

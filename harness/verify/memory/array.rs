@@ -1,6 +1,7 @@
 //! Reads a buffer's bytes as the row-major array that references see.
 
-use crate::model::problem::Buffer;
+use crate::model::number::DType;
+use crate::model::problem::{Buffer, Role};
 use crate::verify::parallel;
 use rayon::prelude::*;
 
@@ -97,6 +98,22 @@ impl<'a> Array<'a> {
     }
 }
 
+/// A row-major array that owns its bytes.
+pub struct Dense {
+    layout: Buffer,
+    bytes: Vec<u8>,
+}
+
+impl Dense {
+    pub fn new(dtype: DType, shape: &[usize], bytes: Vec<u8>) -> Self {
+        Self { layout: Buffer::dense("", Role::In, dtype, shape), bytes }
+    }
+
+    pub fn array(&self) -> Array<'_> {
+        Array::new(&self.layout, &self.bytes)
+    }
+}
+
 fn spaced<const N: usize>(from: &[u8], stride: usize, into: &mut [u8]) {
     let from = from.as_chunks::<N>().0;
     for (index, element) in into.as_chunks_mut().0.iter_mut().enumerate() {
@@ -116,8 +133,6 @@ pub fn coordinates(shape: &[usize], mut index: usize) -> Vec<usize> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::model::number::DType;
-    use crate::model::problem::Role;
 
     #[test]
     fn reads_in_row_major_order_whatever_the_strides() {

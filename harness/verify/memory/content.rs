@@ -1,15 +1,14 @@
 //! Writes an input's values.
 
 use super::Random;
-use super::npy::{self, NpyError};
+use super::fill_error::FillError;
+use super::listed::Listed;
 use super::pattern::{Interval, Overlay, inner_ends};
 use super::{Array, poison, sparse};
 use crate::model::number::{DType, power_of_two};
 use crate::model::problem::{Buffer, Fill};
-use crate::model::status::Fault;
 use crate::verify::parallel::{self, Workspace};
 use rayon::prelude::*;
-use std::path::PathBuf;
 
 /// An input's values, checked against its type.
 #[derive(Clone, Debug, PartialEq)]
@@ -36,7 +35,15 @@ pub enum Content {
         below: Box<Content>,
         peaks: Box<Content>,
     },
-    File(PathBuf),
+    /// Values beyond `least` and `most` become those.
+    Normal {
+        mean: f64,
+        deviation: f64,
+        least: f64,
+        most: f64,
+    },
+    Choice(Vec<f64>),
+    Listed(Listed),
     /// `base`, with harsh values in place of some or all of it.
     Harsh {
         base: Box<Content>,
@@ -46,30 +53,25 @@ pub enum Content {
     Nudged(Box<Content>),
 }
 
-/// Why an input cannot be filled as its suite asks.
-#[derive(Debug, thiserror::Error)]
-pub enum FillError {
-    #[error("{asked} is not within the range of {dtype}, {least:?} to {most:?}")]
-    OutOfRange { asked: String, dtype: DType, least: f64, most: f64 },
-    #[error("no {dtype} lies from {low} to {high}")]
-    NoInteger { dtype: DType, low: f64, high: f64 },
-    #[error("cannot read {}: {cause}", path.display())]
-    Unreadable { path: PathBuf, cause: NpyError },
-    #[error("{} differs in elements that share an address", .0.display())]
-    AliasesDiffer(PathBuf),
-}
-
-impl FillError {
-    pub fn for_buffer(self, buffer: &Buffer) -> Fault {
-        Fault::error(format!("the fill of `{}`: {self}", buffer.name))
-    }
-}
-
 impl Content {
     /// What `fill` means for a buffer of `dtype`.
     pub fn of(fill: &Fill, dtype: DType) -> Result<Self, FillError> {
         let (low, high) = match fill {
-            Fill::File(path) => return Ok(Self::File(path.clone())),
+            Fill::File(path) => return Ok(Self::Listed(Listed::File(path.clone()))),
+            Fill::Python(function) => return Ok(Self::Listed(Listed::Python(function.clone()))),
+            Fill::Iota => return Ok(Self::Listed(Listed::Iota)),
+            Fill::Permutation => return Ok(Self::Listed(Listed::Permutation)),
+            Fill::Choice(values) => {
+                values.iter().try_for_each(|value| FillError::check(*value, dtype))?;
+                return Ok(Self::Choice(values.clone()));
+            }
+            &Fill::Normal { mean, deviation, low, high } => {
+                FillError::check(mean.trunc(), dtype)?;
+                let (low, high) = (low.max(dtype.range().0), high.min(dtype.range().1));
+                let (least, most) =
+                    if dtype.is_float() { inner_ends(dtype, low, high) } else { (low.ceil(), high.floor()) };
+                return Ok(Self::Normal { mean, deviation, least, most });
+            }
             Fill::Constant(value) if dtype.is_float() && !value.is_finite() => {
                 return Ok(Self::Constant(*value));
             }
@@ -109,8 +111,9 @@ impl Content {
     /// Whether another seed gives other values.
     pub fn is_random(&self) -> bool {
         match self {
-            Self::Harsh { .. } | Self::Nudged(_) => true,
-            Self::Constant(_) | Self::File(_) => false,
+            Self::Harsh { .. } | Self::Nudged(_) | Self::Normal { .. } | Self::Choice(_) => true,
+            Self::Listed(listed) => listed.is_random(),
+            Self::Constant(_) => false,
             Self::Floats { .. } | Self::Integers { .. } | Self::SmallIntegers { .. } | Self::Peaks { .. } => {
                 true
             }
@@ -118,7 +121,14 @@ impl Content {
     }
 
     /// Fills the buffer's span. A random value depends on its address, so elements that share an address agree.
-    pub fn write(&self, buffer: &Buffer, random: Random, span: &mut [u8]) -> Result<(), FillError> {
+    /// `earlier` are the inputs that are declared before this one.
+    pub fn write(
+        &self,
+        buffer: &Buffer,
+        random: Random,
+        earlier: &[Array],
+        span: &mut [u8],
+    ) -> Result<(), FillError> {
         let (dtype, size) = (buffer.dtype, buffer.dtype.size());
         match *self {
             Self::Constant(value) => {
@@ -152,11 +162,11 @@ impl Content {
                 });
             }
             Self::Peaks { ref below, ref peaks } => {
-                below.write(buffer, random, span)?;
+                below.write(buffer, random, earlier, span)?;
                 let length = buffer.shape.last().map_or(1, |length| (*length).max(1));
                 let rows = Buffer::dense("", buffer.role, dtype, &[buffer.elements() / length]);
                 let mut values = vec![0; rows.span_bytes()];
-                peaks.write(&rows, random.branch(0), &mut values)?;
+                peaks.write(&rows, random.branch(0), earlier, &mut values)?;
                 for (row, peak) in values.chunks(size).enumerate() {
                     let (inwards, anywhere) = (row / 3 % length, random.branch(1).at(row) as usize % length);
                     let index = row * length + [length - 1 - inwards, inwards, anywhere][row % 3];
@@ -164,11 +174,11 @@ impl Content {
                 }
             }
             Self::Harsh { ref base, ref overlay } => {
-                base.write(buffer, random, span)?;
+                base.write(buffer, random, earlier, span)?;
                 overlay.write(buffer, random.branch(2), span);
             }
             Self::Nudged(ref base) => {
-                base.write(buffer, random, span)?;
+                base.write(buffer, random, earlier, span)?;
                 each_piece(buffer, span, |_, _, piece| {
                     piece
                         .chunks_mut(size)
@@ -176,16 +186,14 @@ impl Content {
                         .for_each(|element| element[0] ^= 1);
                 });
             }
-            Self::File(ref path) => {
-                let packed = npy::read(path, dtype, &buffer.shape)
-                    .map_err(|cause| FillError::Unreadable { path: path.clone(), cause })?;
-                for (index, element) in packed.chunks(size).enumerate() {
-                    span[buffer.offset(index) * size..][..size].copy_from_slice(element);
-                }
-                if Array::new(buffer, span).packed() != packed {
-                    return Err(FillError::AliasesDiffer(path.clone()));
-                }
+            Self::Normal { mean, deviation, least, most } => generate(buffer, random, span, |bits| {
+                let value = mean + deviation * standard_normal(bits);
+                if dtype.is_float() { value } else { value.round() }.clamp(least, most)
+            }),
+            Self::Choice(ref values) => {
+                generate(buffer, random, span, |bits| values[(bits % values.len() as u64) as usize])
             }
+            Self::Listed(ref listed) => listed.write(buffer, random, earlier, span)?,
         }
         Ok(())
     }
@@ -213,6 +221,12 @@ fn generate(buffer: &Buffer, random: Random, span: &mut [u8], value: impl Fn(u64
     });
 }
 
+/// By the method of Box and Muller, from the two halves of `bits`.
+fn standard_normal(bits: u64) -> f64 {
+    let [radius, turn] = [bits >> 32, bits & 0xffff_ffff].map(|half| (half as f64 + 0.5) * power_of_two(-32));
+    (-2.0 * radius.ln()).sqrt() * (std::f64::consts::TAU * turn).cos()
+}
+
 fn truncated<const N: usize>(piece: &mut [u8], start: usize, draw: impl Fn(usize) -> u64) {
     for (element, index) in piece.as_chunks_mut::<N>().0.iter_mut().zip(start..) {
         element.copy_from_slice(&draw(index).to_le_bytes()[..N]);
@@ -227,8 +241,29 @@ mod tests {
     fn filled(fill: Fill, dtype: DType, count: usize, seed: u64) -> Vec<f64> {
         let buffer = Buffer::dense("x", Role::In, dtype, &[count]);
         let mut span = vec![0; buffer.span_bytes()];
-        Content::of(&fill, dtype).unwrap().write(&buffer, Random(seed), &mut span).unwrap();
+        Content::of(&fill, dtype).unwrap().write(&buffer, Random(seed), &[], &mut span).unwrap();
         Array::new(&buffer, &span).values()
+    }
+
+    #[test]
+    fn each_distribution_is_the_one_that_is_named() {
+        let normal = |low, high| Fill::Normal { mean: 3.0, deviation: 2.0, low, high };
+        let values = filled(normal(f64::MIN, f64::MAX), DType::F32, 40_000, 1);
+        let share_below = |limit| values.iter().filter(|value| **value < limit).count() as f64 / 40_000.0;
+        for (limit, share) in [(-1.0, 0.0228), (1.0, 0.1587), (3.0, 0.5), (7.0, 0.9772)] {
+            assert!((share_below(limit) - share).abs() < 0.008, "{limit}");
+        }
+        let distinct = |mut values: Vec<f64>| {
+            values.sort_by(f64::total_cmp);
+            values.dedup();
+            values
+        };
+        assert_eq!(distinct(filled(normal(1.5, 4.0), DType::U8, 500, 1)), [2.0, 3.0, 4.0]);
+        assert_eq!(distinct(filled(Fill::Choice(vec![7.0, -1.0, 0.0]), DType::I8, 500, 1)), [-1.0, 0.0, 7.0]);
+        let iota = filled(Fill::Iota, DType::U8, 256, 1);
+        assert_eq!(iota, Vec::from_iter((0..256).map(f64::from)));
+        let [one, other] = [1, 2].map(|seed| filled(Fill::Permutation, DType::U8, 256, seed));
+        assert!(one != other && one != iota && distinct(one) == iota);
     }
 
     #[test]

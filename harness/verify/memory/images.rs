@@ -81,14 +81,19 @@ impl<'a> Memory<'a> {
     }
 
     fn refill(&mut self, index: usize) -> Result<(), Fault> {
-        let (Slot { buffer, source, .. }, image) = (&self.slots[index], &mut self.images[index]);
-        let Some((content, random)) = source else { return Ok(()) };
+        let (Slot { buffer, source, .. }, (others, rest)) =
+            (&self.slots[index], self.images.split_at_mut(index));
+        let (Some((content, random)), image) = (source, &mut rest[0]) else { return Ok(()) };
+        let inputs = self.slots.iter().zip(&*others).filter(|(slot, _)| slot.buffer.role.is_input());
+        let earlier: Vec<_> = inputs
+            .map(|(slot, image)| Array::new(slot.buffer, slot.before.as_ref().unwrap_or(image).span()))
+            .collect();
         content
-            .write(buffer, *random, &mut image.bytes[image.buffer.clone()])
+            .write(buffer, *random, &earlier, &mut image.bytes[image.buffer.clone()])
             .map_err(|error| error.for_buffer(buffer))
     }
 
-    /// Poisons everything but the inputs' elements.
+    /// Poisons everything but the inputs' valid elements.
     pub fn poison(&mut self, poison: Poison) {
         self.poison = poison;
         for (index, (slot, image)) in self.slots.iter().zip(&mut self.images).enumerate() {
@@ -102,6 +107,7 @@ impl<'a> Memory<'a> {
             }
             let element = poison.element(dtype, index, Zone::Outside);
             slot.outside.iter().for_each(|zone| poison::spread(&element, &mut image.bytes[zone.clone()]));
+            cover_invalid(slot.buffer, image, &element);
         }
     }
 
@@ -126,12 +132,17 @@ impl<'a> Memory<'a> {
     pub fn illegal_writes(&mut self) -> Result<Vec<String>, Fault> {
         let mut found = Vec::new();
         for index in 0..self.slots.len() {
+            let buffer = self.buffer(index);
             found.extend(self.stray_writes(index));
             if self.slots[index].digest.is_some_and(|before| before != digest(&self.images[index])) {
                 let after = duplicate(&self.images[index])?;
                 self.refill(index)?;
-                found.extend(changes(self.input(index), Array::new(self.buffer(index), after.span())));
+                let poison = self.poison.element(buffer.dtype, index, Zone::Outside);
+                cover_invalid(buffer, &mut self.images[index], &poison);
+                found.extend(changes(self.input(index), Array::new(buffer, after.span())));
             }
+            // If the reference saw the poison too, it could agree with a kernel that uses it.
+            cover_invalid(buffer, &mut self.images[index], &vec![0; buffer.dtype.size()]);
         }
         Ok(found)
     }
@@ -192,6 +203,18 @@ impl<'a> Memory<'a> {
     /// Equal for two runs only if they gave the same outputs.
     pub fn outputs_digest(&self) -> Vec<blake3::Hash> {
         self.outputs().map(|index| digest(&self.images[index])).collect()
+    }
+}
+
+/// Puts `element` into the part of an input that its fill's `valid` leaves out.
+fn cover_invalid(buffer: &Buffer, image: &mut Image, element: &[u8]) {
+    let (Some(valid), Some(&length @ 1..)) = (&buffer.valid, buffer.shape.last()) else { return };
+    let span = &mut image.bytes[image.buffer.clone()];
+    for first in (0..buffer.elements()).step_by(length) {
+        let is_inside = coordinates(&buffer.shape, first).iter().zip(valid).all(|(at, end)| at < end);
+        for index in first + if is_inside { valid[valid.len() - 1] } else { 0 }..first + length {
+            span[buffer.offset(index) * element.len()..][..element.len()].copy_from_slice(element);
+        }
     }
 }
 

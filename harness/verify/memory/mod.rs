@@ -2,16 +2,19 @@
 
 mod array;
 mod content;
+mod fill_error;
 mod images;
+mod listed;
 pub mod npy;
 mod pattern;
 mod poison;
-
+pub mod python;
 mod sparse;
 
 pub use crate::support::random::Random;
-pub use array::{Array, coordinates};
+pub use array::{Array, Dense, coordinates};
 pub use content::Content;
 pub use images::{Memory, check_room};
+pub use listed::check_python_fills;
 pub use pattern::{Interval, Overlay, Pattern, Units};
 pub use poison::{Poison, Zone};

@@ -29,10 +29,14 @@ pub enum NpyError {
     TooLong(usize),
 }
 
-/// NumPy's code for `dtype` without the byte order, if it has that type.
+/// Whether NumPy has this type.
+pub fn is_native(dtype: DType) -> bool {
+    !dtype.is_float() || matches!(dtype, DType::F64 | DType::F32 | DType::F16)
+}
+
+/// NumPy's code for `dtype`, without the byte order.
 fn code(dtype: DType) -> Option<String> {
-    let native = !dtype.is_float() || matches!(dtype, DType::F64 | DType::F32 | DType::F16);
-    native.then(|| format!("{}{}", &dtype.name()[..1], dtype.size()))
+    is_native(dtype).then(|| format!("{}{}", &dtype.name()[..1], dtype.size()))
 }
 
 /// The file for row-major elements. bf16 and FP8, which NumPy lacks, are widened to f32.

@@ -1,5 +1,6 @@
 //! Computes the right answer in f64, with the error that a right kernel may make in each element.
 
+mod arrays;
 mod attention;
 mod builtin;
 mod closure;

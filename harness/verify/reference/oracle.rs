@@ -2,12 +2,13 @@
 
 use super::closure::{self, Closure};
 use super::source::Compiled;
-use super::{Closures, builtin};
-use crate::model::problem::{Builtin, Problem, Reference, Tolerance};
+use super::{Closures, arrays, builtin};
+use crate::model::problem::{Builtin, Problem, PythonFunction, Reference, Tolerance};
 use crate::model::status::Fault;
 use crate::toolchain::compile::Cache;
 use crate::verify::judge::Judge;
 use crate::verify::memory::{Memory, check_room};
+use std::collections::BTreeMap;
 use std::collections::hash_map::{Entry, HashMap};
 use std::path::PathBuf;
 
@@ -17,6 +18,8 @@ pub enum Oracle<'a> {
     Builtin(&'a Builtin),
     Source(&'a Compiled),
     Closure(&'a str, &'a Closure),
+    Python(&'a PythonFunction),
+    Files(&'a BTreeMap<String, PathBuf>),
 }
 
 /// The references that a process has built or been given.
@@ -35,7 +38,10 @@ impl Oracles {
         let limits = match problem.tolerance {
             None => match problem.reference {
                 Reference::Builtin(_) => [0.0; 2],
-                Reference::Source { .. } | Reference::Closure(_) => {
+                Reference::Source { .. }
+                | Reference::Closure(_)
+                | Reference::Python(_)
+                | Reference::Files(_) => {
                     return Err(Fault::error(
                         "only a built-in reference has a derived bound; give the test a `tolerance`",
                     ));
@@ -52,6 +58,10 @@ impl Oracles {
         }
         Ok(match &problem.reference {
             Reference::Builtin(builtin) => Oracle::Builtin(builtin),
+            Reference::Python(function) => {
+                arrays::check_python(function, problem).map(|()| Oracle::Python(function))?
+            }
+            Reference::Files(files) => Oracle::Files(files),
             Reference::Closure(name) => Oracle::Closure(name, self.closures.get(name)?),
             Reference::Source { source, function, include } => {
                 let compiled = match self.compiled.entry((source.clone(), function.clone(), include.clone()))
@@ -84,6 +94,10 @@ impl Oracle<'_> {
         match self {
             Self::Builtin(bound) => builtin::answer(bound, problem, memory, slack, &judges[0]),
             Self::Source(compiled) => room().and_then(|()| compiled.answer(problem, memory, judges)),
+            Self::Python(function) => {
+                room().and_then(|()| arrays::answer_from_python(function, memory, judges))
+            }
+            Self::Files(files) => room().and_then(|()| arrays::answer_from_files(files, judges)),
             Self::Closure(name, body) => {
                 room().and_then(|()| closure::answer(name, body, problem, memory, judges))
             }
@@ -96,7 +110,7 @@ impl Oracle<'_> {
             Self::Builtin(bound) => {
                 slack.is_some_and(|slack| builtin::confirms(bound, problem, memory, slack))
             }
-            Self::Source(_) | Self::Closure(..) => false,
+            Self::Source(_) | Self::Closure(..) | Self::Python(_) | Self::Files(_) => false,
         }
     }
 }

@@ -189,7 +189,7 @@ fn the_bound_covers_what_an_h200_was_measured_to_lose() {
             let buffer = Buffer::dense("x", Role::In, dtype, &[k]);
             let [(a, a_norms), (b, b_norms)] = [1, 2].map(|seed| {
                 let (mut bytes, mut powers) = (vec![0; buffer.span_bytes()], Powers::default());
-                Content::Floats { low, high: 1.0 }.write(&buffer, Random(seed), &mut bytes).unwrap();
+                Content::Floats { low, high: 1.0 }.write(&buffer, Random(seed), &[], &mut bytes).unwrap();
                 let values = Array::new(&buffer, &bytes).values();
                 powers.add_all(&values, 0.0);
                 (values, powers.norms())

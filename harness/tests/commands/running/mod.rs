@@ -7,6 +7,7 @@ mod harsh;
 mod hunt;
 mod isolation;
 mod mistakes;
+mod own_inputs;
 mod planning;
 mod project;
 mod results;

@@ -27,6 +27,8 @@ enum Mismatch {
     Type,
     #[error(" ({declared} bytes declared, {taken} taken)")]
     Size { declared: usize, taken: usize },
+    #[error(", whose elements of {size} bytes do not make up the buffer's {bytes}")]
+    PartElement { bytes: usize, size: usize },
     #[error(" and not {declared}")]
     PrebuiltSize { declared: usize },
     #[error(", which has a further field `{field}` ({taken} bytes in all)")]
@@ -81,7 +83,8 @@ impl Buffers<'_> {
         match parameter.kind {
             Kind::Unknown => return check_size(declared).or(Err(Mismatch::PrebuiltSize { declared })),
             Kind::Opaque if is_struct => return check_size(declared),
-            _ if !is_struct => return self.matches(pass, parameter).then_some(()).ok_or(Mismatch::Type),
+            _ if !is_struct && !self.matches(pass, parameter) => return Err(Mismatch::Type),
+            _ if !is_struct => return self.check_whole(pass, parameter),
             _ => {}
         }
         let mut values = layout.values.iter().peekable();
@@ -103,6 +106,7 @@ impl Buffers<'_> {
             } else if !self.matches(pass, field) {
                 return Err(Mismatch::FieldType { value, field: field.described() });
             }
+            self.check_whole(pass, field)?;
             if start != offset {
                 return Err(Mismatch::FieldOffset { value, offset, start });
             }
@@ -114,11 +118,24 @@ impl Buffers<'_> {
         check_size(declared.next_multiple_of(parameter.alignment.min(Layout::PADDING)))
     }
 
+    /// A buffer that is passed as another type must hold a whole number of those.
+    fn check_whole(&self, value: &Pass, taken: &Type) -> Result<(), Mismatch> {
+        let (Pass::Pointer { buffer, offset, cast: Some(_) }, Kind::Pointer(target)) = (value, &taken.kind)
+        else {
+            return Ok(());
+        };
+        let (bytes, size) = (self.0[*buffer].span_bytes() - offset, target.size.max(1));
+        if bytes.is_multiple_of(size) { Ok(()) } else { Err(Mismatch::PartElement { bytes, size }) }
+    }
+
     fn matches(&self, value: &Pass, taken: &Type) -> bool {
         match (value, &taken.kind) {
-            (Pass::Buffer(index), Kind::Pointer(target)) => {
-                target.name == "void" || target.is_made_of(self.0[*index].dtype)
-            }
+            (Pass::Null, Kind::Pointer(_)) => true,
+            (Pass::Pointer { cast: Some(name), .. }, Kind::Pointer(target)) => target.is_named(name),
+            (
+                Pass::Buffer(index) | Pass::Pointer { buffer: index, cast: None, .. },
+                Kind::Pointer(target),
+            ) => target.name == "void" || target.is_made_of(self.0[*index].dtype),
             (Pass::Scalar(scalar), _) => taken.size == scalar.dtype.size() && taken.is_made_of(scalar.dtype),
             _ => false,
         }
@@ -126,7 +143,11 @@ impl Buffers<'_> {
 
     fn declaration(&self, pass: &Pass) -> String {
         match pass {
-            Pass::Buffer(index) => format!("{} {}[]", self.0[*index].dtype, self.0[*index].name),
+            Pass::Null => "null".to_owned(),
+            Pass::Pointer { buffer, cast: Some(name), .. } => format!("{} as {name}", self.0[*buffer].name),
+            Pass::Buffer(index) | Pass::Pointer { buffer: index, cast: None, .. } => {
+                format!("{} {}[]", self.0[*index].dtype, self.0[*index].name)
+            }
             Pass::Scalar(scalar) => format!("{} {}", scalar.dtype, scalar.name),
             Pass::Struct(fields) => {
                 format!("{{{}}}", list(fields.iter().map(|field| self.declaration(field))))
@@ -140,6 +161,13 @@ fn list(items: impl Iterator<Item = String>) -> String {
 }
 
 impl Type {
+    /// Spaces and outer namespaces may be left out.
+    fn is_named(&self, name: &str) -> bool {
+        let [own, name] =
+            [&self.name, name].map(|name| format!("::{}", name.replace(' ', "").trim_start_matches("::")));
+        own.ends_with(&name)
+    }
+
     /// Whether this is `dtype`, or holds nothing else.
     fn is_made_of(&self, dtype: DType) -> bool {
         // HIP has no one type for these, so kernels commonly take their bits.
