@@ -18,6 +18,6 @@ unpack() {
     touch "$place/unpacked"
 }
 
-unpack experimental librocrand1-tests librocblas5-tests librocwmma-tests-validate
-unpack sid librocprim-tests libggml0 libggml0-backend-hip
+unpack experimental librocrand1-tests librocprim-tests librocblas5-tests librocwmma-tests-validate
+unpack sid libggml0 libggml0-backend-hip
 exec python3 "$here/libraries/sample.py" "$wavecheck" "$folder" "${@:3}"

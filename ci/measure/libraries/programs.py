@@ -133,7 +133,7 @@ def libraries(folder: Path, seed: int) -> list[Library]:
 
     return [
         Library("rocRAND", 300, "programs", gtests(newer, "librocrand*/test_*")),
-        Library("rocPRIM", 1000, "programs", gtests(older, "librocprim*/test_*")),
+        Library("rocPRIM", 1000, "programs", gtests(newer, "librocprim*/test_*")),
         Library("ggml", 1000, "operations", ggml, startup=3),
         Library("rocBLAS", 300, "functions", rocblas, startup=5),
         Library("rocWMMA", 100, "programs", gtests(newer, "librocwmma*/*-validate"), ("gfx90a", "gfx1101"), 5),

@@ -89,8 +89,10 @@ class Sample:
         missing = max(0, round(self.library.goal * self.options.share) - len(self.counted(target)))
         drawn = [case for case in order if case not in tried][: missing + 20 if missing else 0]
         if not drawn:
-            tries, covered, more = Counter(map(self.group, tried)), self.groups(target), Counter[str]()
-            for case in (case for case in order if case not in tried):
+            own = [(row["program"], row["case"]) for row in rows if row["target"] == target]
+            tries, covered, more = Counter(map(self.group, own)), self.groups(target), Counter[str]()
+            quick = {(row["program"], row["case"]) for row in rows if row["status"] == "pass"}
+            for case in sorted((case for case in order if case not in tried), key=lambda case: case not in quick):
                 group = self.group(case)
                 is_wanted = self.library.groups == "operations" and group not in covered
                 if is_wanted and tries[group] < MOST_TRIES_FOR_A_GROUP and more[group] < TRIES_FOR_A_GROUP:

@@ -7,6 +7,7 @@ use super::{Cause, Finding, Kind, Space, Stamp, Stamps, Suspect};
 use crate::emulator::decode::Scope;
 use crate::model::diagnosis::Diagnosis;
 use std::collections::{HashMap, VecDeque};
+use std::ops::Range;
 
 /// What a wave has learnt, as nodes of the graph. 0 is nothing.
 #[derive(Clone, Copy, Debug, Default)]
@@ -37,6 +38,8 @@ pub struct Order {
     /// For an address that atomics update, what all but the last of them released.
     chains: HashMap<(Option<u32>, u64), u32>,
     searches: u32,
+    /// Where the runtime keeps the counter of a cooperative launch's barrier.
+    pub grid_counter: Range<u64>,
 }
 
 /// A race: what the earlier access was, and why it is not ordered.
@@ -152,7 +155,10 @@ impl Order {
             knowledge.last = (suspect.stamp, suspect.address);
             knowledge.learnt = self.join(node, knowledge.learnt);
             // The block that draws the last ticket commonly reads with no fence, lines that it has never cached.
-            if own.kind != Kind::Load {
+            // And every block has emptied its caches on its way into the grid's barrier.
+            if own.kind != Kind::Load
+                || (space == Space::Global && self.grid_counter.contains(&suspect.address))
+            {
                 knowledge.fresh = self.join(node, knowledge.fresh);
             }
         }

@@ -80,3 +80,11 @@ pub fn allocations(kernel: &Kernel, dispatch: &Dispatch, arguments: &[u8]) -> [A
         Allocation::new("the queue", QUEUE, queue, Use::Constant),
     ]
 }
+
+/// The runtime's record of a cooperative launch, in which chips with no barrier across the grid count the arrivals.
+pub fn grid_counter(kernel: &Kernel, arguments: &[u8]) -> Option<std::ops::Range<u64>> {
+    const RECORD_BYTES: u64 = 48;
+    let field = kernel.metadata.arguments.iter().find(|field| field.kind == "hidden_multigrid_sync_arg")?;
+    let start = u64::from_le_bytes(*arguments.get(field.offset..)?.first_chunk()?);
+    Some(start..start.saturating_add(RECORD_BYTES))
+}

@@ -184,6 +184,7 @@ fn apart(
 /// Blocks start in order, as on a card, where look-back scans count on that.
 fn interleaved(grid: &Grid, memory: &Memory, outcome: &mut Outcome) -> Result<Vec<Changes>, Interrupt> {
     let mut device = Device::new(grid.kernel, memory, &grid.options.unchecked, false);
+    device.order.grid_counter = arguments::grid_counter(grid.kernel, &grid.arguments).unwrap_or_default();
     let (most, mut host) = (most_blocks(grid), Host::new(grid.kernel, most_waves(grid)));
     let (mut waiting, mut resident, random) = (0..grid.blocks, Vec::new(), Random(!grid.options.seed));
     let mut run = || {

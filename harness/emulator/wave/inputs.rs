@@ -19,8 +19,8 @@ fn gather<const BYTES: usize>(bytes: &[u8], offsets: &[u32], words: &mut [Regist
         for (index, offset) in offsets.iter().enumerate() {
             let (mut all, offset) = ([0; 16], *offset as usize);
             all[..BYTES].copy_from_slice(&bytes[offset..offset + BYTES]);
-            for word in 0..BYTES.div_ceil(4) {
-                words[word][8 * group + index] = u32::from_le_bytes(all.as_chunks().0[word]);
+            for (word, bits) in words[..BYTES.div_ceil(4)].iter_mut().zip(all.as_chunks().0) {
+                word[8 * group + index] = u32::from_le_bytes(*bits);
             }
         }
     }

@@ -1,8 +1,9 @@
 //! The common form of a rule: two instructions that share a register must be some way apart.
 
-use super::roles::{Port, Roles, overlap};
+use super::roles::{MATRIX, Port, Roles, overlap};
 use super::walk::{Graph, Hazard, Node, Verdict};
 use crate::emulator::decode::{Action, Operand};
+use std::borrow::Cow;
 
 pub struct Rule {
     pub first: (Roles, Port),
@@ -54,6 +55,15 @@ pub fn shared(these: &[Operand], those: &[Operand]) -> Option<Operand> {
     Some(Operand { accumulator: found.accumulator, ..Operand::new(found.place, found.kind, found.words) })
 }
 
+/// What is left of `registers` outside `others`.
+fn without<'a>(registers: &'a [Operand], others: &[Operand]) -> Cow<'a, [Operand]> {
+    if others.is_empty() {
+        return registers.into();
+    }
+    let words = registers.iter().flat_map(|register| (0..register.words).map(|word| register.slice(word, 1)));
+    words.filter(|word| shared(&[*word], others).is_none()).collect()
+}
+
 impl Rule {
     pub fn broken(&self, graph: &Graph) -> Vec<Hazard> {
         if graph.roles & self.then.0 == 0 {
@@ -71,9 +81,9 @@ impl Rule {
         if registers.is_empty() || most == 0 {
             return Vec::new();
         }
-        graph.follow(first, |found: &mut u8, node| {
+        graph.follow(first, |(found, replaced): &mut (u8, Vec<Operand>), node| {
             if node.is(self.then.0)
-                && let Some(register) = shared(&self.then.1(node.instruction), &registers)
+                && let Some(register) = shared(&self.then.1(node.instruction), &without(&registers, replaced))
             {
                 let needed = if let Needs::ByPair(_, needs) = self.needs { needs(first, node) } else { most };
                 if *found < needed {
@@ -81,6 +91,10 @@ impl Rule {
                 }
             }
             *found = found.saturating_add((self.gap.worth)(node));
+            // A chain of matrix instructions may move its sum to registers that overlap the old ones.
+            if first.is(MATRIX) && node.is(self.first.0) && registers[0].words > 1 {
+                replaced.extend(self.first.1(node.instruction));
+            }
             // A later instruction of the same kind, on the same registers, takes the hazard over.
             let is_taken_over = || {
                 let later = self.first.1(node.instruction);
