@@ -82,31 +82,46 @@ fn choose_variants(
 ) -> Result<Decision, FileError> {
     let mut shared = Evaluator::new(case, platform);
     let problem = shared.problem(kernel, &test.include)?;
-    if !problem.has_output_elements() {
-        let list = if test.bench.iter().any(|other| other.id == case.id) { &test.bench } else { &test.cases };
-        // A case that cannot be evaluated has an error of its own.
-        let is_empty = |other| {
-            Evaluator::new(other, platform)
-                .problem(kernel, &test.include)
-                .is_ok_and(|other| !other.has_output_elements())
-        };
-        if list.iter().all(is_empty) {
-            return Err(shared
-                .error(case.place(), "there is no output element to check, in this case or any beside it"));
-        }
+    // An empty case shows nothing of a kernel's results, so it runs only beside one that does.
+    let list = if problem.has_output_elements() {
+        &[][..]
+    } else if test.bench.iter().any(|other| other.id == case.id) {
+        &test.bench
+    } else {
+        &test.cases
+    };
+    let full_cases = || {
+        list.iter().filter_map(|other| {
+            let mut evaluator = Evaluator::new(other, platform);
+            // A case that cannot be evaluated has an error of its own.
+            let is_full =
+                evaluator.problem(kernel, &test.include).ok().is_none_or(|other| other.has_output_elements());
+            is_full.then_some(evaluator)
+        })
+    };
+    if !problem.has_output_elements() && full_cases().next().is_none() {
+        return Err(
+            shared.error(case.place(), "there is no output element to check, in this case or any beside it")
+        );
     }
     let (mut chosen, mut passed_over) = (Vec::new(), Vec::new());
     let mut none_eligible = true;
     for variant in &kernel.variants {
         let wanted = !matches!(breadth, VariantChoice::Named(name) if *name != variant.name);
-        let mut evaluator = shared.clone();
-        for (name, value) in &variant.params {
-            evaluator.scope.set(name, value.clone());
-        }
+        let evaluator = shared.clone().with_params(variant);
         let conditions =
             Conditions { variant: &variant.name, requires: &variant.requires, when: variant.when.as_ref() };
         if let Some(obstacle) = conditions.obstacle(&test.rules, platform, &evaluator)? {
             passed_over.extend(wanted.then_some(obstacle));
+            continue;
+        }
+        let takes = |other: Evaluator| {
+            !matches!(conditions.obstacle(&test.rules, platform, &other.with_params(variant)), Ok(Some(_)))
+        };
+        if !problem.has_output_elements() && !full_cases().any(takes) {
+            passed_over.extend(
+                wanted.then(|| format!("{} takes only empty cases, which check no result", variant.name)),
+            );
             continue;
         }
         let first = std::mem::take(&mut none_eligible);

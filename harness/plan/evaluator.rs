@@ -2,8 +2,10 @@
 
 use crate::model::chip::Platform;
 use crate::model::number::DType;
-use crate::model::problem::{Arg, Arithmetic, Buffer, Builtin, Problem, Reference, Scalar, Value};
-use crate::suite::{BufferDecl, Case, Declaration, Expr, Kernel, ReferenceDecl, ScalarDecl, Scope, TypeName};
+use crate::model::problem::{Arg, Arithmetic, Buffer, Builtin, Operation, Problem, Reference, Scalar, Value};
+use crate::suite::{
+    BufferDecl, Case, Declaration, Expr, Kernel, ReferenceDecl, ScalarDecl, Scope, TypeName, Variant,
+};
 use crate::support::document::{FileError, Place};
 use crate::support::wording;
 use std::collections::BTreeMap;
@@ -26,6 +28,11 @@ pub(super) struct Evaluator<'a> {
 impl<'a> Evaluator<'a> {
     pub fn new(case: &'a Case, platform: &'a Platform) -> Self {
         Self { case, platform, scope: Scope::new(platform, case.params()), types: BTreeMap::new() }
+    }
+
+    pub fn with_params(mut self, variant: &Variant) -> Self {
+        variant.params.iter().for_each(|(name, value)| self.scope.set(name, value.clone()));
+        self
     }
 
     /// An error at `place` that also names the case and the target.
@@ -80,6 +87,14 @@ impl<'a> Evaluator<'a> {
                 Reference::Files(paths.collect::<Result<_, FileError>>()?)
             }
         };
+        if let Reference::Builtin(builtin) = &reference
+            && !matches!(builtin.operation, Operation::Sum | Operation::Gemm { .. } | Operation::Conv2d(_))
+            && let Some(valid) = test.fill.values().find_map(|fill| fill.valid.as_ref())
+        {
+            return Err(valid.place.error(
+                "this built-in would count what lies beyond `valid` as zeros; write a reference of your own",
+            ));
+        }
         let arithmetic = Arithmetic::default();
         Ok(Problem { args, scratch: Vec::new(), params, reference, tolerance: test.tolerance, arithmetic })
     }

@@ -24,26 +24,33 @@ class Refusal(Exception):
 
 
 class Script:
-    """Keeps a script's own modules apart, since two suites may each have a `helpers.py`."""
+    """Keeps a script's own modules and its working folder apart, since two suites may each have a `helpers.py`."""
 
     def __init__(self, source: str, include: tuple[str, ...]) -> None:
-        self.source = source
-        self.path = [os.path.dirname(source), *include, *sys.path]
+        self.source, self.working_folder = source, os.path.dirname(source)
+        self.folders = [os.path.abspath(folder) for folder in (self.working_folder, *include)]
+        self.path = self.folders + sys.path
         self.modules: dict[str, ModuleType] = {}
 
     @contextmanager
     def active(self) -> Iterator[None]:
         installed, shared = sys.path, set(sys.modules)
+        os.chdir(self.working_folder)
         sys.path = self.path
         sys.modules.update(self.modules)
         try:
             yield
         finally:
-            self.path, sys.path = sys.path, installed
-            own = {os.path.abspath(folder) for folder in self.path if folder not in installed}
-            own.add(os.path.abspath(os.path.dirname(self.source)))
-            names = [name for name in set(sys.modules) - shared if home(name.partition(".")[0]) in own]
-            self.modules = {name: sys.modules.pop(name) for name in names}
+            self.path, sys.path, self.working_folder = sys.path, installed, os.getcwd()
+            new = {name: name.partition(".")[0] for name in set(sys.modules) - shared}
+            own = {package for package in set(new.values()) if self.owns(package)}
+            self.modules = {name: sys.modules.pop(name) for name, package in new.items() if package in own}
+
+    def owns(self, package: str) -> bool:
+        """Whether a top-level module came from the script's folders, or would not be found without the script."""
+        place = home(getattr(sys.modules.get(package), "__spec__", None))
+        installed = (home(finder.find_spec(package, None)) for finder in sys.meta_path if hasattr(finder, "find_spec"))
+        return place is not None and (place in self.folders or place not in installed)
 
     def function(self, name: str) -> Any:
         # Under its own name, a `random.py` or a `test.py` would take the place of Python's.
@@ -63,10 +70,9 @@ class Script:
         return found[name]
 
 
-def home(name: str) -> str | None:
-    """The entry of `sys.path` in which a top-level module was found."""
-    spec = getattr(sys.modules.get(name), "__spec__", None)
-    place = spec and next(iter(spec.submodule_search_locations or [spec.origin]), None)
+def home(spec: Any) -> str | None:
+    """The folder in which a top-level module was found. One that is built in has none."""
+    place = spec and next(iter(spec.submodule_search_locations or [spec.has_location and spec.origin]), None)
     return os.path.dirname(os.path.abspath(place)) if place else None
 
 
@@ -93,7 +99,7 @@ def call(numpy: Any, function: Any, request: dict[str, Any]) -> list[bool]:
     def view(slot: dict[str, Any], dtype: str) -> Any:
         return numpy.ndarray(slot["shape"], KINDS[dtype[0]] + dtype[1:], memory, slot["offset"])
 
-    keywords = {name: tuple(value) if isinstance(value, list) else value for name, value in request["values"].items()}
+    keywords = {name: as_value(value) for name, value in request["values"].items()}
     keywords.update((slot["name"], view(slot, slot["dtype"])) for slot in request["inputs"])
     if request["seed"] is not None:
         keywords["rng"] = numpy.random.default_rng(request["seed"])
@@ -109,6 +115,12 @@ def call(numpy: Any, function: Any, request: dict[str, Any]) -> list[bool]:
         fits.append(into.dtype.kind == "f" or holds(numpy.iinfo(into.dtype), result))
         (into if fits[-1] else view(slot, "f64"))[...] = result
     return fits
+
+
+def as_value(sent: Any) -> Any:
+    if isinstance(sent, dict):
+        return float(sent["float"])
+    return tuple(sent) if isinstance(sent, list) else sent
 
 
 def by_name(returned: Any, names: list[str]) -> Mapping[str, Any]:
@@ -127,6 +139,8 @@ def as_array(numpy: Any, value: Any, slot: dict[str, Any]) -> Any:
         value = value.detach().cpu()
         value = (value.double() if value.is_floating_point() else value).numpy()
     array, name, shape = numpy.asarray(value), slot["name"], slot["shape"]
+    if numpy.ma.is_masked(value):
+        raise Refusal(f"returned a masked array for `{name}`; give each element a value, as with `filled`")
     if array.dtype.kind not in "fiub":
         held = "None" if value is None else f"values of the type {array.dtype}"
         raise Refusal(f"returned {held} for `{name}`, which needs real numbers")

@@ -76,6 +76,7 @@ impl<'a> Memory<'a> {
             self.slots[index].source = content.clone().map(|content| (content, random.branch(index)));
             self.slots[index].before = None;
             self.refill(index)?;
+            self.clear_invalid(index);
         }
         Ok(())
     }
@@ -141,10 +142,15 @@ impl<'a> Memory<'a> {
                 cover_invalid(buffer, &mut self.images[index], &poison);
                 found.extend(changes(self.input(index), Array::new(buffer, after.span())));
             }
-            // If the reference saw the poison too, it could agree with a kernel that uses it.
-            cover_invalid(buffer, &mut self.images[index], &vec![0; buffer.dtype.size()]);
+            self.clear_invalid(index);
         }
         Ok(found)
+    }
+
+    /// For references and later fills. If a reference saw the poison too, it could agree with a kernel that uses it.
+    fn clear_invalid(&mut self, index: usize) {
+        let buffer = self.buffer(index);
+        cover_invalid(buffer, &mut self.images[index], &vec![0; buffer.dtype.size()]);
     }
 
     fn stray_writes(&self, index: usize) -> Option<String> {

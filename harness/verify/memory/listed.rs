@@ -3,7 +3,7 @@
 use super::fill_error::FillError;
 use super::{Array, Random, npy, python};
 use crate::model::number::DType;
-use crate::model::problem::{Buffer, Fill, Problem, PythonFunction};
+use crate::model::problem::{Buffer, Fill, Problem, PythonFunction, Reference};
 use crate::model::status::Fault;
 use std::path::PathBuf;
 
@@ -66,7 +66,10 @@ impl Listed {
 
 /// Imports their scripts, and checks each function's parameters.
 pub fn check_python_fills(problem: &Problem) -> Result<(), Fault> {
-    let mut names = python::FILL_NAMES.to_vec();
+    // Golden files answer for one set of inputs.
+    let may_be_random = !matches!(problem.reference, Reference::Files(_));
+    let mut names: Vec<&str> =
+        python::FILL_NAMES.into_iter().filter(|name| may_be_random || *name != "rng").collect();
     for buffer in problem.buffers().filter(|buffer| buffer.role.is_input()) {
         if let Fill::Python(function) = &buffer.fill {
             python::keywords(function, names.iter().copied()).map_err(|cause| {

@@ -97,7 +97,8 @@ fn write(input: &Array, memory: &File, offset: u64) -> io::Result<()> {
 fn to_json(value: &Value) -> serde_json::Value {
     match value {
         Value::Int(value) => json!(value),
-        Value::Float(value) => json!(value),
+        // JSON has no infinity.
+        Value::Float(value) => json!({ "float": format!("{value:?}") }),
         Value::Text(value) => json!(value),
     }
 }

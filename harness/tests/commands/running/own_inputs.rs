@@ -66,11 +66,13 @@ with_numpy! {
             ("nothing", "error", "returned None for `y`"),
             ("key", "error", "returned one with ['z']"),
             ("exit", "error", "did not return, since Python exited"),
+            ("masked", "error", "returned a masked array"),
             ("wrong", "fail", "constant factor of 0.5"),
             ("tensor", "pass", ""),
         ];
         let cases = format!("cases = {{ n = 8, how = {:?} }}", expected.map(|row| row.0));
         let sandbox = python_project(&format!("{COPY}{}{cases}", reference("misbehave")));
+        sandbox.write("suites/s/random.py", "");
         let results = &sandbox.run_json(&[&ON_GFX90A[..], &["-j", "1"]].concat()).exits(1).json()["results"];
         for (index, (how, status, cause)) in expected.into_iter().enumerate() {
             let message = results[index]["message"].as_str().unwrap_or_default();
@@ -89,7 +91,7 @@ with_numpy! {
         let test = r#"
             args = ["in i64 x[3]", "out i64 y[3]", "inout f32 total[3]"]
             fill = { x = { source = "ref.py", function = "huge" } }
-            cases = { step = [1, 2] }
+            cases = { step = [1, 2], limit = inf }
             variant = { name = "v", source = "k.hip", kernel = "count_up", grid = [1], block = [3] }"#;
         let sandbox = python_project(&(reference("count_up") + test));
         assert_eq!(statuses(&sandbox.run_json(&ON_GFX90A).exits(1).says("4611686018427387907")), ["pass", "fail"]);
@@ -104,7 +106,9 @@ with_numpy! {
             write("suite.toml", &sandbox.read(SUITE));
             write("k.hip", include_str!("signatures.hip"));
             write("ref.py", "\u{feff}def scaled(x):\r\n    from helpers import FACTOR\r\n    return FACTOR * x\r\n");
-            write("helpers.py", &format!("FACTOR = {factor}"));
+            write("helpers.py", "import os, sys\nsys.path.insert(0, os.getcwd() + '/lib')\nimport far\nsys.path.pop(0)\nFACTOR = far.FACTOR");
+            write("lib/far.py", "FACTOR = int(open('factor').read())");
+            write("factor", &factor.to_string());
         }
         let run = |flags: &[&str]| sandbox.run_json(&[&ON_GFX90A[..], flags].concat());
         assert_eq!(statuses(&run(&["-j", "1"])), ["pass", "fail", "pass"]);
@@ -120,7 +124,7 @@ with_numpy! {
         edit(&sandbox, "\"null\"", "\"bias + 1 + 2\"").run(&ON_GFX90A).exits(0);
         edit(&sandbox, "uniform = [0, \"nb - 1\"]", "source = 'ref.py', function = 'make_rows'").run(&ON_GFX90A).exits(0);
         edit(&sandbox, "as Block", "as Bloc").run(&ON_GFX90A).exits(1).says("declared `blocks as Bloc`").says("demo::Block");
-        edit(&sandbox, "blocks as Bloc", "blocks + 2 as demo::Block").run(&ON_GFX90A).exits(1).says("elements of 6 bytes");
+        edit(&sandbox, "blocks as Bloc", "blocks + 2 as const demo::Block*").run(&ON_GFX90A).exits(1).says("elements of 6 bytes");
         edit(&sandbox, "1 + 2", "8").run(&ON_GFX90A).exits(2).says("spans only 7 elements");
         edit(&sandbox, "bias + 8", "bais + 1").run(&ON_GFX90A).exits(2).says("did you mean `bias`?");
     }
@@ -157,6 +161,10 @@ fn an_empty_case_must_launch_and_must_write_nothing() {
     assert_eq!(statuses(&eager), ["fail", "pass"]);
     edit(edit(&sandbox, "\"eager\"", "\"copy\""), "max(1,", "max(0,");
     assert_eq!(statuses(&sandbox.run_json(&ON_GFX90A).exits(1).says("the grid [0, 1, 1]")), ["fail", "pass"]);
+    edit(&sandbox, "block = [64]", "block = [64], when = 'n % 64 == 0'")
+        .run(&ON_GFX90A)
+        .exits(3)
+        .says("takes only empty cases");
 }
 
 #[test]

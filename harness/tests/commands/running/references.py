@@ -33,8 +33,8 @@ def huge(shape):
     return np.full(shape, 2**62 + 1)
 
 
-def count_up(x, total, step):
-    return {"y": x + step, "total": total + 1}
+def count_up(x, total, step, limit):
+    return {"y": x + step, "total": np.minimum(total + 1, limit)}
 
 
 class Tensor:
@@ -70,6 +70,7 @@ def misbehave(x, how):
         "key": lambda: {"z": x},
         "exit": lambda: os._exit(9),
         "hang": lambda: time.sleep(600),
+        "masked": lambda: np.ma.array(x, mask=True),
         "wrong": lambda: x * 2,
         "tensor": lambda: Tensor(x),
     }[how]()

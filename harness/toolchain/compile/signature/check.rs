@@ -161,8 +161,10 @@ fn list(items: impl Iterator<Item = String>) -> String {
 }
 
 impl Type {
-    /// Spaces and outer namespaces may be left out.
+    /// Spaces and outer namespaces may be left out, and `const` and `*` added.
     fn is_named(&self, name: &str) -> bool {
+        let name = name.trim_start_matches("const ");
+        let name = if self.name.ends_with('*') { name } else { name.trim_end_matches('*') };
         let [own, name] =
             [&self.name, name].map(|name| format!("::{}", name.replace(' ', "").trim_start_matches("::")));
         own.ends_with(&name)
