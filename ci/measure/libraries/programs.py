@@ -114,7 +114,9 @@ def libraries(folder: Path, seed: int) -> list[Library]:
     newer, older = folder / "experimental/root", folder / "sid/root"
 
     def gtests(root: Path, pattern: str) -> Callable[[], list[Program]]:
-        return lambda: [Program(root, path) for path in sorted(root.glob(f"usr/libexec/rocm/{pattern}"))]
+        # rocPRIM's `test_linking` cannot find the libraries that it is linked with.
+        paths = sorted(root.glob(f"usr/libexec/rocm/{pattern}"))
+        return lambda: [Program(root, path) for path in paths if path.name != "test_linking"]
 
     def kernels(root: Path) -> dict[str, str]:
         return {"ROCBLAS_TENSILE_LIBPATH": str(next(root.glob("usr/lib/*/rocblas/*/library")))}

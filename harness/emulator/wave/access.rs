@@ -43,7 +43,7 @@ impl Wave {
             _ => (self.stores(), self.registers.exec()),
         };
         self.accesses += 1;
-        let mut to = Resolved { addresses: [0; 64], lanes: [0; 3], clipped: [0; 3] };
+        let mut to = Resolved { addresses: [0; 64], lanes: [0; 3], clipped: [0; 3], narrowed: None };
         let mut streams = [Some(stream), None];
         for (turn, access) in accesses.iter().enumerate() {
             self.resolve(access, lanes, around, &mut to)?;
@@ -62,7 +62,8 @@ impl Wave {
                 .for_each(|stream| _ = self.counters.issue(stream));
             // A spill on either side of a branch is harmless.
             self.stage(access, turn, lanes & !to.lanes[Space::Scratch as usize], around);
-            let bytes = if format == Format::Smem { access.bytes.min(4) } else { access.bytes }.into();
+            let bytes =
+                if format == Format::Smem { access.bytes.min(4) } else { to.element(access).0 }.into();
             let whole = [Space::Global, Space::Shared, Space::Scratch]
                 .map(|space| (space, to.lanes[space as usize], bytes));
             let clipped = [0, 1, 2].map(|index| (Space::Global, to.clipped[index], 4 * index + 4));
@@ -87,7 +88,7 @@ impl Wave {
         }
         for (access, values) in accesses.iter().zip(&mut around.device.work.values) {
             let Some(result) = &access.result else { continue };
-            self.deliver(access, values, lanes);
+            self.deliver(access, to.element(access), values, lanes);
             streams
                 .into_iter()
                 .flatten()
@@ -136,11 +137,11 @@ impl Wave {
     }
 
     /// Moves what was loaded into the result's registers.
-    fn deliver(&mut self, access: &Access, values: &mut [Value; 4], lanes: u64) {
+    fn deliver(&mut self, access: &Access, (bytes, signed): (u8, bool), values: &mut [Value; 4], lanes: u64) {
         let Some(result) = &access.result else { return };
         let first = &mut values[0];
-        if access.signed || result.field != Field::Whole {
-            let width = Field::Bits { shift: 0, bits: 8 * access.bytes.min(4), signed: access.signed };
+        if signed || result.field != Field::Whole {
+            let width = Field::Bits { shift: 0, bits: 8 * bytes.min(4), signed };
             let words = first.bits.iter_mut().chain(first.unknown.iter_mut().filter(|_| first.doubted != 0));
             words.for_each(|word| *word = result.field.place(width.extract(*word)));
         }

@@ -4,7 +4,7 @@ use super::registers::Word;
 use super::state::Wave;
 use super::surroundings::Surroundings;
 use crate::emulator::checks::{Cause, Finding, Space, each_lane};
-use crate::emulator::decode::{Access, Address, Operand, PRIVATE_APERTURE, Place, SHARED_APERTURE};
+use crate::emulator::decode::{Access, Address, Operand, PRIVATE_APERTURE, Place, SHARED_APERTURE, Transfer};
 use crate::emulator::isa::Family;
 use crate::emulator::ops::Register;
 use crate::emulator::simd::vectorised;
@@ -20,6 +20,16 @@ pub(super) struct Resolved {
     pub lanes: [u64; 3],
     /// The global lanes that are clipped to one, two and three words.
     pub clipped: [u64; 3],
+    /// An element's bytes and whether it is signed, where a buffer's format makes it narrower than the instruction says.
+    pub narrowed: Option<(u8, bool)>,
+}
+
+impl Resolved {
+    /// The bytes that each lane moves, and whether a load extends their sign.
+    #[inline(always)]
+    pub fn element(&self, access: &Access) -> (u8, bool) {
+        self.narrowed.unwrap_or((access.bytes, access.signed))
+    }
 }
 
 /// The four words of a buffer descriptor.
@@ -180,7 +190,11 @@ impl Wave {
             to.lanes[Space::Scratch as usize] = lanes;
             return Ok(());
         }
-        if buffer.is_swizzled || (*formatted && !buffer.is_plain(self.family, access.bytes / 4)) {
+        let is_one_word = access.bytes == 4 && matches!(access.transfer, Transfer::Load);
+        to.narrowed = buffer.narrow_integer(self.family).filter(|_| *formatted && is_one_word);
+        if buffer.is_swizzled
+            || (*formatted && to.narrowed.is_none() && !buffer.is_plain(self.family, access.bytes / 4))
+        {
             let what = if buffer.is_swizzled {
                 "swizzled buffer descriptor"
             } else {
@@ -188,7 +202,7 @@ impl Wave {
             };
             return Err(Finding::new(Cause::Unsupported, what));
         }
-        let (is_indexed, bytes) = (!index.vectors().is_empty() || adds_lane, u64::from(access.bytes));
+        let (is_indexed, bytes) = (!index.vectors().is_empty() || adds_lane, u64::from(to.element(access).0));
         // RDNA's descriptors say what is checked: 0 the index and the stride, 1 the index, 2 nothing, 3 the offset.
         let check = match self.family.is_cdna() {
             true if buffer.stride == 0 || !is_indexed => 3,
@@ -217,6 +231,14 @@ impl Wave {
 }
 
 impl Buffer {
+    /// The bytes and the sign of an element that is one integer of 8 or 16 bits, as in a texture of characters.
+    fn narrow_integer(&self, family: Family) -> Option<(u8, bool)> {
+        let format = self.last >> 12 & if family >= Family::Rdna3 { 0x3f } else { 0x7f };
+        let codes = if family.is_cdna() { [12, 13, 20, 21] } else { [5, 6, 11, 12] };
+        let index = codes.into_iter().position(|code| code == format && self.last & 7 == 4)?;
+        Some((1 + index as u8 / 2, index % 2 == 1))
+    }
+
     /// Whether its elements start with `count` components of 32 bits, in their own order.
     fn is_plain(&self, family: Family, count: u8) -> bool {
         let components = match (family, self.last >> 12 & 0x7f) {

@@ -4,7 +4,7 @@ use super::roles::*;
 use super::rule::Needs::Always;
 use super::rule::{Gap, Rule, WAIT_STATES, shared};
 use super::walk::{Graph, Hazard, Node, Verdict};
-use crate::emulator::decode::{Action, Operand, Place};
+use crate::emulator::decode::{Action, Field, Operand, Place};
 
 pub const RDNA2: &[Rule] = &[Rule {
     first: (FLOAT_ATOMIC, ANY),
@@ -51,6 +51,16 @@ fn drains(node: &Node) -> bool {
     node.is(VMEM | LDS) || node.hint("s_waitcnt_depctr").is_some_and(|field| field >> 12 == 0)
 }
 
+/// The half that an instruction keeps has the same bits before and after it, so it cannot be read too soon.
+fn is_other_half(source: &Operand, result: &Operand) -> bool {
+    let bits = match source.field {
+        Field::Whole if source.kind.bits() == 16 => 0xffff,
+        Field::Bits { shift: 16, .. } => 0xffff_0000,
+        _ => u32::MAX,
+    };
+    bits & !result.field.kept() == 0
+}
+
 /// A transcendental result is ready after six vector instructions, or after two more transcendental ones.
 pub fn transcendental_use(graph: &Graph) -> Vec<Hazard> {
     let broken_after = |first: &Node| {
@@ -59,7 +69,9 @@ pub fn transcendental_use(graph: &Graph) -> Vec<Hazard> {
             if !node.is(VALU) {
                 return if drains(node) { Verdict::Safe } else { Verdict::Open };
             }
-            if let Some(register) = shared(&node.instruction.reads, &result) {
+            let is_affected = |source: &Operand| !result.iter().any(|result| is_other_half(source, result));
+            let sources: Vec<Operand> = node.instruction.reads.iter().copied().filter(is_affected).collect();
+            if let Some(register) = shared(&sources, &result) {
                 let text = format!(
                     "{register} is read too soon after a transcendental instruction writes it: \
                      6 vector instructions needed, {all} found; {DRAIN}"

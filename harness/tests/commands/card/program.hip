@@ -62,6 +62,7 @@ __global__ void total(const int* x, float* y, int n) {
     for (int i = 0; i < n; i++) sum += x[i];
     y[threadIdx.x] = sum;
 }
+template <class T> __global__ void sample(hipTextureObject_t texture, int* y) { *y = tex1Dfetch<T>(texture, 1); }
 __global__ void unheard_of() { asm volatile("s_rfe_b64 s[0:1]"); }
 
 constexpr int N = 100;
@@ -114,6 +115,19 @@ void kinds_of_memory() {
     REQUIRE(registered[99] == 396 && managed[63] == 63 && total == 42);
 }
 
+template <class T> void texture_of() {
+    T values[3] = {1, T(-2), 3}, *x = fresh<T>(3);
+    HIP(hipMemcpy(x, values, sizeof values, hipMemcpyHostToDevice));
+    hipResourceDesc resource{hipResourceTypeLinear};
+    resource.res.linear = {x, hipCreateChannelDesc<T>(), sizeof values};
+    hipTextureDesc plain{};
+    hipTextureObject_t texture;
+    HIP(hipCreateTextureObject(&texture, &resource, &plain, nullptr));
+    int* y = fresh(1);
+    sample<T><<<1, 1>>>(texture, y);
+    REQUIRE(*fetched(y, 1) == values[1]);
+}
+
 void streams() {
     hipStream_t first, second;
     hipEvent_t start, end;
@@ -161,6 +175,7 @@ int main(int, char** words) {
         REQUIRE(fetched(y, N)[99] == 198);
     }
     if (is("services")) copies(), kinds_of_memory(), streams(), padding();
+    if (is("services")) texture_of<char>(), texture_of<unsigned char>(), texture_of<short>(), texture_of<unsigned short>();
     if (is("printf")) {
         puts("before");
         say<<<1, 2>>>(42);
