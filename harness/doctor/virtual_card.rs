@@ -9,7 +9,7 @@ use std::error::Error;
 use std::path::Path;
 use std::process::Command;
 
-const INSTALL: &str = "install HIP's runtime, which needs no GPU and no driver: `apt install libamdhip64-dev`, or with no root \
+const INSTALL: &str = "install HIP's runtime, which needs no GPU and no driver: `apt install libamdhip64-dev`, or without sudo \
     `micromamba create -y -p ~/rocm -c conda-forge hip-runtime-amd=6.3.3`";
 
 pub fn trial(check: &str, targets: &[Target], rocm: Option<&Path>) -> Finding {
