@@ -18,12 +18,29 @@ pub struct Arguments {
 impl Arguments {
     /// `addresses` holds the address of the first element of each of `Problem::buffers`.
     pub fn pack(pass: &[Pass], addresses: &[u64]) -> Self {
+        Self::pack_with_stream(pass, addresses, 0)
+    }
+
+    /// What an array of the pointers `entries` holds.
+    pub fn pointer_array(entries: &[Pass], addresses: &[u64]) -> Vec<u8> {
+        Self::pack(entries, addresses)
+            .values()
+            .iter()
+            .flat_map(|value| value[..size_of::<u64>()].to_vec())
+            .collect()
+    }
+
+    /// The same as `pack` for a host function, which may take `stream`.
+    pub fn pack_with_stream(pass: &[Pass], addresses: &[u64], stream: u64) -> Self {
         let mut packed = Self { blocks: Vec::new(), starts: Vec::new() };
         for layout in pass.iter().map(Layout::of) {
             let mut bytes = vec![0; layout.size.next_multiple_of(Layout::PADDING)];
             for (offset, value) in layout.values {
                 let value = match value {
-                    Pass::Buffer(index) => addresses[*index].to_le_bytes().to_vec(),
+                    Pass::Stream => stream.to_le_bytes().to_vec(),
+                    Pass::Buffer(index) | Pass::Pointers { buffer: index, .. } => {
+                        addresses[*index].to_le_bytes().to_vec()
+                    }
                     Pass::Pointer { buffer, offset, .. } => {
                         (addresses[*buffer] + *offset as u64).to_le_bytes().to_vec()
                     }

@@ -12,7 +12,7 @@ mod registry;
 mod sim;
 
 pub use arguments::Arguments;
-pub use emu::VirtualCard;
+pub use emu::{VirtualCard, serve};
 pub use image::Image;
 pub use interface::{Backend, Session, Subject};
 pub use observed::{Observed, WaveChoice};

@@ -21,4 +21,4 @@ pub use bundle::Bundle;
 pub use contents::Contents;
 pub use error::FormatError;
 pub use extract::code_objects;
-pub use metadata::{Kernel, addressed_symbols, kernels, kernels_in_notes};
+pub use metadata::{Kernel, addressed_symbols, kernels, kernels_in_notes, spans_two_units, symbol_bytes};

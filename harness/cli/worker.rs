@@ -5,7 +5,7 @@ use crate::support::exit::{Exit, ExitError};
 use crate::support::process::{self, Channel, keeper};
 use crate::toolchain::{compile, device};
 use crate::verify::Closures;
-use crate::{doctor, run};
+use crate::{backend, doctor, run};
 use std::process::ExitCode;
 
 /// Does a worker's work, if this process was started as one.
@@ -20,6 +20,7 @@ pub fn serve_if_worker(closures: &Closures) -> Option<ExitCode> {
         // Each of these returns at once unless the role is its own.
         run::serve(&role, &channel, closures.clone());
         device::serve(&role, &channel);
+        backend::serve(&role, &channel);
         doctor::serve(&role, &channel);
         compile::batch::serve(&role, &channel);
         Exit::Success

@@ -4,6 +4,7 @@ pub mod chip;
 pub mod diagnosis;
 pub mod id;
 pub mod number;
+pub mod occupancy;
 pub mod problem;
 pub mod record;
 pub mod status;

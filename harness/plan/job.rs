@@ -5,9 +5,10 @@ use crate::model::id::CaseId;
 use crate::model::number::DType;
 use crate::model::problem::{Problem, Scalar};
 use crate::model::status::Fault;
+use crate::suite::Link;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 /// Everything that a worker needs to run a case.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -28,6 +29,20 @@ pub struct Job {
 }
 
 impl Job {
+    /// Each array of pointers that a launch passes: the index of the scratch buffer that holds it, and its entries.
+    pub fn pointer_arrays(&self) -> Vec<(usize, &[Pass])> {
+        let mut pending: Vec<&Pass> =
+            self.prepare.iter().chain(&self.launches).flat_map(|launch| &launch.pass).collect();
+        let mut arrays = Vec::new();
+        while let Some(pass) = pending.pop() {
+            match pass {
+                Pass::Pointers { buffer, entries } => arrays.push((*buffer, &entries[..])),
+                Pass::Struct(fields) => pending.extend(fields),
+                Pass::Buffer(_) | Pass::Pointer { .. } | Pass::Null | Pass::Stream | Pass::Scalar(_) => {}
+            }
+        }
+        arrays
+    }
     /// Fails a launch of no blocks, as every GPU runtime does.
     pub fn check_grids(&self) -> Result<(), Fault> {
         self.prepare.iter().chain(&self.launches).find(|launch| launch.grid.contains(&0)).map_or(Ok(()), |launch| {
@@ -49,8 +64,12 @@ pub struct Program {
     pub defines: BTreeMap<String, String>,
     /// Parameters that `args` uses as types, each of which is that type in the source.
     pub types: BTreeMap<String, DType>,
+    /// The source's options in the project's own build.
+    pub project_flags: Vec<String>,
     pub flags: Vec<String>,
-    /// C++ expressions that name kernels, such as `partial<64>`. Launches index this list.
+    /// It is built by the offline compiler, whichever the run has chosen.
+    pub offline: bool,
+    /// C++ expressions that name kernels, such as `partial<64>`, or host functions. Launches index this list.
     pub kernels: Vec<String>,
     /// Globs over instruction names, each of which the built code must contain.
     pub instructions: Vec<String>,
@@ -61,7 +80,12 @@ pub struct Program {
 impl Program {
     /// Its flags and its macros' values, since either can name a header.
     pub fn words(&self) -> Vec<String> {
-        self.flags.iter().chain(self.defines.values()).cloned().collect()
+        self.all_flags().into_iter().chain(self.defines.values().cloned()).collect()
+    }
+
+    /// The project's flags, and then the variant's.
+    pub fn all_flags(&self) -> Vec<String> {
+        [&self.project_flags[..], &self.flags].concat()
     }
 }
 
@@ -69,10 +93,20 @@ impl Program {
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Code {
     Source(PathBuf),
+    Assembly(PathBuf),
     Binary(PathBuf),
+    /// A source with host functions, which launch their own kernels.
+    Host(PathBuf, Link),
 }
 
-/// One kernel launch.
+impl Code {
+    pub fn file(&self) -> &Path {
+        let (Self::Source(file) | Self::Assembly(file) | Self::Binary(file) | Self::Host(file, _)) = self;
+        file
+    }
+}
+
+/// One kernel launch, or one call of a host function.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Launch {
     /// An index into `Program::kernels`.
@@ -96,7 +130,14 @@ pub enum Pass {
         offset: usize,
         cast: Option<String>,
     },
+    /// A pointer to the scratch buffer at this index, which holds the addresses of `entries`.
+    Pointers {
+        buffer: usize,
+        entries: Vec<Pass>,
+    },
     Null,
+    /// The stream for a host function's launches.
+    Stream,
     Scalar(Scalar),
     /// A C struct passed by value.
     Struct(Vec<Pass>),

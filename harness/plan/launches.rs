@@ -2,8 +2,9 @@
 
 use super::evaluator::Evaluator;
 use super::{Code, Job, Launch, Pass, Program};
-use crate::model::problem::{Arg, Problem};
-use crate::suite::{Expr, Kernel, LaunchDecl, PassDecl, PointerDecl, Template, Variant};
+use crate::model::number::DType;
+use crate::model::problem::{Arg, Buffer, Problem, Role};
+use crate::suite::{CodeKind, Expr, Kernel, LaunchDecl, PassDecl, PointerDecl, Template, Variant};
 use crate::support::document::{At, FileError, Place};
 use std::path::PathBuf;
 
@@ -21,7 +22,7 @@ impl Evaluator<'_> {
         }
         let mut kernels = Vec::new();
         let mut launches = |declared: &[LaunchDecl]| -> Result<Vec<Launch>, FileError> {
-            declared.iter().map(|launch| self.launch(launch, &problem, &mut kernels)).collect()
+            declared.iter().map(|launch| self.launch(launch, &mut problem, &mut kernels)).collect()
         };
         let (prepare, launches) = (launches(&variant.prepare)?, launches(&variant.launches)?);
         let defines = variant.defines.iter().map(|(name, define)| {
@@ -35,12 +36,22 @@ impl Evaluator<'_> {
         let processor = &self.platform.target.processor;
         let counts_on_wave = self.scope.has_read_wave()
             || variant.requires.iter().any(|need| need.rests_on_wave_size(&processor.capabilities));
+        let (code, file) = (&variant.code, variant.code.file_for(&processor.name));
         let program = Program {
-            code: if variant.prebuilt { Code::Binary } else { Code::Source }(variant.file.clone()),
+            code: match &code.kind {
+                CodeKind::Source => Code::Source(file),
+                CodeKind::Assembly => Code::Assembly(file),
+                CodeKind::Binary => Code::Binary(file),
+                CodeKind::Host(link) => Code::Host(file, link.clone()),
+            },
             include: include.to_vec(),
             defines,
             types: self.types.clone(),
-            flags: variant.flags.clone(),
+            project_flags: code.project_flags.clone().unwrap_or_default(),
+            flags: code.flags.clone(),
+            offline: code.offline
+                || code.project_flags.is_some()
+                || matches!(code.kind, CodeKind::Assembly | CodeKind::Host(_)),
             kernels,
             instructions: variant.instructions.clone(),
             wave: counts_on_wave.then_some(processor.wave),
@@ -71,7 +82,7 @@ impl Evaluator<'_> {
     fn launch(
         &mut self,
         declared: &LaunchDecl,
-        problem: &Problem,
+        problem: &mut Problem,
         kernels: &mut Vec<String>,
     ) -> Result<Launch, FileError> {
         let name = self.fill_holes(&declared.kernel, &declared.kernel.place)?;
@@ -102,10 +113,26 @@ impl Evaluator<'_> {
         Ok(extent)
     }
 
-    fn pass(&mut self, declared: &PassDecl, problem: &Problem) -> Result<Pass, FileError> {
+    fn pass(&mut self, declared: &PassDecl, problem: &mut Problem) -> Result<Pass, FileError> {
         match declared {
             // Reading the suite has refused every other name.
-            PassDecl::Named(name) => Ok(named(problem, name).unwrap_or(Pass::Null)),
+            PassDecl::Named(name) => Ok(named(problem, name).unwrap_or(if name.value == PassDecl::STREAM {
+                Pass::Stream
+            } else {
+                Pass::Null
+            })),
+            PassDecl::Pointers(entries) => {
+                let entries: Vec<Pass> =
+                    entries.iter().map(|entry| self.pass(entry, problem)).collect::<Result<_, _>>()?;
+                let buffer = problem.buffers().count();
+                problem.scratch.push(Buffer::dense(
+                    "(pointers)",
+                    Role::Scratch,
+                    DType::U64,
+                    &[entries.len()],
+                ));
+                Ok(Pass::Pointers { buffer, entries })
+            }
             PassDecl::Pointer(pointer) => self.pointer(pointer, problem),
             PassDecl::Computed(declared) => self.scalar(declared, &declared.place).map(Pass::Scalar),
             PassDecl::Struct(fields) => fields

@@ -15,9 +15,10 @@ pub fn listing(builds: &[Build]) -> String {
         "shared",
         "scratch",
         "spills",
+        "occupancy",
         "matrix instructions",
     ];
-    let mut grid = Grid::new(heading).right_aligned(3..8);
+    let mut grid = Grid::new(heading).right_aligned(3..9);
     for build in builds {
         for kernel in &build.kernels {
             grid.row([build.name.clone(), build.target.clone()].into_iter().chain(cells(kernel)));
@@ -60,7 +61,7 @@ fn outcome(build: &Build) -> String {
     format!("{} {} on {}: {message}", build.status, build.name, build.target)
 }
 
-fn cells(kernel: &KernelRecord) -> [String; 7] {
+fn cells(kernel: &KernelRecord) -> [String; 8] {
     let resources = &kernel.resources;
     let known = |count: Option<u32>| count.map_or("-".to_owned(), |count| count.to_string());
     let matrix = kernel.matrix_instructions.as_ref().map_or("not disassembled".to_owned(), |counts| {
@@ -78,6 +79,7 @@ fn cells(kernel: &KernelRecord) -> [String; 7] {
                 .zip(resources.scalar_spills)
                 .map(|(vector, scalar)| vector.saturating_add(scalar)),
         ),
+        known(kernel.occupancy),
         matrix,
     ]
 }

@@ -52,11 +52,8 @@ pub fn changes(old: &[Build], new: &[Build], allow_known: bool) -> Vec<Change> {
             let [old, new] = [was, is].map(|status| status.map_or("absent", Status::name).to_owned());
             add(None, "status", old, new, fails || lost);
         }
-        // By position, since retuning a template changes a kernel's name.
-        let pairs = before
-            .zip(after)
-            .into_iter()
-            .flat_map(|(before, after)| before.kernels.iter().zip(&after.kernels));
+        let pairs =
+            before.zip(after).into_iter().flat_map(|(before, after)| paired(&before.kernels, &after.kernels));
         for (before, after) in pairs {
             for ((what, old, is_worse), (_, new, _)) in figures(before).into_iter().zip(figures(after)) {
                 if let Some((old, new)) = old.zip(new).filter(|(old, new)| old != new) {
@@ -68,16 +65,28 @@ pub fn changes(old: &[Build], new: &[Build], allow_known: bool) -> Vec<Change> {
     changes
 }
 
+/// Kernels of one name, and then the others in order, since retuning a template changes a kernel's name.
+fn paired<'a>(old: &'a [KernelRecord], new: &'a [KernelRecord]) -> Vec<(&'a KernelRecord, &'a KernelRecord)> {
+    let namesake = |kernel: &KernelRecord, among: &'a [KernelRecord]| {
+        among.iter().find(|other| other.symbol == kernel.symbol)
+    };
+    let mut renamed = new.iter().filter(|kernel| namesake(kernel, old).is_none());
+    old.iter()
+        .filter_map(|kernel| Some((kernel, namesake(kernel, new).or_else(|| renamed.next())?)))
+        .collect()
+}
+
 /// A figure's name, its value, and whether a change from one value to another is for the worse.
 type Figure = (&'static str, Option<u32>, fn(u32, u32) -> bool);
 
-fn figures(kernel: &KernelRecord) -> [Figure; 8] {
+fn figures(kernel: &KernelRecord) -> [Figure; 9] {
     let (used, matrix) = (&kernel.resources, kernel.matrix_instructions.as_ref());
     [
         ("vector_registers", Some(used.vector_registers), |_, _| false),
         ("scalar_registers", used.scalar_registers, |_, _| false),
         ("accumulator_registers", used.accumulator_registers, |_, _| false),
         ("shared_bytes", Some(used.shared_bytes), |_, _| false),
+        ("occupancy", kernel.occupancy, |old, new| new < old),
         ("scratch_bytes", Some(used.scratch_bytes), |old, new| new > old),
         ("vector_spills", used.vector_spills, |old, new| new > old),
         ("scalar_spills", used.scalar_spills, |old, new| new > old),

@@ -3,8 +3,8 @@
 use crate::model::chip::{Platform, Table};
 
 use crate::plan::{Decision, VariantChoice, decide};
-use crate::suite::{Body, FillForm, Kernel, ReferenceDecl, Test, Variant};
-use crate::toolchain::compile::{Reach, source_files, unwrapped};
+use crate::suite::{Body, CodeKind, FillForm, Kernel, ReferenceDecl, Test, Variant};
+use crate::toolchain::compile::{Reach, library_files, source_files, unwrapped};
 use crate::toolchain::python;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -15,15 +15,8 @@ use std::path::{Path, PathBuf};
 /// The files that a command reads are unknown, so they are not covered.
 pub fn of_test(test: &Test, roots: &[&Path], table: &Table) -> blake3::Hash {
     let Body::Kernel(kernel) = &test.body else { return test.declaration };
-    let (files, reaches) = files(test, kernel, |variant| {
-        let mut words = unwrapped(&written_words(variant));
-        let reach = source_files(&variant.file, &test.include, &words);
-        if !reach.computed || variant.defines.is_empty() {
-            return reach;
-        }
-        words.extend(define_values(test, variant, table));
-        source_files(&variant.file, &test.include, &words)
-    });
+    let (mut files, reaches) = files(test, kernel, |variant| reach(test, variant, table));
+    files.extend(kernel.variants.iter().flat_map(libraries));
     let name =
         |path: &Path| roots.iter().find_map(|root| path.strip_prefix(root).ok()).unwrap_or(path).to_owned();
     let folders: Vec<_> = test.include.iter().map(|folder| name(folder)).collect();
@@ -31,7 +24,40 @@ pub fn of_test(test: &Test, roots: &[&Path], table: &Table) -> blake3::Hash {
     let routes: BTreeSet<_> = routes.map(|(path, real)| (name(path), name(real))).collect();
     let files: BTreeSet<_> =
         files.iter().map(|file| (name(file), contents(&roots[0].join(name(file))).to_string())).collect();
-    blake3::hash(format!("{:?}", (test.declaration, folders, routes, files)).as_bytes())
+    // Paths are covered above. In an older version's flags they lead to its copy, and then to the work tree too.
+    let listed = kernel.variants.iter().flat_map(|variant| variant.code.project_flags.iter().flatten());
+    let listed: Vec<_> = listed
+        .filter(|flag| !flag.contains('/') && !flag.starts_with("-i") || flag.starts_with("-D"))
+        .collect();
+    blake3::hash(format!("{:?}", (test.declaration, folders, routes, files, listed)).as_bytes())
+}
+
+/// Every file that a test of kernels may read, other than libraries, by each path that leads to it.
+pub fn files_of(test: &Test, kernel: &Kernel, table: &Table) -> BTreeSet<PathBuf> {
+    let (files, reaches) = files(test, kernel, |variant| reach(test, variant, table));
+    files.into_iter().chain(reaches.into_iter().flat_map(|reach| reach.routes.into_keys())).collect()
+}
+
+/// The files of those of its libraries that can be found without a toolkit.
+pub fn libraries(variant: &Variant) -> Vec<PathBuf> {
+    let CodeKind::Host(link) = &variant.code.kind else { return Vec::new() };
+    // An installed library can be gigabytes, and is no part of the project.
+    let is_installed = |file: &PathBuf| {
+        ["/usr/lib", "/usr/local/cuda", "/opt/rocm"]
+            .iter()
+            .any(|start| file.to_string_lossy().starts_with(start))
+    };
+    library_files(link, None).into_iter().flatten().filter(|file| !is_installed(file)).collect()
+}
+
+fn reach(test: &Test, variant: &Variant, table: &Table) -> Reach {
+    let mut words = unwrapped(&written_words(variant));
+    let reach = source_files(&variant.code.file, &test.include, &words);
+    if !reach.computed || variant.defines.is_empty() {
+        return reach;
+    }
+    words.extend(define_values(test, variant, table));
+    source_files(&variant.code.file, &test.include, &words)
 }
 
 /// One digest for all of `tests`: a record's `sources`.
@@ -44,8 +70,9 @@ pub fn of_all<'a>(tests: impl Iterator<Item = &'a Test>) -> String {
 
 fn recorded(test: &Test) -> blake3::Hash {
     let Body::Kernel(kernel) = &test.body else { return test.declaration };
-    let (files, _) =
-        files(test, kernel, |variant| source_files(&variant.file, &test.include, &written_words(variant)));
+    let (files, _) = files(test, kernel, |variant| {
+        source_files(&variant.code.file, &test.include, &written_words(variant))
+    });
     // Outside the suite a file goes by its name alone, since each machine unpacks the bundled suites somewhere else.
     let name = |file: &Path| {
         file.strip_prefix(&test.include[0]).ok().or(file.file_name().map(Path::new)).map(Path::to_owned)
@@ -67,9 +94,9 @@ fn contents(file: &Path) -> blake3::Hash {
 fn files(test: &Test, kernel: &Kernel, search: impl Fn(&Variant) -> Reach) -> (Vec<PathBuf>, Vec<Reach>) {
     let (mut files, mut reaches) = (Vec::new(), Vec::new());
     for variant in &kernel.variants {
-        match variant.prebuilt {
-            true => files.push(variant.file.clone()),
-            false => reaches.push(search(variant)),
+        match &variant.code.kind {
+            CodeKind::Binary => files.extend(variant.code.binaries()),
+            CodeKind::Source | CodeKind::Assembly | CodeKind::Host(_) => reaches.push(search(variant)),
         }
     }
     match &kernel.reference.value {
@@ -98,7 +125,7 @@ fn files(test: &Test, kernel: &Kernel, search: impl Fn(&Variant) -> Reach) -> (V
 /// The flags, and the defines without their holes. Either can name a header.
 fn written_words(variant: &Variant) -> Vec<String> {
     let defines = variant.defines.iter().flat_map(|(_, define)| &define.text.pieces);
-    variant.flags.iter().chain(defines.map(|(text, _)| text)).cloned().collect()
+    variant.code.all_flags().into_iter().chain(defines.map(|(text, _)| text.clone())).collect()
 }
 
 /// The values that a variant's defines take, in any case and on any chip.

@@ -113,12 +113,33 @@ pub fn plan_cases(cases: &[(&Test, &Case)], matrix: &RunMatrix<'_>) -> Result<Ve
                 }
             };
             for choice in choices {
-                // The simulator and prebuilt code are the same under every compiler and profile.
-                let fixed = match choice.job.program.code {
-                    Code::Binary(_) => Some("prebuilt"),
-                    Code::Source(_) => backend.builds_with_host_compiler().then_some("host"),
+                let (program, vendor) = (&choice.job.program, device.platform.target.processor.vendor);
+                let lack = match &program.code {
+                    Code::Host(_, link) if link.optional && !backend.runs_programs() => {
+                        Some("a call needs a GPU or the emulator".to_owned())
+                    }
+                    _ => compile::why_unavailable(program, vendor, matrix.builds[0].rocm.as_deref()),
                 };
-                for build in &matrix.builds[..if fixed.is_some() { 1 } else { matrix.builds.len() }] {
+                if let Some(lack) = lack {
+                    let skipped = skip(format!("{} is optional, and {lack}", choice.variant));
+                    add(
+                        CaseResult { variant: Some(choice.variant), alternative: !choice.first, ..skipped },
+                        Action::Skip,
+                    );
+                    continue;
+                }
+                // The simulator, assembly and prebuilt code are the same under every compiler and profile.
+                let fixed = match program.code {
+                    Code::Binary(_) => Some("prebuilt"),
+                    _ if backend.builds_with_host_compiler() => Some("host"),
+                    Code::Assembly(_) => Some(compile::Compiler::Offline.name()),
+                    Code::Source(_) | Code::Host(..) => None,
+                };
+                let mut builds = Vec::new();
+                for build in matrix.builds.iter().take(if fixed.is_some() { 1 } else { usize::MAX }) {
+                    builds.extend(Some(build.for_program(program)).filter(|build| !builds.contains(build)));
+                }
+                for build in &builds {
                     let profile = if fixed.is_some() { compile::Profile::Release } else { build.profile };
                     let planned = CaseResult {
                         variant: Some(choice.variant.clone()),

@@ -3,7 +3,7 @@
 use super::Suites;
 use super::fingerprint;
 use crate::model::chip::Table;
-use crate::suite::{self, Body, Test};
+use crate::suite::{self, Body, Older, Test};
 use crate::support::document::Node;
 use crate::support::exit::ExitError;
 use crate::support::git::Repository;
@@ -49,7 +49,7 @@ impl Revision {
             if !suite::is_suite(&folder) {
                 continue;
             }
-            let old = suite::load(&[folder], table)
+            let old = suite::load_older(&[folder], table, Some(Older { copy: &old_root, work_tree: &root }))
                 .map_err(|error| ExitError::usage(format!("at {reference}: {error}")))?;
             for mut test in old.into_iter().flat_map(|suite| suite.tests) {
                 // An absolute path into the work tree would give the old version today's files.
@@ -59,7 +59,7 @@ impl Revision {
                     &mut []
                 };
                 let paths =
-                    test.include.iter_mut().chain(variants.iter_mut().map(|variant| &mut variant.file));
+                    test.include.iter_mut().chain(variants.iter_mut().map(|variant| &mut variant.code.file));
                 paths
                     .filter(|path| !path.starts_with(&old_root))
                     .for_each(|path| *path = moved(path).unwrap_or_else(|| path.clone()));

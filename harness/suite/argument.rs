@@ -154,12 +154,14 @@ impl BufferDecl {
 /// One entry of `pass`.
 #[derive(Clone, Debug)]
 pub enum PassDecl {
-    /// An argument, a scratch buffer, or else `null`.
+    /// An argument, a scratch buffer, or else `null` or `stream`.
     Named(At<String>),
     Pointer(At<PointerDecl>),
     /// `i32 k / SPLITS`
     Computed(At<ScalarDecl>),
     Struct(Vec<PassDecl>),
+    /// `{ pointers = ["a", "a + m * k"] }`: an array of pointers in device memory.
+    Pointers(Vec<PassDecl>),
 }
 
 /// `x + 4`, `x as T`, or both.
@@ -194,8 +196,19 @@ impl PointerDecl {
 
 impl PassDecl {
     pub(super) const NULL: &str = "null";
+    pub const STREAM: &str = "stream";
 
     pub fn read(node: &Node) -> Result<Self, FileError> {
+        if node.entries().is_ok() {
+            let list = node.fields(&["pointers"])?.require("pointers")?;
+            let pointer = |node: &Node| match Self::read(node)? {
+                pointer @ (Self::Named(_) | Self::Pointer(_)) => Ok(pointer),
+                _ => Err(node.error(
+                    "each of `pointers` is a buffer, a place in one such as \"a + m * k\", or \"null\"",
+                )),
+            };
+            return list.items().iter().map(pointer).collect::<Result<_, _>>().map(Self::Pointers);
+        }
         if let Some(fields) = node.as_list() {
             if fields.is_empty() {
                 return Err(node.error("a struct needs at least one field"));

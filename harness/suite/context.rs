@@ -1,5 +1,6 @@
 //! What the readers of a suite's tables share: the suite's own settings, and checks of names and files.
 
+use super::{Database, Older};
 use crate::model::chip::Requirement;
 use crate::support::document::{FileError, Node};
 use crate::support::wording;
@@ -13,6 +14,9 @@ pub(super) struct Context<'a> {
     pub folder: &'a Path,
     pub include: &'a [PathBuf],
     pub capabilities: &'a BTreeSet<String>,
+    pub database: Option<&'a Database>,
+    /// Set where the suite is an older version's.
+    pub older: Option<Older<'a>>,
 }
 
 impl Context<'_> {

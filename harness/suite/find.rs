@@ -1,8 +1,8 @@
 //! Finds suites on disk, and reads the top of their files.
 
 use super::context::{Context, children};
-use super::names;
 use super::test::{Test, count_cases};
+use super::{Database, Older, names};
 use crate::model::chip::Table;
 use crate::support::document::{FileError, Node};
 use crate::support::memory::MemoryWatch;
@@ -10,6 +10,7 @@ use include_dir::{Dir, include_dir};
 use std::collections::{BTreeSet, HashSet};
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 const FILE: &str = "suite.toml";
 const FORMAT: u32 = 1;
@@ -22,6 +23,8 @@ pub struct Suite {
     /// Which of the roots given to [`load`] it was found under.
     pub root: usize,
     pub tests: Vec<Test>,
+    /// Its `compile_commands`.
+    pub database: Option<Arc<Database>>,
 }
 
 /// The bundled suites, as embedded in the binary.
@@ -32,11 +35,20 @@ pub fn bundled() -> &'static Dir<'static> {
 
 /// Reads every suite under `roots`, each of which is a suite or a folder of suites.
 pub fn load(roots: &[PathBuf], table: &Table) -> Result<Vec<Suite>, FileError> {
+    load_older(roots, table, None)
+}
+
+/// The same for suites in the copy of an older version, whose flags then lead to that version's headers.
+pub fn load_older(
+    roots: &[PathBuf],
+    table: &Table,
+    older: Option<Older<'_>>,
+) -> Result<Vec<Suite>, FileError> {
     let capabilities = table.capabilities();
     let mut suites: Vec<Suite> = Vec::new();
     for (root, path) in roots.iter().enumerate() {
         for file in suite_files(path)? {
-            let suite = Suite::read(&file, root, &capabilities)?;
+            let suite = Suite::read(&file, root, &capabilities, older, &suites)?;
             match suites.iter().find(|earlier| earlier.name == suite.name) {
                 None => suites.push(suite),
                 Some(earlier) if earlier.folder == suite.folder => {}
@@ -85,10 +97,16 @@ fn suite_file(entries: &[PathBuf]) -> Option<PathBuf> {
 }
 
 impl Suite {
-    fn read(file: &Path, root: usize, capabilities: &BTreeSet<String>) -> Result<Self, FileError> {
+    fn read(
+        file: &Path,
+        root: usize,
+        capabilities: &BTreeSet<String>,
+        older: Option<Older<'_>>,
+        earlier: &[Self],
+    ) -> Result<Self, FileError> {
         let top = Node::read(file)?;
         top.check_format(FORMAT)?;
-        let fields = top.fields(&["format", "include", "test"])?;
+        let fields = top.fields(&["format", "include", "compile_commands", "test"])?;
         let parent = file.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."));
         let folder = fs::canonicalize(parent).map_err(|error| FileError::in_file(parent, error))?;
         let name =
@@ -98,7 +116,25 @@ impl Suite {
             let found = fs::canonicalize(folder.join(node.text()?)).ok().filter(|path| path.is_dir());
             found.ok_or_else(|| node.error(format_args!("no such folder, looking from {}", folder.display())))
         })?);
-        let context = Context { suite: &name, folder: &folder, include: &include, capabilities };
+        let database = fields.optional("compile_commands", |node| {
+            // An older version has no build folder, so it is built with today's options.
+            let path = older
+                .and_then(|older| older.in_work_tree(&folder))
+                .unwrap_or(folder.clone())
+                .join(node.text()?);
+            let real = path.canonicalize().ok();
+            let mut known = earlier.iter().filter_map(|suite| suite.database.clone());
+            let known = known.find(|database| Some(&database.path) == real.as_ref());
+            known.map_or_else(|| Database::read(&path).map(Arc::new), Ok).map_err(|error| node.error(error))
+        })?;
+        let context = Context {
+            suite: &name,
+            folder: &folder,
+            include: &include,
+            capabilities,
+            database: database.as_deref(),
+            older,
+        };
         let listed = fields.each("test", |node| Ok(count_cases(node)))?;
         let (mut ids, mut memory) = (HashSet::new(), MemoryWatch::new(listed.iter().sum()));
         let tests = fields.each("test", |node| {
@@ -113,7 +149,7 @@ impl Suite {
         if tests.is_empty() {
             return Err(top.error("this suite has no [[test]]"));
         }
-        Ok(Self { name, folder, root, tests })
+        Ok(Self { name, folder, root, tests, database })
     }
 }
 

@@ -2,13 +2,16 @@
 
 mod argument;
 mod case;
+mod code;
 mod command;
 mod context;
+mod database;
 mod expression;
 mod file_name;
 mod fill;
 mod filter;
 mod find;
+mod flag_paths;
 mod harsh;
 mod judging;
 mod kernel;
@@ -23,12 +26,15 @@ mod vary;
 
 pub use argument::{BufferDecl, Declaration, PassDecl, PointerDecl, ScalarDecl, TypeName};
 pub use case::{Case, CaseList, Params};
+pub use code::{CodeDecl, CodeKind, Link};
 pub use command::Command;
+pub use database::Database;
 pub use expression::{Expr, Scope};
 pub use file_name::FileName;
 pub use fill::{FillDecl, FillForm};
 pub use filter::Filter;
-pub use find::{Suite, bundled, is_suite, load};
+pub use find::{Suite, bundled, is_suite, load, load_older};
+pub use flag_paths::Older;
 pub use judging::ReferenceDecl;
 pub use kernel::Kernel;
 pub use overrides::Overrides;

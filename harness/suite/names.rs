@@ -112,16 +112,20 @@ impl<'a> NamesInScope<'a> {
         launch.kernel.holes().try_for_each(|hole| self.expression(hole, &launch.kernel.place))?;
         let mut sizes = launch.grid.iter().chain(&launch.block).chain(&launch.shared);
         sizes.try_for_each(|expr| self.expression(expr, &expr.place))?;
-        launch.pass.iter().flatten().try_for_each(|pass| self.pass(pass))
+        launch.pass.iter().flatten().try_for_each(|pass| self.pass(pass, launch.is_call))
     }
 
-    fn pass(&self, pass: &PassDecl) -> Result<(), FileError> {
+    fn pass(&self, pass: &PassDecl, is_call: bool) -> Result<(), FileError> {
         match pass {
             PassDecl::Named(name) if self.arguments.contains(name.as_str()) => Ok(()),
+            PassDecl::Named(name) if name.value == PassDecl::STREAM && is_call => Ok(()),
             PassDecl::Named(name) if self.values.contains(name.as_str()) => Err(name
                 .place
                 .error(format_args!("`{0}` is not in `args`, so it needs a type: `i32 {0}`", name.value))),
             PassDecl::Named(name) if name.value == PassDecl::NULL => Ok(()),
+            PassDecl::Named(name) if name.value == PassDecl::STREAM => {
+                Err(name.place.error("only the host function of a `call` takes a stream"))
+            }
             PassDecl::Named(name) => {
                 Err(name.place.error(wording::unknown("argument", name, &self.arguments)))
             }
@@ -139,7 +143,17 @@ impl<'a> NamesInScope<'a> {
                 self.dtype(&scalar.dtype, &scalar.place)?;
                 self.expression(&scalar.value.value, &scalar.place)
             }
-            PassDecl::Struct(fields) => fields.iter().try_for_each(|field| self.pass(field)),
+            PassDecl::Struct(fields) => fields.iter().try_for_each(|field| self.pass(field, is_call)),
+            PassDecl::Pointers(entries) => entries.iter().try_for_each(|entry| match entry {
+                PassDecl::Named(name)
+                    if self.arguments.contains(name.as_str()) && !self.buffers.contains(name.as_str()) =>
+                {
+                    Err(name
+                        .place
+                        .error(format_args!("`{}` is a number, and `pointers` holds buffers", name.value)))
+                }
+                _ => self.pass(entry, false),
+            }),
         }
     }
 

@@ -9,7 +9,7 @@ mod tests {
     use crate::model::chip::Table;
     use crate::model::diagnosis::Diagnosis;
     use crate::model::problem::{Builtin, Special};
-    use crate::suite::{command, kernel, rule, test, variant};
+    use crate::suite::{code, command, kernel, rule, test, variant};
     use serde_json::Value;
     use std::collections::BTreeSet;
 
@@ -24,7 +24,7 @@ mod tests {
         for (definition, words) in [
             ("kernel_test", [test::KEYS, kernel::KEYS].concat()),
             ("command_test", [test::KEYS, command::KEYS].concat()),
-            ("variant", [&variant::VARIANT_KEYS[..], &variant::LAUNCH_KEYS].concat()),
+            ("variant", [&variant::VARIANT_KEYS[..], &code::KEYS, &variant::LAUNCH_KEYS].concat()),
             ("launch", variant::LAUNCH_KEYS.into()),
             ("rule", rule::KEYS.into()),
             ("capability", capabilities.iter().map(String::as_str).chain(["wmma", "fp8"]).collect()),

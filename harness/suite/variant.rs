@@ -1,19 +1,18 @@
 //! A `[[test.variant]]` and its launches.
 
 use super::case::{self, parameter_name};
-use super::context::{Context, existing_file, id_part};
-use super::{BufferDecl, Define, Expr, PassDecl, Template};
+use super::context::{Context, id_part};
+use super::{BufferDecl, CodeDecl, Define, Expr, PassDecl, Template, code};
 use crate::model::chip::Requirement;
 use crate::model::diagnosis::Diagnosis;
 use crate::model::number::DType;
 use crate::model::problem::{Accumulator, Role, Value};
 use crate::support::document::{At, Fields, FileError, Node};
-use std::path::PathBuf;
 
-pub(super) const LAUNCH_KEYS: [&str; 5] = ["kernel", "pass", "grid", "block", "shared"];
+pub(super) const LAUNCH_KEYS: [&str; 6] = ["kernel", "call", "pass", "grid", "block", "shared"];
 #[rustfmt::skip]
-pub(super) const VARIANT_KEYS: [&str; 16] = [
-    "name", "requires", "when", "fallback", "source", "binary", "flags", "params", "defines",
+pub(super) const VARIANT_KEYS: [&str; 13] = [
+    "name", "requires", "when", "fallback", "params", "defines",
     "scratch", "zero", "launch", "prepare", "accumulator", "instructions", "unchecked",
 ];
 
@@ -24,10 +23,7 @@ pub struct Variant {
     pub requires: Vec<Requirement>,
     pub when: Option<At<(Expr, String)>>,
     pub fallback: bool,
-    /// The source, or the code objects if `prebuilt`.
-    pub file: PathBuf,
-    pub prebuilt: bool,
-    pub flags: Vec<String>,
+    pub code: CodeDecl,
     pub params: Vec<(At<String>, Value)>,
     pub defines: Vec<(String, At<Define>)>,
     pub scratch: Vec<At<BufferDecl>>,
@@ -39,10 +35,12 @@ pub struct Variant {
     pub unchecked: Vec<Diagnosis>,
 }
 
-/// One kernel launch, as written.
+/// One kernel launch, or one call of a host function, as written.
 #[derive(Clone, Debug)]
 pub struct LaunchDecl {
     pub kernel: At<Template>,
+    /// `kernel` is a host function, so there is no grid or block.
+    pub is_call: bool,
     /// `None` passes the test's `args`.
     pub pass: Option<Vec<PassDecl>>,
     pub grid: Vec<At<Expr>>,
@@ -52,15 +50,7 @@ pub struct LaunchDecl {
 
 impl Variant {
     pub(super) fn read(node: &Node, context: &Context<'_>) -> Result<Self, FileError> {
-        let fields = node.fields(&[&VARIANT_KEYS[..], &LAUNCH_KEYS].concat())?;
-        let (file, prebuilt) = match (fields.get("source"), fields.get("binary")) {
-            (Some(source), None) => (source, false),
-            (None, Some(binary)) => (binary, true),
-            _ => return Err(node.error("a variant has either `source` or `binary`")),
-        };
-        if let Some(node) = fields.get("flags").or(fields.get("defines")).filter(|_| prebuilt) {
-            return Err(node.error("a `binary` is not compiled, so it takes no flags or defines"));
-        }
+        let fields = node.fields(&[&VARIANT_KEYS[..], &code::KEYS, &LAUNCH_KEYS].concat())?;
         let launch_list = |node: &Node| LaunchDecl::read(node.fields(&LAUNCH_KEYS)?);
         let launches = match (fields.get("launch"), LAUNCH_KEYS.iter().find_map(|key| fields.get(key))) {
             (None, _) => vec![LaunchDecl::read(fields)?],
@@ -70,15 +60,20 @@ impl Variant {
             (Some(list), None) if list.items().is_empty() => return Err(list.error("`launch` is empty")),
             (Some(_), None) => fields.each("launch", launch_list)?,
         };
+        let (prepare, is_called) = (fields.each("prepare", launch_list)?, launches[0].is_call);
+        if let Some(odd) = prepare.iter().chain(&launches).find(|launch| launch.is_call != is_called) {
+            return Err(odd
+                .kernel
+                .place
+                .error("a variant has either kernels or calls; launch the kernel from a host function"));
+        }
         let trimmed = |text: &str| Ok::<_, std::convert::Infallible>(text.trim().to_owned());
         Ok(Self {
             name: id_part(fields.require("name")?)?,
             requires: fields.each("requires", |node| context.requirement(node))?,
             when: fields.optional("when", condition)?,
             fallback: fields.optional("fallback", Node::flag)?.unwrap_or(false),
-            file: existing_file(file, context.folder)?,
-            prebuilt,
-            flags: fields.optional("flags", Node::texts)?.unwrap_or_default(),
+            code: CodeDecl::read(node, fields, is_called, context)?,
             params: fields.each_entry("params", |name, node| {
                 parameter_name(name)?;
                 Ok((name.clone(), case::value(node)?))
@@ -88,7 +83,7 @@ impl Variant {
             scratch: fields
                 .each("scratch", |node| node.parsed(|text| BufferDecl::parse(Role::Scratch, text)))?,
             zero: fields.each("zero", |node| node.parsed(trimmed))?,
-            prepare: fields.each("prepare", launch_list)?,
+            prepare,
             launches,
             unchecked: unchecked(fields)?,
             accumulator: fields.optional("accumulator", accumulator)?,
@@ -101,19 +96,29 @@ impl Variant {
 
 impl LaunchDecl {
     fn read(fields: Fields<'_>) -> Result<Self, FileError> {
+        let call = fields.get("call");
+        if let Some(node) =
+            call.and(["kernel", "grid", "block", "shared"].into_iter().find_map(|key| fields.get(key)))
+        {
+            return Err(node.error("the function in `call` launches its own kernels, so leave this key out"));
+        }
         let extent = |key| {
+            if call.is_some() {
+                return Ok(Vec::new());
+            }
             let node = fields.require(key)?;
             if !(1..=3).contains(&node.items().len()) {
                 return Err(node.error(format_args!("`{key}` has one to three entries")));
             }
             fields.each(key, integer_expression)
         };
-        let kernel = fields.require("kernel")?;
+        let kernel = call.map_or_else(|| fields.require("kernel"), Ok)?;
         if kernel.text()?.trim().is_empty() {
-            return Err(kernel.error("name a kernel"));
+            return Err(kernel.error(if call.is_some() { "name a function" } else { "name a kernel" }));
         }
         Ok(Self {
             kernel: kernel.parsed(Template::parse_code)?,
+            is_call: call.is_some(),
             pass: fields.optional("pass", |_| fields.each("pass", PassDecl::read))?,
             grid: extent("grid")?,
             block: extent("block")?,

@@ -60,11 +60,12 @@ impl<'a> Placed<'a> {
     /// Sets every element to zero.
     pub fn clear(&self, memory: &mut Memory) {
         for run in Coverage::of(self.buffer).runs {
-            let start = self.address + run.start as u64;
-            memory
-                .containing_mut(start)
-                .into_iter()
-                .for_each(|allocation| allocation.overwrite(start, &vec![0; run.len()]));
+            self.write(run.start, &vec![0; run.len()], memory);
         }
+    }
+
+    pub fn write(&self, offset: usize, bytes: &[u8], memory: &mut Memory) {
+        let start = self.address + offset as u64;
+        memory.containing_mut(start).into_iter().for_each(|allocation| allocation.overwrite(start, bytes));
     }
 }

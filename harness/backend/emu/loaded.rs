@@ -82,6 +82,10 @@ impl Loaded {
         let guarded = job.unchecked.contains(&Diagnosis::OutOfBounds);
         placed.iter().zip(&*images).for_each(|(place, image)| place.upload(image, guarded, memory));
 
+        for (buffer, entries) in job.pointer_arrays() {
+            placed[buffer].write(0, &Arguments::pointer_array(entries, &addresses), memory);
+        }
+
         let steps: Vec<Step> =
             job.prepare.iter().chain(&job.launches).map(|launch| Step::new(launch, &addresses)).collect();
         for (index, step) in steps.iter().enumerate() {

@@ -2,6 +2,7 @@
 
 mod backend;
 mod buffers;
+mod called;
 mod card;
 mod lines;
 mod loaded;
@@ -9,4 +10,5 @@ mod module;
 mod session;
 
 pub use backend::EmuBackend;
+pub use called::serve;
 pub use card::VirtualCard;

@@ -5,7 +5,9 @@ use crate::emulator::{self, Kernel, Memory};
 use crate::model::chip::{Target, TargetId, Vendor};
 use crate::model::status::Fault;
 use crate::plan::{Code, Program};
-use crate::toolchain::compile::{Builder, Cache, Options, Signature, prelude_folder, with_install_command};
+use crate::toolchain::compile::{
+    Builder, Built, Cache, Options, Signature, prelude_folder, with_install_command,
+};
 use std::cell::{OnceCell, RefCell};
 use std::path::Path;
 use std::rc::Rc;
@@ -19,6 +21,18 @@ pub struct Compilers {
     pub builder: RefCell<Builder>,
     pub cache: Cache,
     pub target: Target,
+}
+
+impl Compilers {
+    pub fn build(&self, program: &Program, options: &Options) -> Result<Built, Fault> {
+        let (builder, options) = (&mut self.builder.borrow_mut(), &options.for_program(program));
+        if matches!(program.code, Code::Source(_) | Code::Host(..))
+            && let Err(fault) = builder.compiler(Vendor::Amd, options)
+        {
+            return Err(Fault::error(with_install_command(&fault.message, options.compiler)));
+        }
+        builder.build(program, &self.target, options, &self.cache)
+    }
 }
 
 /// Its lists run parallel to `Program::kernels`.
@@ -36,16 +50,14 @@ pub struct Module {
 
 impl Module {
     pub fn load(program: &Program, options: &Options, compilers: &Rc<Compilers>) -> Result<Self, Fault> {
-        let Compilers { builder, cache, target } = &**compilers;
+        let target = &compilers.target;
         let is_prebuilt = matches!(program.code, Code::Binary(_));
-        if !is_prebuilt && let Err(fault) = builder.borrow_mut().compiler(Vendor::Amd, options) {
-            return Err(Fault::error(with_install_command(&fault.message, options.compiler)));
-        }
-        let built = builder.borrow_mut().build(program, target, options, cache)?;
+        let built = compilers.build(program, options)?;
         let mut memory = Memory::default();
         let code = emulator::Program::load(built.code, &target.processor, CODE_BASE, &mut memory);
         let code = Arc::new(code.map_err(Fault::error)?);
-        let kernels = built.symbols.iter().map(|symbol| Kernel::new(&code, symbol).map_err(Fault::error));
+        let kernels =
+            built.kernels.iter().map(|kernel| Kernel::new(&code, &kernel.symbol).map_err(Fault::error));
         Ok(Self {
             kernels: kernels.collect::<Result<_, _>>()?,
             signatures: built.signatures,
@@ -75,7 +87,7 @@ impl Module {
         let own_headers = prelude_folder(cache).ok().and_then(|folder| folder.parent().map(Path::to_owned));
         let table = |file| LineTable::new(&self.code.file, file, own_headers.iter().cloned().collect());
         table(self.code.file.clone()).or_else(|| {
-            let Code::Source(_) = program.code else { return None };
+            let (Code::Source(_) | Code::Assembly(_)) = program.code else { return None };
             let mut program = program.clone();
             program.flags.push("-gline-tables-only".to_owned());
             table(builder.borrow_mut().build(&program, target, options, cache).ok()?.code)

@@ -1,12 +1,13 @@
 //! A worker's emulated chip, and the programs that it has loaded.
 
+use super::called::Called;
 use super::loaded::Loaded;
 use super::module::{Compilers, Module};
 use crate::backend::{Session, Subject};
 use crate::model::chip::Platform;
 use crate::model::status::Fault;
-use crate::plan::{Job, Program};
-use crate::toolchain::compile::{Cache, Options};
+use crate::plan::{Code, Job, Program};
+use crate::toolchain::compile::{Cache, Options, check_job};
 use std::cell::RefCell;
 use std::collections::HashMap;
 use std::rc::Rc;
@@ -33,6 +34,10 @@ impl Emulator {
 
 impl Session for Emulator {
     fn load(&mut self, job: &Job, options: &Options) -> Result<Box<dyn Subject>, Fault> {
+        if let Code::Host(..) = job.program.code {
+            check_job(job, &self.compilers.build(&job.program, options)?.signatures)?;
+            return Ok(Box::new(Called::new(job, &self.platform, options)));
+        }
         let key = (job.program.clone(), options.clone());
         let bytes: usize = self.modules.values().flatten().map(|module| module.bytes()).sum();
         if !self.modules.contains_key(&key) && (self.modules.len() >= PROGRAMS_KEPT || bytes > BYTES_KEPT) {

@@ -7,7 +7,7 @@ use crate::model::problem::Coverage;
 use crate::model::status::Fault;
 use crate::plan::{Job, Launch};
 use crate::toolchain::compile::{Signature, check_job};
-use crate::toolchain::driver::{Context, Dimensions, Error, Function, Memory, Stream};
+use crate::toolchain::driver::{Context, Dimensions, Error, Function, HostFunction, Memory, Stream};
 use std::cell::Cell;
 use std::ops::Range;
 use std::rc::Rc;
@@ -18,16 +18,32 @@ const ALIGNMENT: usize = 4096;
 /// What every job on the GPU uses.
 pub(super) struct Shared {
     pub context: Context,
-    pub stream: Stream,
+    pub own_stream: Stream,
+    /// While host functions are under test, all else goes on this. Copies and events then wait for each of their
+    /// launches, even one that ignores the stream which it was given.
+    pub default_stream: Stream,
+    pub calls_host: Cell<bool>,
     /// Holds the images of one case after another: allocating costs more than a small case does.
     pub memory: Cell<Option<Memory>>,
 }
 
+impl Shared {
+    pub fn stream(&self) -> &Stream {
+        if self.calls_host.get() { &self.default_stream } else { &self.own_stream }
+    }
+}
+
+/// What a program's launches start.
+pub(super) enum Functions {
+    Kernels(Vec<Function>, Vec<KernelLimits>),
+    /// With the stream that they are given.
+    Host(Vec<HostFunction>, Stream),
+}
+
 /// A program on the device. Its lists run parallel to `Program::kernels`.
 pub(super) struct Kernels {
-    pub functions: Vec<Function>,
+    pub functions: Functions,
     pub signatures: Vec<Signature>,
-    pub limits: Vec<KernelLimits>,
     pub prebuilt_for: Option<TargetId>,
 }
 
@@ -46,15 +62,21 @@ impl Loaded {
         shared: Rc<Shared>,
     ) -> Result<Self, Fault> {
         check_job(job, &kernels.signatures)?;
-        check_launches(job, platform, |kernel| kernels.limits[kernel])?;
-        for launch in job.prepare.iter().chain(&job.launches) {
-            kernels.functions[launch.kernel].admit(dimensions(launch))?;
+        if let Functions::Kernels(functions, limits) = &kernels.functions {
+            check_launches(job, platform, |kernel| limits[kernel])?;
+            for launch in job.prepare.iter().chain(&job.launches) {
+                functions[launch.kernel].admit(dimensions(launch))?;
+            }
         }
         Ok(Self { job: job.clone(), kernels, shared })
     }
 
     /// Enqueues the `prepare` launches. `places` has the bytes of `memory` that each of `Problem::buffers` takes.
     pub fn prepare(&self, stream: &Stream, memory: &Memory, places: &[Range<usize>]) -> Result<(), Error> {
+        for (buffer, entries) in self.job.pointer_arrays() {
+            let array = Arguments::pointer_array(entries, &addresses(memory, places));
+            stream.upload(memory, places[buffer].start, &array)?;
+        }
         self.enqueue(&self.job.prepare, stream, memory, places)
     }
 
@@ -80,19 +102,26 @@ impl Loaded {
         memory: &Memory,
         places: &[Range<usize>],
     ) -> Result<(), Error> {
-        let addresses: Vec<u64> = places.iter().map(|place| memory.address() + place.start as u64).collect();
-        launches.iter().try_for_each(|launch| {
-            let arguments = Arguments::pack(&launch.pass, &addresses);
-            // SAFETY: `new` checked the number and sizes of these arguments against the kernel's parameters.
-            unsafe {
-                self.kernels.functions[launch.kernel].launch(
-                    stream,
-                    dimensions(launch),
-                    &mut arguments.pointers(),
-                )
+        let addresses = addresses(memory, places);
+        launches.iter().try_for_each(|launch| match &self.kernels.functions {
+            Functions::Kernels(functions, _) => {
+                let arguments = Arguments::pack(&launch.pass, &addresses);
+                // SAFETY: `new` checked the number and sizes of these arguments against the kernel's parameters.
+                unsafe {
+                    functions[launch.kernel].launch(stream, dimensions(launch), &mut arguments.pointers())
+                }
+            }
+            Functions::Host(functions, given) => {
+                let arguments = Arguments::pack_with_stream(&launch.pass, &addresses, given.address());
+                // SAFETY: `new` checked these arguments against the function's parameters.
+                unsafe { functions[launch.kernel].call(&mut arguments.pointers()) }
             }
         })
     }
+}
+
+fn addresses(memory: &Memory, places: &[Range<usize>]) -> Vec<u64> {
+    places.iter().map(|place| memory.address() + place.start as u64).collect()
 }
 
 impl Subject for Loaded {
@@ -107,7 +136,7 @@ impl Subject for Loaded {
             places.push(size + image.buffer.start..size + image.buffer.end);
             size += image.bytes.len().next_multiple_of(ALIGNMENT);
         }
-        let Shared { context, stream, memory: kept } = &*self.shared;
+        let (Shared { context, memory: kept, .. }, stream) = (&*self.shared, self.shared.stream());
         // A kept allocation that is too small is freed before a larger one is made.
         let roomy = kept.take().filter(|memory| memory.size() >= size);
         let memory = roomy.map_or_else(|| Memory::new(*context, size.next_multiple_of(4 << 20)), Ok)?;

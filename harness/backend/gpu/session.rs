@@ -1,6 +1,6 @@
 //! A worker's open GPU, and the programs that it has loaded.
 
-use super::loaded::{Kernels, Loaded, Shared};
+use super::loaded::{Functions, Kernels, Loaded, Shared};
 use crate::backend::limits::KernelLimits;
 use crate::backend::{Session, Subject};
 use crate::model::chip::Platform;
@@ -8,7 +8,7 @@ use crate::model::status::Fault;
 use crate::plan::{Code, Job, Program};
 use crate::toolchain::compile::{self, Builder, Cache};
 use crate::toolchain::device::Device;
-use crate::toolchain::driver::{Context, Module, Stream};
+use crate::toolchain::driver::{Context, HostFunction, Module, Stream};
 use std::any::Any;
 use std::cell::Cell;
 use std::collections::HashMap;
@@ -35,11 +35,30 @@ impl Gpu {
         let Some((vendor, ordinal)) = device.card() else {
             return Err(Fault::error(format!("{} is not a real GPU", device.id)));
         };
-        let context = Context::open(vendor, ordinal, rocm)?;
-        let shared = Rc::new(Shared { context, stream: Stream::new(context)?, memory: Cell::default() });
+        Self::new(
+            Context::open(vendor, ordinal, rocm)?,
+            &device.platform,
+            device.emulated_because.is_some(),
+            cache,
+        )
+    }
+
+    pub fn new(
+        context: Context,
+        platform: &Platform,
+        is_emulated: bool,
+        cache: &Cache,
+    ) -> Result<Self, Fault> {
+        let shared = Rc::new(Shared {
+            context,
+            own_stream: Stream::new(context)?,
+            default_stream: Stream::default_of(context),
+            calls_host: Cell::default(),
+            memory: Cell::default(),
+        });
         Ok(Self {
-            is_emulated: device.emulated_because.is_some(),
-            platform: device.platform.clone(),
+            is_emulated,
+            platform: platform.clone(),
             shared,
             builder: Builder::default(),
             cache: cache.clone(),
@@ -58,7 +77,7 @@ impl Gpu {
     }
 
     pub fn stream(&self) -> &Stream {
-        &self.shared.stream
+        self.shared.stream()
     }
 
     /// Frees the device memory that is kept between cases.
@@ -79,21 +98,33 @@ impl Gpu {
                 self.programs.entry(key).or_insert(loaded).clone()?
             }
         };
+        self.shared.calls_host.update(|calls| calls || matches!(job.program.code, Code::Host(..)));
         Loaded::new(job, &self.platform, kernels, Rc::clone(&self.shared))
     }
 
     fn load_program(&mut self, program: &Program, options: &compile::Options) -> Result<Kernels, Fault> {
         let built = self.builder.build(program, &self.platform.target, options, &self.cache)?;
-        let module = Module::load(self.shared.context, built.code)?;
-        let functions =
-            built.symbols.iter().zip(&program.kernels).map(|(symbol, name)| module.function(symbol, name));
-        let functions = functions.collect::<Result<Vec<_>, _>>()?;
-        let limits = functions.iter().zip(&built.resources).map(|(function, resources)| KernelLimits {
-            static_shared_bytes: resources.shared_bytes,
-            largest_block: Some(function.largest_block()),
-        });
+        let functions = if let Some(library) = &built.library {
+            Functions::Host(
+                HostFunction::load_all(&library.path, &program.kernels)?,
+                Stream::blocking(self.shared.context)?,
+            )
+        } else {
+            let module = Module::load(self.shared.context, built.code)?;
+            let functions = built
+                .kernels
+                .iter()
+                .zip(&program.kernels)
+                .map(|(kernel, name)| module.function(&kernel.symbol, name));
+            let functions = functions.collect::<Result<Vec<_>, _>>()?;
+            let limits = functions.iter().zip(&built.kernels).map(|(function, kernel)| KernelLimits {
+                static_shared_bytes: kernel.resources.shared_bytes,
+                largest_block: Some(function.largest_block()),
+            });
+            let limits = limits.collect();
+            Functions::Kernels(functions, limits)
+        };
         Ok(Kernels {
-            limits: limits.collect(),
             functions,
             signatures: built.signatures,
             prebuilt_for: matches!(program.code, Code::Binary(_)).then_some(built.target),
@@ -107,7 +138,9 @@ impl Session for Gpu {
     }
 
     fn load(&mut self, job: &Job, options: &compile::Options) -> Result<Box<dyn Subject>, Fault> {
-        if let Code::Source(_) = job.program.code {
+        self.shared.calls_host.set(false);
+        // Other variants can still run where one lacks the compiler that it alone asks for.
+        if matches!(job.program.code, Code::Source(_)) && !job.program.offline {
             let compiler = self.builder.compiler(self.platform.target.processor.vendor, options);
             compiler.map_err(|missing| Fault::not_run(missing.message))?;
         }

@@ -75,6 +75,11 @@ impl Arena {
         Coverage::of(buffer).runs.into_iter().for_each(|run| memory[run].fill(0));
     }
 
+    /// Puts `bytes` at the start of the buffer at `index`.
+    pub fn write(&mut self, index: usize, bytes: &[u8]) {
+        self.memory[self.buffers[index].buffer.start..][..bytes.len()].copy_from_slice(bytes);
+    }
+
     /// Lends the memory to `run`, with the address of each buffer.
     pub fn lend<T>(&mut self, run: impl FnOnce(&[u64], Slots) -> T) -> T {
         let base = self.memory.as_mut_ptr().expose_provenance();

@@ -61,7 +61,8 @@ pub fn preprocessor() -> Vec<&'static str> {
 
 pub fn kernel(build: Build, is_clang: bool, has_vectors: bool) -> Vec<&'static str> {
     let level = match (build, is_clang) {
-        (Build::Quick, _) => "-O1",
+        // The linker drops the kernels that are never launched, and with them what the simulator would refuse.
+        (Build::Quick, _) => "-O1 -ffunction-sections -Wl,--gc-sections",
         (Build::Lockstep, true) => "-O0 -gdwarf-4 -g1 -fsanitize-coverage=bb,no-prune,trace-pc",
         // The least optimisation at which g++ inlines, which its hooks need: see `__global__`.
         (Build::Lockstep, false) => {

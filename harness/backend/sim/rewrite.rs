@@ -22,6 +22,9 @@ pub struct Dialect<'a> {
     pub shared_slot: usize,
 }
 
+/// The advice for code that the simulator cannot take.
+pub const USE_EMULATOR: &str = "run it with `--device emu`, which can";
+
 /// A translation unit for the host compiler.
 pub struct Rewritten {
     pub text: String,
@@ -237,8 +240,9 @@ impl Editor<'_> {
         // An `asm` with no instruction and no output is only a barrier to the optimiser, so it can be dropped.
         let is_empty = inside.iter().take_while(|token| token.text != ":").all(|token| token.text == "\"\"")
             && !inside.iter().any(|token| token.text.starts_with("\"="));
-        let reason =
-            "the simulator cannot run inline assembly; give it other code under `#ifdef WAVECHECK_SIMULATED`";
+        let reason = &format!(
+            "the simulator cannot run inline assembly; {USE_EMULATOR}, or give it other code under `#ifdef WAVECHECK_SIMULATED`"
+        );
         let statement = if is_empty { "void(0)".to_owned() } else { self.refuse(index, reason) };
         self.replace(index..=close, &statement)
     }
@@ -251,7 +255,7 @@ impl Editor<'_> {
         let reason = match builtins::target_has(processor, name) {
             Some(false) => format!("{} does not have `{name}`", processor.name),
             _ if is_implemented => return None,
-            _ => format!("the simulator does not implement `{name}`"),
+            _ => format!("the simulator does not implement `{name}`; {USE_EMULATOR}"),
         };
         let refusal = self.refuse(index, &reason);
         let callee = if is_implemented { name } else { "::wavecheck::sim::missing" };

@@ -4,15 +4,16 @@ use super::arena::Arena;
 use super::flags::Build;
 use super::interface::{Ignored, Outcome, Report};
 use super::module::{Exclusive, Module, Order, Settings};
+use super::rewrite::USE_EMULATOR;
 use super::symbols;
 use super::toolchain::Toolchain;
 use super::variant_flags::VariantFlags;
 use crate::backend::limits::{KernelLimits, check_launches};
-use crate::backend::{Image, Observed, Session, Subject};
+use crate::backend::{Arguments, Image, Observed, Session, Subject};
 use crate::model::chip::{Platform, Vendor};
 use crate::model::status::Fault;
-use crate::plan::{Job, Program};
-use crate::toolchain::compile::{Cache, Options, Signature, check_job};
+use crate::plan::{Code, Job, Program};
+use crate::toolchain::compile::{Cache, Options, Signature, check_job, with_either_bf16};
 use std::cell::{Cell, OnceCell};
 use std::rc::Rc;
 
@@ -64,7 +65,7 @@ impl Session for Simulator {
         let program = &job.program;
         let loaded = match &self.latest {
             Some((latest, loaded)) if latest == program => Rc::clone(loaded),
-            _ => Rc::new(Loaded::new(&self.toolchain, program)?),
+            _ => Rc::new(with_either_bf16(program, |program| Loaded::new(&self.toolchain, program))?),
         };
         self.latest = Some((program.clone(), Rc::clone(&loaded)));
         check_job(job, &loaded.signatures)?;
@@ -92,7 +93,18 @@ impl Session for Simulator {
 
 impl Loaded {
     fn new(toolchain: &Toolchain, program: &Program) -> Result<Self, Fault> {
-        let flags = VariantFlags::read(&program.flags, toolchain.target.processor.wave)?;
+        let other = match program.code {
+            Code::Source(_) => None,
+            Code::Assembly(_) => Some("assembly"),
+            Code::Binary(_) => Some("a prebuilt `binary`"),
+            Code::Host(..) => Some("a `call`"),
+        };
+        if let Some(other) = other {
+            return Err(Fault::error(format!(
+                "the simulator compiles kernels' source and cannot run {other}; {USE_EMULATOR}"
+            )));
+        }
+        let flags = VariantFlags::read(&program.all_flags(), toolchain.target.processor.wave)?;
         let entry = toolchain.build(program, &flags, Build::Quick)?;
         let loaded = Self {
             flags,
@@ -179,6 +191,10 @@ impl Simulated {
         let exclusive = Exclusive::take();
         let saved = module.variables(&exclusive);
         arena.upload(images);
+        for (buffer, entries) in self.job.pointer_arrays() {
+            let array = arena.lend(|addresses, _| Arguments::pointer_array(entries, addresses));
+            arena.write(buffer, &array);
+        }
         let mut launches = self.job.prepare.iter().chain(&self.job.launches).enumerate();
         let stopped = launches.find_map(|(step, launch)| {
             if step == self.job.prepare.len() {

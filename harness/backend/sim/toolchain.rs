@@ -1,12 +1,12 @@
 //! Builds the runtime, and programs against it, with the host's C++ compiler.
 
 use super::flags::{self, Build};
-use super::rewrite::{self, Dialect, REFUSAL};
+use super::rewrite::{self, Dialect, REFUSAL, USE_EMULATOR};
 use super::variant_flags::VariantFlags;
 use super::{loops, macros, symbols};
 use crate::model::chip::Target;
 use crate::model::status::Fault;
-use crate::plan::{Code, Program};
+use crate::plan::Program;
 use crate::toolchain::compile::{
     Artifact, Cache, HostCompiler, Key, prelude_folder, run_compiler, translation_unit,
 };
@@ -54,11 +54,6 @@ impl Toolchain {
 
     /// A shared library with `wavecheck_entry_N` for each kernel.
     pub fn build(&self, program: &Program, variant: &VariantFlags, build: Build) -> Result<Artifact, Fault> {
-        let Code::Source(source) = &program.code else {
-            return Err(Fault::error(
-                "the simulator compiles source and cannot run a prebuilt `binary`; run this variant on a real GPU",
-            ));
-        };
         let mut unit = macros::definitions(&self.target, self.shared_slot(), variant.cu_mode);
         unit += &translation_unit(program, self.target.processor.wave)?;
         for (index, kernel) in program.kernels.iter().enumerate() {
@@ -77,7 +72,7 @@ impl Toolchain {
             .with(&[false, true].map(flags::half_rounding))
             .with(&[self.runtime.path.as_os_str(), self.headers[1].as_os_str()])
             .with(variant)
-            .with_source(source, &program.include, &words, self.host.surroundings());
+            .with_source(program.code.file(), &program.include, &words, self.host.surroundings());
         self.cache.get_or_build(&key, |scratch| self.compile(&unit, program, variant, build, scratch))
     }
 
@@ -170,7 +165,7 @@ fn note_missing_names(fault: Fault) -> Fault {
     }
     Fault::error(format!(
         "{}\nnote: the simulator has only the common part of HIP's device side; if `wavecheck build` accepts this \
-         source, give the simulator other code under `#ifdef WAVECHECK_SIMULATED`",
+         source, {USE_EMULATOR}, or give the simulator other code under `#ifdef WAVECHECK_SIMULATED`",
         fault.message
     ))
 }

@@ -68,7 +68,7 @@ const TRANSLATED: &[(&str, &str)] = &[
 pub enum FlagError {
     #[error(
         "the simulator cannot honour the flag `{0}`, which could change the code; leave it out, or run this variant \
-         on a GPU"
+         with `--device emu`"
     )]
     Unknown(String),
     #[error("the simulator runs a target only at its default wave size, not with {0}")]

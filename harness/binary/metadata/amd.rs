@@ -113,3 +113,17 @@ pub fn addressed_symbols(code: &[u8], count: usize) -> Result<Vec<String>, Fault
         || Fault::error("the built code does not say where its kernels are; check the variant's `flags`");
     (0..count).map(|index| symbol(index).ok_or_else(missing)).collect()
 }
+
+/// Whether the descriptor of `kernel` sets RDNA's `WGP_MODE`. On older chips that bit is 0.
+pub fn spans_two_units(code: &[u8], kernel: &Kernel) -> Option<bool> {
+    const COMPUTE_PGM_RSRC1: usize = 48;
+    let word = symbol_bytes(code, &kernel.descriptor)?.get(COMPUTE_PGM_RSRC1..)?.first_chunk()?;
+    Some(u32::from_le_bytes(*word) >> 29 & 1 == 1)
+}
+
+/// What `code` holds at the symbol of this name.
+pub fn symbol_bytes<'a>(code: &'a [u8], name: &str) -> Option<&'a [u8]> {
+    let file = object::File::parse(code).ok()?;
+    let symbol = file.symbols().chain(file.dynamic_symbols()).find(|symbol| symbol.name() == Ok(name))?;
+    file.section_by_index(symbol.section_index()?).ok()?.data_range(symbol.address(), symbol.size()).ok()?
+}

@@ -130,6 +130,11 @@ impl Card {
         })
     }
 
+    /// What has run, and what was found, since the last call.
+    pub fn take_summary(&self) -> Summary {
+        self.server.log.take_summary()
+    }
+
     /// Gives up any kernel that is still running.
     pub fn finish(self) -> Summary {
         self.server.close();

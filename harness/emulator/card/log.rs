@@ -133,6 +133,13 @@ impl Log {
         locked(&self.entries).summary.clone()
     }
 
+    pub fn take_summary(&self) -> Summary {
+        let Entries { summary, kernels, findings, .. } = &mut *locked(&self.entries);
+        kernels.clear();
+        findings.clear();
+        std::mem::replace(summary, Summary { processes: summary.processes, ..Summary::default() })
+    }
+
     /// How far the program has come, in one line.
     pub fn progress(&self) -> String {
         let entries = locked(&self.entries);

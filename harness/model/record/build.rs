@@ -60,6 +60,9 @@ pub struct KernelRecord {
     pub symbol: String,
     #[serde(flatten)]
     pub resources: Resources,
+    /// The waves of it that fit on each SIMD, in its most demanding launch. `None` on NVIDIA, and on an unknown chip.
+    #[serde(default)]
+    pub occupancy: Option<u32>,
     /// How often each occurs; `None` where the code could not be disassembled.
     pub matrix_instructions: Option<BTreeMap<String, u32>>,
     /// `None` where they were not looked for: the target cannot be emulated, or the variant turns the check off.

@@ -5,12 +5,13 @@ use super::programs::SharedProgram;
 use crate::model::chip::Target;
 use crate::model::diagnosis::Diagnosis;
 use crate::model::id::CaseId;
-use crate::model::record::{Build, BuildRecord, HazardRecord, KernelRecord};
+use crate::model::occupancy::Demand;
+use crate::model::record::{Build, BuildRecord, HazardRecord, KernelRecord, Resources};
 use crate::model::status::{Fault, Status};
 use crate::plan::Code;
 use crate::support::exit::{Exit, ExitError};
 use crate::support::process;
-use crate::toolchain::compile::batch::{BuildSummary, Task};
+use crate::toolchain::compile::batch::{BuildSummary, Task, WaveShape};
 use crate::toolchain::compile::check_job;
 
 /// The most that a build's message spells out.
@@ -51,7 +52,7 @@ pub fn unbuilt(name: &str, target: &Target, cases: Vec<CaseId>) -> Build {
 
 /// Checks each case's launches against what was built, and applies the `xfail` rules.
 pub fn judge(task: &Task, shared: &SharedProgram, outcome: Result<BuildSummary, Fault>) -> Build {
-    let (first, from_source) = (&shared.choices[0], matches!(task.program.code, Code::Source(_)));
+    let (first, from_source) = (&shared.choices[0], !matches!(task.program.code, Code::Binary(_)));
     let build = Build {
         variant: Some(first.variant.clone()),
         compiler: Some(if from_source { task.options.compiler.name() } else { "prebuilt" }.to_owned()),
@@ -76,6 +77,8 @@ pub fn judge(task: &Task, shared: &SharedProgram, outcome: Result<BuildSummary, 
                 name: name.clone(),
                 symbol: product.symbols[index].clone(),
                 resources: product.resources[index].clone(),
+                occupancy: product.shapes[index]
+                    .and_then(|shape| occupancy(task, shared, index, shape, &product.resources[index])),
                 matrix_instructions: product.matrix_instructions.as_ref().map(|all| all[index].clone()),
                 hazards: product.hazards.as_ref().filter(|_| is_checked).map(|all| all[index].clone()),
             };
@@ -83,10 +86,10 @@ pub fn judge(task: &Task, shared: &SharedProgram, outcome: Result<BuildSummary, 
             let build = Build {
                 status: Status::Pass,
                 message: (!is_checked).then(|| format!("unchecked: {}", Diagnosis::Hazard.name())),
-                file: Some(file_name(&shared.name, &task.target)),
+                file: (!product.names.is_empty()).then(|| file_name(&shared.name, &task.target)),
                 code_target: Some(product.code_target.to_string()),
                 cached: product.cached,
-                kernels: task.program.kernels.iter().enumerate().map(kernel).collect(),
+                kernels: product.names.iter().enumerate().map(kernel).collect(),
                 ..build
             };
             let Some(fault) = hazard_fault(&build.kernels) else { return build };
@@ -105,6 +108,38 @@ pub fn judge(task: &Task, shared: &SharedProgram, outcome: Result<BuildSummary, 
         },
         None => Build { status: fault.status, message: Some(fault.message), ..build },
     }
+}
+
+/// The lowest occupancy among the launches of the kernel at `index`.
+fn occupancy(
+    task: &Task,
+    shared: &SharedProgram,
+    index: usize,
+    shape: WaveShape,
+    resources: &Resources,
+) -> Option<u32> {
+    let launches =
+        shared.choices.iter().flat_map(|choice| choice.job.prepare.iter().chain(&choice.job.launches));
+    let launches: Vec<(u32, u32)> = match task.program.code {
+        // Only the host function knows its blocks. The compiler, too, counts with the largest.
+        Code::Host(..) => vec![(shape.largest_block, 0)],
+        _ => launches
+            .filter(|launch| launch.kernel == index)
+            .map(|launch| (launch.block.into_iter().fold(1, u32::saturating_mul), launch.shared))
+            .collect(),
+    };
+    let waves = |(threads, dynamic): (u32, u32)| {
+        let demand = Demand {
+            wave: shape.wave,
+            threads,
+            vector_registers: resources.vector_registers,
+            scalar_registers: resources.scalar_registers.unwrap_or(0),
+            shared_bytes: resources.shared_bytes.saturating_add(dynamic),
+            spans_two_units: shape.spans_two_units,
+        };
+        demand.occupancy(&task.target.processor)
+    };
+    launches.into_iter().map(waves).min().flatten()
 }
 
 /// The first few hazards, in the words of an emulated run.

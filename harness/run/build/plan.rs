@@ -6,14 +6,14 @@ use super::programs::{SharedProgram, needs};
 use crate::model::chip::{Platform, Target, Vendor};
 use crate::model::record::{Build, BuildRecord, FORMAT, TargetRecord};
 use crate::model::status::Status;
-use crate::plan::Code;
+
 use crate::run::AssumedVersions;
 use crate::suite::{Case, Test};
 use crate::support::exit::ExitError;
 use crate::support::memory::MemoryWatch;
 use crate::support::process;
 use crate::toolchain::compile::batch::{self, Task, Tools};
-use crate::toolchain::compile::{Cache, Options};
+use crate::toolchain::compile::{Cache, Options, missing_compiler, why_unavailable};
 use std::collections::{HashMap, HashSet};
 use std::num::NonZeroUsize;
 use std::path::Path;
@@ -61,14 +61,20 @@ impl<'a> BuildRequest<'a> {
                 }
                 for shared in needs.programs {
                     let program = shared.choices[0].job.program.clone();
-                    if let (Code::Source(_), Err(missing)) = (&program.code, compiler) {
+                    let (vendor, options) = (target.processor.vendor, self.options.for_program(&program));
+                    if let Some(lack) = why_unavailable(&program, vendor, options.rocm.as_deref()) {
+                        let cases = shared.choices.iter().map(|choice| choice.job.case.clone()).collect();
+                        skips.push(Build { message: Some(lack), ..unbuilt(&shared.name, target, cases) });
+                        continue;
+                    }
+                    if let Some(missing) = missing_compiler(&program, vendor, &options, compiler) {
                         return Err(ExitError::machine(format!(
                             "cannot build for {}: {}",
                             target.id, missing.message
                         )));
                     }
                     let file = Some(self.out.join(file_name(&shared.name, target)));
-                    tasks.push(Task { program, target: target.clone(), options: self.options.clone(), file });
+                    tasks.push(Task { program, target: target.clone(), options, file });
                     programs.push(shared);
                 }
             }

@@ -53,18 +53,26 @@ pub struct Worker {
 impl Worker {
     /// Starts a worker with `environment` added to this process's own.
     pub fn spawn(role: &str, environment: &[(OsString, OsString)]) -> io::Result<Self> {
+        Self::spawn_with(role, |command| _ = command.envs(environment.iter().cloned()))
+    }
+
+    /// Starts a worker whose command `adjust` has seen first.
+    pub fn spawn_with(role: &str, adjust: impl FnOnce(&mut Command)) -> io::Result<Self> {
         let (socket, theirs) = UnixStream::pair()?;
         let (pipe, sink) = io::pipe()?;
         // This link still leads to the running build after a newer one has replaced the file.
-        let child = Command::new("/proc/self/exe")
+        let mut command = Command::new("/proc/self/exe");
+        adjust(&mut command);
+        let child = command
             .arg0(std::env::args_os().next().unwrap_or_default())
             .arg(format!("{ROLE_FLAG}{role}"))
-            .envs(environment.iter().cloned())
             .stdin(OwnedFd::from(theirs))
             .stdout(sink.try_clone()?)
             .stderr(sink)
             .process_group(0)
             .spawn()?;
+        // It holds the worker's ends open.
+        drop(command);
         let (sender, replies) = mpsc::channel();
         let incoming = socket.try_clone()?;
         thread::spawn(move || while frame::read(&incoming).is_ok_and(|body| sender.send(body).is_ok()) {});

@@ -8,6 +8,7 @@ mod emulator;
 mod fleet;
 mod machine;
 mod newcomer;
+mod projects;
 mod running;
 mod simulator;
 #[path = "../support/mod.rs"]

@@ -32,18 +32,30 @@ pub struct Task {
     pub file: Option<PathBuf>,
 }
 
-/// What a task made. Its lists run parallel to `Program::kernels`.
+/// What a task made. Its lists run parallel to those of [`Built`].
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct BuildSummary {
     pub code_target: TargetId,
     pub cached: bool,
+    pub names: Vec<String>,
     pub symbols: Vec<String>,
     pub signatures: Vec<Signature>,
     pub resources: Vec<Resources>,
+    /// `None` where the metadata does not say, as on NVIDIA.
+    pub shapes: Vec<Option<WaveShape>>,
     /// `None` where the code could not be disassembled.
     pub matrix_instructions: Option<Vec<BTreeMap<String, u32>>>,
     /// `None` where the emulator cannot load the code.
     pub hazards: Option<Vec<Vec<HazardRecord>>>,
+}
+
+/// How a kernel's threads are grouped.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct WaveShape {
+    pub wave: u32,
+    pub largest_block: u32,
+    /// On RDNA, a block may spread over a pair of compute units.
+    pub spans_two_units: bool,
 }
 
 /// A vendor's tools on this machine.
@@ -59,6 +71,7 @@ pub struct Tools {
 enum Request {
     Tools(Vendor, Options),
     Build(Box<Task>),
+    Dependencies(Box<Task>),
 }
 
 /// Asks a worker which compiler `options` lead to.
@@ -74,6 +87,23 @@ pub fn build_all(
     workers: NonZeroUsize,
     finished: impl Fn() + Sync,
 ) -> Vec<Result<BuildSummary, Fault>> {
+    ask_all(tasks, Request::Build, workers, finished).into_iter().map(Result::flatten).collect()
+}
+
+/// For each of `tasks`, the files that its compiler reads. `None` where the compiler cannot list them.
+pub fn dependencies(tasks: &[Task], workers: NonZeroUsize) -> Vec<Option<Vec<PathBuf>>> {
+    ask_all(tasks, Request::Dependencies, workers, || {})
+        .into_iter()
+        .map(|answer| answer.ok().flatten())
+        .collect()
+}
+
+fn ask_all<T: DeserializeOwned + Send + Sync>(
+    tasks: &[Task],
+    request: fn(Box<Task>) -> Request,
+    workers: NonZeroUsize,
+    finished: impl Fn() + Sync,
+) -> Vec<Result<T, Fault>> {
     let outcomes: Vec<OnceLock<_>> = tasks.iter().map(|_| OnceLock::new()).collect();
     let next = AtomicUsize::new(0);
     let work = || {
@@ -82,9 +112,8 @@ pub fn build_all(
             && index < tasks.len()
             && !interrupted()
         {
-            let request = Request::Build(Box::new(tasks[index].clone()));
-            outcomes[index]
-                .get_or_init(|| ask(&mut worker, tasks[index].options.rocm.as_deref(), &request).flatten());
+            let request = request(Box::new(tasks[index].clone()));
+            outcomes[index].get_or_init(|| ask(&mut worker, tasks[index].options.rocm.as_deref(), &request));
             finished();
         }
     };
@@ -139,6 +168,9 @@ pub fn serve(role: &str, channel: &Channel) {
                 compiler: builder.compiler(vendor, &options).map(Path::to_owned),
                 version: driver::toolchain_version(vendor, options.rocm.as_deref()).ok(),
             }),
+            Request::Dependencies(task) => {
+                channel.send(&builder.dependencies(&task.program, &task.target, &task.options, &cache))
+            }
             Request::Build(task) => channel.send(&build(&mut builder, &task, &cache)),
         }
     }
@@ -147,13 +179,13 @@ pub fn serve(role: &str, channel: &Channel) {
 fn hazards(built: &Built, target: &Target) -> Option<Vec<Vec<HazardRecord>>> {
     let program = emulator::Program::load(built.code.clone(), &target.processor, 0, &mut Memory::default());
     let program = Arc::new(program.ok()?);
-    built.symbols.iter().map(|symbol| Some(Kernel::new(&program, symbol).ok()?.hazards())).collect()
+    built.symbols().map(|symbol| Some(Kernel::new(&program, symbol).ok()?.hazards())).collect()
 }
 
 fn build(builder: &mut Builder, task: &Task, cache: &Cache) -> Result<BuildSummary, Fault> {
     let built = builder.build(&task.program, &task.target, &task.options, cache)?;
     let mut all_counts = None;
-    if let Some(file) = &task.file {
+    if let Some(file) = task.file.as_ref().filter(|_| !built.code.is_empty()) {
         // An unchanged file is not rewritten, so that `make` does not see it as new.
         if !std::fs::read(file).is_ok_and(|old| old == built.code) {
             crate::support::files::replace(file, &built.code)
@@ -161,13 +193,19 @@ fn build(builder: &mut Builder, task: &Task, cache: &Cache) -> Result<BuildSumma
         }
         all_counts = built.instructions(&task.options).ok();
     }
+    let shape = |kernel: &crate::binary::Kernel| {
+        let spans_two_units = crate::binary::spans_two_units(&built.code, kernel)?;
+        Some(WaveShape { wave: kernel.wave?, largest_block: kernel.largest_block?, spans_two_units })
+    };
     Ok(BuildSummary {
         hazards: task.file.as_ref().and_then(|_| hazards(&built, &task.target)),
         matrix_instructions: all_counts.map(|all| all.iter().map(|counts| counts.matrix()).collect()),
+        symbols: built.symbols().cloned().collect(),
+        resources: built.kernels.iter().map(|kernel| kernel.resources.clone()).collect(),
+        shapes: built.kernels.iter().map(shape).collect(),
         code_target: built.target,
         cached: built.cached,
-        symbols: built.symbols,
+        names: built.names,
         signatures: built.signatures,
-        resources: built.resources,
     })
 }

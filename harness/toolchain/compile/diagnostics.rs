@@ -1,7 +1,9 @@
 //! Runs a compiler, and turns what it printed into a message.
 
 use crate::model::status::Fault;
+use regex::Regex;
 use std::process::{Command, Output, Stdio};
+use std::sync::LazyLock;
 
 /// Template errors run to megabytes, and the cause is near the top.
 const LINES_KEPT: usize = 40;
@@ -28,8 +30,25 @@ pub(super) fn compiler_output(command: &mut Command) -> Result<Output, Fault> {
     Err(failure(&log, &format!("{name} failed ({})", output.status)))
 }
 
+/// The [`failure`] of a run-time compiler, with the cure if host code or a host header has caused it.
+pub(super) fn run_time_failure(log: &str) -> Fault {
+    static HOST_SIDE: LazyLock<Regex> = LazyLock::new(|| {
+        let header = r"(?:[a-z_]+|std\w+\.h|(?:unistd|time|pthread|dlfcn|errno|inttypes)\.h|(?:sys|hip|bits)/[\w/]+\.h)";
+        let missing = format!(r#"'{header}' file not found|open source file "{header}""#);
+        let name =
+            r#"(?:identifier|type name) ['"]_*hip(?:Stream_t|Error_t|Launch|Push|Configure|Mem|Malloc|Get)"#;
+        Regex::new(&format!(r"{missing}|{name}|/include/c\+\+/|/bits/")).expect("a valid pattern")
+    });
+    let mut fault = failure(log, "the compiler gave no cause");
+    if HOST_SIDE.is_match(log) {
+        fault.message += "\nnote: a run-time compiler takes no host headers or host code; \
+                          give the variant `compiler = \"offline\"`";
+    }
+    fault
+}
+
 /// A message that starts with the first error in `log`, or with `otherwise` if it has none. The log follows.
-pub(super) fn failure(log: &str, otherwise: &str) -> Fault {
+fn failure(log: &str, otherwise: &str) -> Fault {
     let lines: Vec<&str> = log.lines().map(str::trim_end).filter(|line| !line.is_empty()).collect();
     let is_error = |line: &&str| {
         ["error:", "error :", "error   :", "error #", "fatal   :", "undefined reference"]

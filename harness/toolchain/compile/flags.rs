@@ -13,7 +13,25 @@ const NVIDIA_SPELLINGS: &[(&str, Option<&str>)] = &[
     ("-munsafe-fp-atomics", None),
     ("-O2", None),
     ("-O3", None),
+    ("-fPIC", None),
+    ("-fPIE", None),
 ];
+
+/// The starts of options in a HIP project's build that mean nothing to nvcc.
+const ONLY_FOR_CLANG: [&str; 6] = ["-W", "-D__HIP_", "--rocm-", "--hip-", "-fvisibility", "-fcolor-"];
+
+/// A project's own options, as the compiler is to be given them before the variant's.
+pub fn project_flags(vendor: Vendor, profile: Profile, flags: &[String]) -> Vec<String> {
+    let is_wanted = |flag: &&String| {
+        let undoes_profile = profile == Profile::Debug && flag.starts_with("-O");
+        !undoes_profile
+            && (vendor == Vendor::Amd || !ONLY_FOR_CLANG.iter().any(|start| flag.starts_with(start)))
+    };
+    let spelt = |flag: &String| {
+        if vendor == Vendor::Amd { flag.clone() } else { flag.replace("-std=gnu++", "-std=c++") }
+    };
+    flags.iter().filter(is_wanted).map(spelt).collect()
+}
 
 /// Every option but the target: the language, the profile, the header folders, and then the variant's `own` flags.
 pub fn flags(

@@ -1,5 +1,6 @@
 //! Turns a program into code that a device can load, and checks its kernels against their declaration.
 
+mod assembler;
 pub mod batch;
 mod builder;
 mod cache;
@@ -9,6 +10,7 @@ mod flags;
 mod host;
 mod instructions;
 mod key;
+mod link;
 mod offline;
 mod options;
 mod prebuilt;
@@ -20,14 +22,16 @@ mod toolchain;
 mod types_tests;
 mod unit;
 
-pub use builder::Builder;
+pub use builder::{Builder, Built, missing_compiler};
 pub use cache::{Artifact, Cache};
 pub use diagnostics::run_compiler;
 pub use host::HostCompiler;
 pub use key::Key;
+pub use link::{library_files, why_unavailable};
 pub use offline::OfflineCompiler;
 pub use options::{Compiler, Options, Profile, with_install_command};
+pub use prebuilt::demangled;
 pub use signature::{Layout, Signature, check_job};
 pub use sources::{Reach, source_files};
 pub use surroundings::{Surroundings, steering, unwrapped};
-pub use unit::{prelude_folder, translation_unit};
+pub use unit::{prelude_folder, translation_unit, with_either_bf16};

@@ -83,6 +83,73 @@ impl OfflineCompiler {
         self.path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"hipcc"))
     }
 
+    /// The folder of the vendor's libraries.
+    pub(super) fn libraries(&self) -> Option<&Path> {
+        self.installation.libraries.as_deref()
+    }
+
+    /// Writes `text` to the file `input` in the folder `scratch`, and gives what the compiler makes of it.
+    fn run(
+        &self,
+        before: &[String],
+        (input, text): (&str, &str),
+        after: &[String],
+        scratch: &Path,
+    ) -> Result<Vec<u8>, Fault> {
+        let failed = |error| Fault::error(format!("cannot use a file in {}: {error}", scratch.display()));
+        let (input, output) = (scratch.join(input), scratch.join("output"));
+        fs::write(&input, text).map_err(failed)?;
+        // A compiler that is killed leaves its temporary files where they are removed with the rest.
+        run_compiler(
+            self.command().env("TMPDIR", scratch).args(before).arg(input).args(after).arg("-o").arg(&output),
+        )?;
+        fs::read(output).map_err(failed)
+    }
+
+    /// Builds `unit` into a shared library for the host, which holds the code for `target` and links `libraries`.
+    pub(super) fn link(
+        &self,
+        unit: &str,
+        target: &TargetId,
+        flags: &[String],
+        libraries: &[PathBuf],
+        scratch: &Path,
+    ) -> Result<Vec<u8>, Fault> {
+        let (own, input, to_linker) = match self.installation.vendor {
+            // With lines, the virtual card can say where a finding is.
+            Vendor::Amd => {
+                (format!("-shared -fPIC -gline-tables-only --offload-arch={target}"), "unit.hip", "-Wl,")
+            }
+            Vendor::Nvidia => (format!("-shared -Xcompiler=-fPIC -arch={target}"), "unit.cu", "-Xlinker="),
+        };
+        // Each library is then sure to run its own functions, whatever was loaded before it.
+        let mut after = vec![format!("{to_linker}--no-undefined,-Bsymbolic")];
+        for (folder, name) in libraries.iter().filter_map(|file| file.parent().zip(file.file_name())) {
+            let folder = folder.display();
+            after.extend([
+                format!("-L{folder}"),
+                format!("-l:{}", name.display()),
+                format!("{to_linker}-rpath={folder}"),
+            ]);
+        }
+        after.extend(self.libraries().map(|folder| format!("-L{}", folder.display())));
+        after.extend((self.installation.vendor == Vendor::Amd).then(|| "-lamdhip64".to_owned()));
+        let before: Vec<String> = own.split(' ').map(str::to_owned).chain(flags.iter().cloned()).collect();
+        self.run(&before, (input, unit), &after, scratch)
+    }
+
+    /// The rule for `make` that lists what AMD's compiler reads for `unit`.
+    pub(super) fn rule(
+        &self,
+        unit: &str,
+        target: &TargetId,
+        flags: &[String],
+        scratch: &Path,
+    ) -> Result<Vec<u8>, Fault> {
+        let own = ["-M".to_owned(), "--cuda-device-only".to_owned(), format!("--offload-arch={target}")];
+        self.run(&[&own, flags].concat(), ("unit.hip", unit), &[], scratch)
+    }
+
     /// Compiles `unit`, which ends with the address of each of its `kernels`, in the folder `scratch`.
     pub(super) fn compile(
         &self,
@@ -92,25 +159,13 @@ impl OfflineCompiler {
         kernels: usize,
         scratch: &Path,
     ) -> Result<Output, Fault> {
-        let failed = |error| Fault::error(format!("cannot use a file in {}: {error}", scratch.display()));
-        let run = |options: &[&str], input: &str, text: &str, output: &str| {
-            let (input, output) = (scratch.join(input), scratch.join(output));
-            fs::write(&input, text).map_err(failed)?;
-            // A compiler that is killed leaves its temporary files where they are removed with the rest.
-            run_compiler(
-                self.command()
-                    .env("TMPDIR", scratch)
-                    .args(options)
-                    .args(flags)
-                    .arg(input)
-                    .arg("-o")
-                    .arg(&output),
-            )?;
-            fs::read(output).map_err(failed)
+        let run = |options: &[&str], input: &str, text: &str| {
+            let options = options.iter().map(|option| option.to_string()).chain(flags.iter().cloned());
+            self.run(&Vec::from_iter(options), (input, text), &[], scratch)
         };
         if self.installation.vendor == Vendor::Amd {
             let mode = if self.is_hipcc() { "--genco" } else { "--cuda-device-only" };
-            let bundle = run(&[mode, &format!("--offload-arch={target}")], "unit.hip", unit, "unit.co")?;
+            let bundle = run(&[mode, &format!("--offload-arch={target}")], "unit.hip", unit)?;
             let unreadable =
                 |cause| Fault::error(format!("cannot read what {} wrote: {cause}", self.path.display()));
             let objects =
@@ -120,10 +175,10 @@ impl OfflineCompiler {
             return Ok(Output { code, ..Output::default() });
         }
         let arch = format!("-arch={target}");
-        let ptx = run(&["-ptx", &arch], "unit.cu", unit, "named.ptx")?;
+        let ptx = run(&["-ptx", &arch], "unit.cu", unit)?;
         let (ptx, symbols) = take_addresses(&String::from_utf8_lossy(&ptx), kernels)
             .ok_or_else(|| Fault::error("nvcc left out a kernel; is each `kernel` a __global__ function?"))?;
-        let code = run(&["-cubin", &arch], "unit.ptx", &ptx, "unit.cubin")?;
+        let code = run(&["-cubin", &arch], "unit.ptx", &ptx)?;
         Ok(Output { code, ptx, symbols })
     }
 }

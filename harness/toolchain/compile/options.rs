@@ -1,5 +1,6 @@
 //! How GPU code is built.
 
+use crate::plan::Program;
 use serde::{Deserialize, Serialize};
 use std::path::PathBuf;
 
@@ -67,4 +68,11 @@ pub struct Options {
     pub rocm: Option<PathBuf>,
     /// A prebuilt binary may supply the code of another chip in the device's family.
     pub allow_sibling: bool,
+}
+
+impl Options {
+    /// These, with the offline compiler if `program` needs that.
+    pub fn for_program(&self, program: &Program) -> Self {
+        Self { compiler: if program.offline { Compiler::Offline } else { self.compiler }, ..self.clone() }
+    }
 }

@@ -135,7 +135,8 @@ pub(super) fn kernel_named<'a>(name: &str, kernels: &'a [Kernel]) -> Result<&'a 
     }
 }
 
-fn demangled(symbol: &str, bare: bool) -> String {
+/// The C++ name of `symbol`, without its parameters if `bare`.
+pub fn demangled(symbol: &str, bare: bool) -> String {
     let options = cpp_demangle::DemangleOptions::new().no_return_type();
     let options = if bare { options.no_params() } else { options };
     let parsed = symbol.starts_with("_Z").then(|| cpp_demangle::Symbol::new(symbol).ok()).flatten();

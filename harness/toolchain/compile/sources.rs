@@ -33,7 +33,8 @@ static INCLUDE: LazyLock<Regex> = LazyLock::new(|| {
     let gap = r"(?:[ \t]|/\*(?s:.)*?\*/)*";
     let directive = format!(r"(?:^|\*/|\r|\xBF)[ \t]*#{gap}(?:include_next|include|import|embed)\b");
     let name = r#"(?:"([^"\n]+)"|<([^>\n]+)>|([A-Za-z_]))"#;
-    Regex::new(&format!(r"(?m-u)(?:{directive}|__has_include(?:_next)?{gap}\(){gap}{name}"))
+    let in_assembly = r#"^[ \t]*\.inc(?:lude|bin)\b"#;
+    Regex::new(&format!(r"(?m-u)(?:{directive}|{in_assembly}|__has_include(?:_next)?{gap}\(){gap}{name}"))
         .expect("a valid pattern")
 });
 /// What a macro may expand to: a name in quotes or angle brackets, or a bare one that is then stringified.
@@ -229,6 +230,7 @@ mod tests {
         for text in [
             "\u{feff}#include \"a.h\"",
             "#include\"a.h\"\r\n",
+            "\t.include \"a.h\"",
             "/* x */ # /* y */ include /* z */ \"a.h\"",
             "#inc\\\nlude \\\r\n \"a.h\"",
             "#if __has_include(\"a.h\")",

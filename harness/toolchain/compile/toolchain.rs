@@ -1,13 +1,17 @@
 //! One GPU compiler, and the cached builds that it makes.
 
-use super::diagnostics::failure;
-use super::flags::flags;
+use super::diagnostics::run_time_failure;
+use super::flags::{flags, project_flags};
 use super::surroundings::{stamp, steering_flags};
 use super::unit::{for_each_kernel, header_root};
-use super::{Cache, Compiler, Key, OfflineCompiler, Options, Surroundings, steering, translation_unit};
+use super::{
+    Artifact, Cache, Compiler, Key, OfflineCompiler, Options, Surroundings, library_files, steering,
+    translation_unit,
+};
 use crate::model::chip::{Target, Vendor};
 use crate::model::status::Fault;
-use crate::plan::Program;
+use crate::plan::{Code, Program};
+use crate::suite::Link;
 use crate::toolchain::driver::{Installation, Output, Rtc};
 use std::path::{Path, PathBuf};
 
@@ -69,23 +73,26 @@ impl Toolchain {
         }
     }
 
-    /// Compiles `program`, whose file is `source`. The flag is true if the result came from the cache.
-    pub fn compile(
+    /// What the compiler is given for `program`.
+    fn input(
         &self,
         program: &Program,
-        source: &Path,
         target: &Target,
         options: &Options,
         cache: &Cache,
-    ) -> Result<(Output, bool), Fault> {
+    ) -> Result<Input, Fault> {
         let mut unit = translation_unit(program, target.processor.wave)?;
         // NVRTC gives mangled names itself.
-        if !(self.vendor == Vendor::Nvidia && options.compiler == Compiler::Rtc) {
+        let names_kernels = self.vendor == Vendor::Nvidia && options.compiler == Compiler::Rtc;
+        if !names_kernels && matches!(program.code, Code::Source(_)) {
             unit += &for_each_kernel(program, "WAVECHECK_ADDRESS");
         }
         let headers = header_root(cache)?;
+        let own =
+            [project_flags(self.vendor, options.profile, &program.project_flags), program.flags.clone()]
+                .concat();
         let mut flags =
-            flags(self.vendor, options.compiler, options.profile, &headers, &program.include, &program.flags);
+            flags(self.vendor, options.compiler, options.profile, &headers, &program.include, &own);
         if target.id.processor.ends_with("-generic") {
             // Generic targets exist from version 6 on, and LLVM 19 defaults to 5.
             flags.insert(0, "-mcode-object-version=6".to_owned());
@@ -95,20 +102,25 @@ impl Toolchain {
         flags
             .extend(toolkit.filter(|folder| folder.is_dir()).map(|folder| format!("-I{}", folder.display())));
         let key = self.key.clone().with(&(&target.id, &unit, &flags));
-        let key = key.with_source(source, &program.include, &program.words(), &self.around);
+        let key = key.with_source(program.code.file(), &program.include, &program.words(), &self.around);
+        Ok(Input { unit, flags, key })
+    }
 
+    /// Compiles the kernels of `program`. The flag is true if the result came from the cache.
+    pub fn compile(
+        &self,
+        program: &Program,
+        target: &Target,
+        options: &Options,
+        cache: &Cache,
+    ) -> Result<(Output, bool), Fault> {
+        let Input { unit, flags, key } = self.input(program, target, options, cache)?;
         let artifact = cache.get_or_build(&key, |scratch| {
             let Output { mut code, ptx, symbols } = match &self.tool {
                 Tool::Offline(compiler) => {
                     compiler.compile(&unit, &target.id, &flags, program.kernels.len(), scratch)?
                 }
-                Tool::Rtc(rtc) => {
-                    let modern = self.vendor == Vendor::Amd && rtc.version().0[0] >= 6;
-                    let option = if modern { "--offload-arch" } else { "--gpu-architecture" };
-                    flags.insert(0, format!("{option}={}", target.id));
-                    rtc.compile(&unit, &flags, &program.kernels)
-                        .map_err(|log| failure(&log.to_string(), "the compiler gave no cause"))?
-                }
+                Tool::Rtc(rtc) => self.compile_at_run_time(rtc, &unit, &flags, program, target)?,
             };
             let mut bytes = rmp_serde::to_vec(&(ptx, symbols)).map_err(Fault::error)?;
             bytes.append(&mut code);
@@ -118,6 +130,71 @@ impl Toolchain {
         let (ptx, symbols) = rmp_serde::from_read(&mut code).map_err(Fault::error)?;
         Ok((Output { code: code.to_vec(), ptx, symbols }, artifact.cached))
     }
+
+    fn compile_at_run_time(
+        &self,
+        rtc: &Rtc,
+        unit: &str,
+        flags: &[String],
+        program: &Program,
+        target: &Target,
+    ) -> Result<Output, Fault> {
+        let modern = self.vendor == Vendor::Amd && rtc.version().0[0] >= 6;
+        let option = if modern { "--offload-arch" } else { "--gpu-architecture" };
+        let flags = [&[format!("{option}={}", target.id)], flags].concat();
+        rtc.compile(unit, &flags, &program.kernels).map_err(|log| run_time_failure(&log.to_string()))
+    }
+
+    /// Builds the host functions of `program` into a shared library.
+    pub fn link(
+        &self,
+        program: &Program,
+        link: &Link,
+        target: &Target,
+        options: &Options,
+        cache: &Cache,
+    ) -> Result<Artifact, Fault> {
+        let Tool::Offline(compiler) = &self.tool else {
+            unreachable!("a call is planned for the offline compiler")
+        };
+        let Input { unit, flags, key } = self.input(program, target, options, cache)?;
+        let libraries =
+            library_files(link, compiler.libraries()).into_iter().collect::<Result<Vec<_>, _>>()?;
+        let stamps: Vec<_> = libraries.iter().map(|file| (file.as_os_str(), stamp(file))).collect();
+        cache.get_or_build(&key.with(&stamps), |scratch| {
+            compiler.link(&unit, &target.id, &flags, &libraries, scratch)
+        })
+    }
+
+    /// The files that AMD's compiler reads for `program`, as it lists them itself.
+    pub fn dependencies(
+        &self,
+        program: &Program,
+        target: &Target,
+        options: &Options,
+        cache: &Cache,
+    ) -> Result<Vec<PathBuf>, Fault> {
+        let Input { unit, mut flags, key } = self.input(program, target, options, cache)?;
+        let rule = cache.get_or_build(&key.with("dependencies"), |scratch| match &self.tool {
+            Tool::Offline(compiler) => compiler.rule(&unit, &target.id, &flags, scratch),
+            Tool::Rtc(rtc) => {
+                let file = scratch.join("rule");
+                flags.extend(["-MD".to_owned(), format!("-MF{}", file.display())]);
+                self.compile_at_run_time(rtc, &unit, &flags, program, target)?;
+                std::fs::read(file).map_err(Fault::error)
+            }
+        })?;
+        // `make` escapes a space as a shell does, and knows no quotes.
+        let rule = String::from_utf8_lossy(&rule.bytes).replace("\\\n", " ").replace("$$", "$");
+        let words = shlex::split(&rule.replace('\'', "\\'").replace('"', "\\\"")).unwrap_or_default();
+        Ok(words.iter().filter_map(|word| Path::new(word).canonicalize().ok()).collect())
+    }
+}
+
+struct Input {
+    unit: String,
+    flags: Vec<String>,
+    key: Key,
 }
 
 /// What surrounds a compiler with these toolkit header folders, and the stamps of the headers that any build may read.

@@ -23,15 +23,7 @@ pub fn prelude_folder(cache: &Cache) -> Result<PathBuf, Fault> {
 
 /// The prelude, the program's macros and types, its source, and a signature constant for each kernel.
 pub fn translation_unit(program: &Program, wave: u32) -> Result<String, Fault> {
-    let path = match &program.code {
-        Code::Source(path) => path,
-        Code::Binary(path) => {
-            return Err(Fault::error(format!(
-                "{} is prebuilt, so it runs only on a real GPU or in the emulator (--device emu)",
-                path.display()
-            )));
-        }
-    };
+    let path = program.code.file();
     let Some(source) = path.to_str().filter(|text| !text.contains(['"', '\n'])) else {
         return Err(Fault::error(format!(
             "a compiler cannot include {path:?}; rename the file or its folder"
@@ -40,13 +32,33 @@ pub fn translation_unit(program: &Program, wave: u32) -> Result<String, Fault> {
     // The macros come after the prelude, so that one called `N` or `T` cannot disturb HIP's headers.
     let mut lines =
         vec!["#include <wavecheck/prelude.h>".to_owned(), format!("#define WAVECHECK_WAVE {wave}")];
+    if let Code::Host(..) = program.code {
+        lines.push("#include <wavecheck/call.h>".to_owned());
+    }
     lines.extend(program.types.iter().map(|(name, dtype)| format!("using {name} = {};", spelling(*dtype))));
     lines.extend(
         program.defines.iter().map(|(name, value)| format!("#define {name} {}", value.replace('\n', " "))),
     );
     lines.push(format!("#include \"{source}\""));
-    lines.push(for_each_kernel(program, "WAVECHECK_SIGNATURE"));
+    let is_called = matches!(program.code, Code::Host(..));
+    lines.push(for_each_kernel(program, if is_called { "WAVECHECK_CALL" } else { "WAVECHECK_SIGNATURE" }));
     Ok(lines.join("\n"))
+}
+
+/// Calls `build`, and once more with an explicit `wavecheck::bf16(float)` if that type has stopped it.
+///
+/// C++ allows either `bf16 sum = 0` or `ok ? x : 0.0f` for a class. A source may count on either one.
+pub fn with_either_bf16<T>(
+    program: &Program,
+    mut build: impl FnMut(&Program) -> Result<T, Fault>,
+) -> Result<T, Fault> {
+    build(program).or_else(|fault| {
+        if !fault.message.contains("wavecheck::bf16") {
+            return Err(fault);
+        }
+        let flags = [&program.flags[..], &["-DWAVECHECK_EXPLICIT_BF16".to_owned()]].concat();
+        build(&Program { flags, ..program.clone() }).or(Err(fault))
+    })
 }
 
 /// One use of the macro `name` for each kernel. `#line` makes the compiler report a wrong name as one in

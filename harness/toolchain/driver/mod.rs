@@ -6,6 +6,7 @@ mod api;
 mod context;
 mod disassembler;
 mod error;
+mod host_library;
 mod library;
 #[cfg(feature = "hip-link")]
 mod linked;
@@ -22,6 +23,7 @@ pub mod tests;
 pub use context::{Context, Properties};
 pub use disassembler::Disassembler;
 pub use error::Error;
+pub use host_library::HostFunction;
 pub use locate::{Installation, restore_library_path, worker_environment};
 pub use memory::Memory;
 pub use module::{Dimensions, Function, Module};

@@ -49,6 +49,9 @@ impl Stream {
     /// Records, without running, what `enqueue` puts on this stream.
     pub fn capture<E: From<Error>>(&self, enqueue: impl FnOnce() -> Result<(), E>) -> Result<Graph, E> {
         let (api, doing) = (self.context.api, "capture a graph");
+        if self.handle.is_null() {
+            return Err(Error::recoverable("a host function may launch on any stream").into());
+        }
         api.check_capture()?;
         let mode = api.constant(table::CAPTURE_THIS_THREAD);
         // SAFETY: this owns the stream.

@@ -31,6 +31,8 @@ impl TestKernels {
             types: BTreeMap::new(),
             flags: Vec::new(),
             kernels,
+            project_flags: Vec::new(),
+            offline: false,
             instructions: Vec::new(),
             wave: None,
         };

@@ -131,6 +131,15 @@ impl Buffers<'_> {
     fn matches(&self, value: &Pass, taken: &Type) -> bool {
         match (value, &taken.kind) {
             (Pass::Null, Kind::Pointer(_)) => true,
+            (Pass::Stream, Kind::Pointer(target)) => {
+                ["ihipStream_t", "CUstream_st", "void"].contains(&target.name.as_str())
+            }
+            (Pass::Pointers { entries, .. }, Kind::Pointer(target)) => {
+                target.name == "void"
+                    || entries
+                        .iter()
+                        .all(|entry| self.matches(entry, target) && self.check_whole(entry, target).is_ok())
+            }
             (Pass::Pointer { cast: Some(name), .. }, Kind::Pointer(target)) => target.is_named(name),
             (
                 Pass::Buffer(index) | Pass::Pointer { buffer: index, cast: None, .. },
@@ -144,6 +153,10 @@ impl Buffers<'_> {
     fn declaration(&self, pass: &Pass) -> String {
         match pass {
             Pass::Null => "null".to_owned(),
+            Pass::Stream => "stream".to_owned(),
+            Pass::Pointers { entries, .. } => {
+                format!("pointers to {}", list(entries.iter().map(|entry| self.declaration(entry))))
+            }
             Pass::Pointer { buffer, cast: Some(name), .. } => format!("{} as {name}", self.0[*buffer].name),
             Pass::Buffer(index) | Pass::Pointer { buffer: index, cast: None, .. } => {
                 format!("{} {}[]", self.0[*index].dtype, self.0[*index].name)

@@ -18,7 +18,9 @@ impl<'a> Layout<'a> {
     pub fn of(pass: &'a Pass) -> Self {
         let single = |size| Self { size, alignment: size, values: vec![(0, pass)] };
         match pass {
-            Pass::Buffer(_) | Pass::Pointer { .. } | Pass::Null => single(size_of::<u64>()),
+            Pass::Buffer(_) | Pass::Pointer { .. } | Pass::Pointers { .. } | Pass::Null | Pass::Stream => {
+                single(size_of::<u64>())
+            }
             Pass::Scalar(scalar) => single(scalar.dtype.size()),
             Pass::Struct(fields) => {
                 let mut layout = Self { size: 0, alignment: 1, values: Vec::new() };

@@ -66,6 +66,8 @@ fn program() -> Program {
         types: [("T".to_owned(), DType::Bf16)].into(),
         flags: Vec::new(),
         kernels,
+        project_flags: Vec::new(),
+        offline: false,
         instructions: Vec::new(),
         wave: None,
     }

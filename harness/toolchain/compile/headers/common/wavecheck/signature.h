@@ -67,7 +67,7 @@ template <class T> constexpr bool is_reference(Tag<T>) { return false; }
 template <class T> constexpr bool is_reference(Tag<T&>) { return true; }
 template <class T> constexpr bool is_reference(Tag<T&&>) { return true; }
 
-// `Behind` is true beyond a pointer, where further pointers are not followed: a list would never end.
+// `Behind` is true beyond a pointer, where the pointers in a struct are not followed: a list would never end.
 template <class T, bool Behind> constexpr void describe(Writer& out);
 
 // Initialising field `I` of an aggregate from a `Field` defines `type_of` for its `Slot`, to return the field's type.
@@ -122,7 +122,8 @@ template <class T, bool Behind> constexpr void describe(Writer& out) {
         out.line('e', sizeof(T), alignof(T), 0, name_of<T>());
     } else if constexpr (is_pointer(Tag<T>{})) {
         out.line('p', sizeof(T), alignof(T), !Behind, name_of<T>());
-        if constexpr (!Behind) describe<typename decltype(pointee(Tag<T>{}))::type, true>(out);
+        using Target = typename decltype(pointee(Tag<T>{}))::type;
+        if constexpr (!Behind) describe<Target, !is_pointer(Tag<Target>{})>(out);
     } else if constexpr (can_index<T>(0)) {
         out.line('v', sizeof(T), alignof(T), 1, name_of<T>());
         describe<typename Bare<decltype(some<T>()[0])>::type, Behind>(out);
@@ -146,7 +147,8 @@ template <class... Parameters> struct Kernel {
     }
 };
 
-template <class... Parameters> __host__ __device__ Kernel<Parameters...> kernel_of(void (*)(Parameters...));
+template <class Result, class... Parameters>
+__host__ __device__ Kernel<Parameters...> kernel_of(Result (*)(Parameters...));
 
 template <class K> constexpr Text<K::write(nullptr)> text_of() {
     Text<K::write(nullptr)> result{};

@@ -60,12 +60,21 @@ struct bf16 {
     uint16_t bits;
 
     bf16() = default;
-    __host__ __device__ explicit bf16(float value) {
+    // Library templates write `T sum = 0` and `y[i] = x[i] * scale`.
+#ifdef WAVECHECK_EXPLICIT_BF16
+    explicit
+#endif
+    __host__ __device__ bf16(float value) {
         const uint32_t wide = detail::reinterpret<uint32_t>(value);
         const bool is_nan = (wide & 0x7fffffff) > 0x7f800000;
         bits = uint16_t(is_nan ? wide >> 16 | 0x40 : detail::round_off(wide, 16));
     }
     __host__ __device__ operator float() const { return detail::reinterpret<float>(uint32_t(bits) << 16); }
+
+    __host__ __device__ bf16& operator+=(float other) { return *this = bf16(float(*this) + other); }
+    __host__ __device__ bf16& operator-=(float other) { return *this = bf16(float(*this) - other); }
+    __host__ __device__ bf16& operator*=(float other) { return *this = bf16(float(*this) * other); }
+    __host__ __device__ bf16& operator/=(float other) { return *this = bf16(float(*this) / other); }
 };
 
 // Conversion from float rounds to nearest even, and saturates to the largest finite value.

@@ -11,6 +11,9 @@
 #include <wavecheck/indices.h>
 
 #include "vector_operators.h"
+#ifndef __CUDACC_RTC__
+#include "host_api.h"
+#endif
 
 #define HIP_DYNAMIC_SHARED(type, name) extern __shared__ type name[];
 #define HIP_KERNEL_NAME(...) __VA_ARGS__
