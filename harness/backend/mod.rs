@@ -8,6 +8,7 @@ mod interface;
 mod limits;
 mod lines;
 mod observed;
+pub mod packing;
 mod registry;
 mod sim;
 

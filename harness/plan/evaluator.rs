@@ -115,6 +115,11 @@ impl<'a> Evaluator<'a> {
 
     pub fn scalar(&mut self, declared: &ScalarDecl, place: &Place) -> Result<Scalar, FileError> {
         let (name, dtype) = (declared.name.clone(), self.dtype(&declared.dtype, place)?);
+        if dtype.is_packed() {
+            return Err(
+                self.error(place, format_args!("{dtype} is packed, so only a buffer can have that type"))
+            );
+        }
         let value = match self.locate(place, self.scope.value(&declared.value))? {
             Value::Int(value) if dtype.is_float() => Value::Float(value as f64),
             value => value,
@@ -158,6 +163,12 @@ impl<'a> Evaluator<'a> {
         let mut buffer = Buffer::dense(name, declared.role, dtype, &sizes("an axis", &declared.shape)?);
         if let Some(strides) = &declared.strides {
             buffer.strides = sizes("a stride", strides)?;
+        }
+        let is_whole =
+            |(last, rows): (&usize, &[usize])| *last == 1 && rows.iter().all(|stride| stride % 2 == 0);
+        if dtype.is_packed() && !buffer.strides.split_last().is_some_and(is_whole) {
+            let rule = "so its last axis needs the stride 1, and the others even strides";
+            return Err(self.error(place, format_args!("`{name}` is packed along its last axis, {rule}")));
         }
         let axes = buffer.strides.iter().zip(&buffer.shape).filter(|(_, size)| **size > 1);
         let mut axes = Vec::from_iter(axes.map(|(stride, size)| (*stride as u128, *size as u128)));

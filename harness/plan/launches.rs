@@ -161,8 +161,14 @@ impl Evaluator<'_> {
                 format_args!("the offset is {offset}, and `{}` spans only {span} elements", buffer.name),
             ));
         }
+        if buffer.dtype.is_packed() && offset % 2 == 1 {
+            return Err(self.error(
+                place,
+                format_args!("the offset is {offset}, which is half way into a byte of `{}`", buffer.name),
+            ));
+        }
         let cast = declared.cast.as_ref().map(|cast| self.fill_holes(cast, place)).transpose()?;
-        Ok(Pass::Pointer { buffer: index, offset: offset * buffer.dtype.size(), cast })
+        Ok(Pass::Pointer { buffer: index, offset: buffer.on_device(offset * buffer.dtype.size()), cast })
     }
 
     pub fn fill_holes(&self, template: &Template, place: &Place) -> Result<String, FileError> {

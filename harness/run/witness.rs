@@ -1,7 +1,7 @@
 //! Stands between the verifier and a variant, and keeps what its runs showed.
 
 use super::task::{Reply, Seen, Task};
-use crate::backend::{Image, Observed, Subject};
+use crate::backend::{Image, Observed, Subject, packing};
 use crate::model::problem::Reference;
 use crate::model::record::Cost;
 use crate::model::status::Fault;
@@ -101,7 +101,9 @@ impl Subject for Witness<'_> {
             }
         };
         notify(Reply::Launching);
-        let outcome = self.subject.execute(images, seed);
+        let outcome = packing::as_on_device(&self.task.job.problem, images, |images| {
+            self.subject.execute(images, seed)
+        });
         let observed = self.subject.take_observed();
         if self.first.is_none() {
             (self.cost, self.first) = (observed.cost, Some(observed));

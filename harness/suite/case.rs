@@ -155,7 +155,12 @@ pub(super) fn parameter_name(name: &At<String>) -> Result<String, FileError> {
 
 pub(super) fn value(node: &Node) -> Result<Value, FileError> {
     let text = || node.as_text().map(|text| Value::Text(text.to_owned()));
-    let value = node.as_int().map(Value::Int).or_else(|| node.as_number().map(Value::Float)).or_else(text);
+    let value = node
+        .as_int()
+        .or(node.as_flag().map(i64::from))
+        .map(Value::Int)
+        .or_else(|| node.as_number().map(Value::Float))
+        .or_else(text);
     value.ok_or_else(|| node.expected("an integer, a float or a string"))
 }
 

@@ -149,6 +149,29 @@ impl Precision {
     }
 }
 
+/// A value on its way through a type that is narrower than f32. The default loses nothing.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Narrowing {
+    pub unit: f64,
+    /// What it loses among the type's subnormals.
+    pub step: f64,
+}
+
+impl Narrowing {
+    pub fn to(dtype: DType) -> Self {
+        let narrow = dtype.format().filter(|_| dtype.size() == 2);
+        narrow.map_or(Self::default(), |format| Self {
+            unit: format.unit_roundoff(),
+            step: format.ulp(0.0) / 2.0,
+        })
+    }
+
+    #[inline]
+    pub fn error(self, value: f64) -> f64 {
+        self.unit * value.abs() + self.step
+    }
+}
+
 /// `Terms::recurrence` for a function of inputs of this type, which has only so many values.
 pub fn recurrence(dtype: DType) -> f64 {
     dtype.format().map_or(1.0, |format| 2.0 * format.unit_roundoff().sqrt())
@@ -246,6 +269,11 @@ impl Norms {
     #[inline]
     pub fn flushed(&self, other: &Self) -> f64 {
         self.0.flushed * other.0.largest + other.0.flushed * self.0.largest
+    }
+
+    /// The sum of the magnitudes.
+    pub fn total(&self) -> f64 {
+        self.0.first
     }
 
     pub fn largest(&self) -> f64 {

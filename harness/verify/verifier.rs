@@ -189,7 +189,9 @@ pub fn images(problem: &Problem, seed: u64) -> Result<Vec<Image>, Fault> {
             buffer.name
         )));
     }
-    ordinary_images(problem, seed)
+    let mut images = ordinary_images(problem, seed)?;
+    crate::backend::packing::pack_all(problem, &mut images)?;
+    Ok(images)
 }
 
 /// The images with which the first pass starts.

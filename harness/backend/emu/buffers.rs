@@ -59,7 +59,7 @@ impl<'a> Placed<'a> {
 
     /// Sets every element to zero.
     pub fn clear(&self, memory: &mut Memory) {
-        for run in Coverage::of(self.buffer).runs {
+        for run in Coverage::on_device(self.buffer) {
             self.write(run.start, &vec![0; run.len()], memory);
         }
     }

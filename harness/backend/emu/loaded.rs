@@ -139,7 +139,7 @@ impl Loaded {
 
     /// Checks that no element of an output holds bits that nothing wrote.
     fn check_written(&self, place: &Placed, memory: &Memory, steps: &[Step]) -> Result<(), Stopped> {
-        let runs = LazyCell::new(|| Coverage::of(place.buffer).runs);
+        let runs = LazyCell::new(|| Coverage::on_device(place.buffer));
         let compared = |address: u64| {
             let offset = address.wrapping_sub(place.address) as usize;
             runs.get(runs.partition_point(|run| run.end <= offset)).is_some_and(|run| run.contains(&offset))

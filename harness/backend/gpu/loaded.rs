@@ -86,8 +86,7 @@ impl Loaded {
             self.job.problem.buffers().enumerate().filter(|(index, _)| self.job.zero.contains(index))
         {
             let start = places[index].start;
-            Coverage::of(buffer)
-                .runs
+            Coverage::on_device(buffer)
                 .into_iter()
                 .try_for_each(|run| stream.fill(memory, start + run.start..start + run.end, 0))?;
         }

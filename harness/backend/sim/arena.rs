@@ -72,7 +72,7 @@ impl Arena {
     /// Clears the elements of `buffer`, which is the one at `index`. Its gaps keep their poison.
     pub fn clear(&mut self, index: usize, buffer: &Buffer) {
         let memory = &mut self.memory[self.buffers[index].buffer.clone()];
-        Coverage::of(buffer).runs.into_iter().for_each(|run| memory[run].fill(0));
+        Coverage::on_device(buffer).into_iter().for_each(|run| memory[run].fill(0));
     }
 
     /// Puts `bytes` at the start of the buffer at `index`.

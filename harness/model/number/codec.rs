@@ -15,6 +15,8 @@ impl DType {
             Self::F8E5M2 => Format::E5M2,
             Self::F8E4M3Fnuz => Format::E4M3_FNUZ,
             Self::F8E5M2Fnuz => Format::E5M2_FNUZ,
+            Self::E8M0 => Format::E8M0,
+            Self::F4E2M1 => Format::E2M1,
             _ => return None,
         })
     }
@@ -22,6 +24,7 @@ impl DType {
     /// The least and the greatest finite value.
     pub fn range(self) -> (f64, f64) {
         match self.format() {
+            Some(format) if self == Self::E8M0 => (format.min_normal(), format.max_finite()),
             Some(format) => (-format.max_finite(), format.max_finite()),
             None => (self.round(f64::MIN), self.round(f64::MAX)),
         }
@@ -61,6 +64,11 @@ impl DType {
             Self::F8E5M2 => store(values, bytes, |v| [Format::E5M2.encode(v) as u8]),
             Self::F8E4M3Fnuz => store(values, bytes, |v| [Format::E4M3_FNUZ.encode(v) as u8]),
             Self::F8E5M2Fnuz => store(values, bytes, |v| [Format::E5M2_FNUZ.encode(v) as u8]),
+            Self::E8M0 => store(values, bytes, |v| [Format::E8M0.encode(v) as u8]),
+            Self::F4E2M1 => store(values, bytes, |v| [Format::E2M1.encode(v) as u8]),
+            Self::Bool => store(values, bytes, |v| [(whole(v) as u8).min(1)]),
+            Self::I4 => store(values, bytes, |v| (whole(v) as i8).clamp(-8, 7).to_le_bytes()),
+            Self::U4 => store(values, bytes, |v| [(whole(v) as u8).min(15)]),
             Self::I8 => store(values, bytes, |v| (whole(v) as i8).to_le_bytes()),
             Self::U8 => store(values, bytes, |v| (whole(v) as u8).to_le_bytes()),
             Self::I16 => store(values, bytes, |v| (whole(v) as i16).to_le_bytes()),
@@ -83,12 +91,12 @@ impl DType {
                 load(bytes, values, |b| table[u16::from_le_bytes(b) as usize].into());
             }
             Self::Bf16 => load(bytes, values, |[low, high]| f32::from_le_bytes([0, 0, low, high]).into()),
-            Self::F8E4M3 | Self::F8E5M2 | Self::F8E4M3Fnuz | Self::F8E5M2Fnuz => {
+            Self::F8E4M3 | Self::F8E5M2 | Self::F8E4M3Fnuz | Self::F8E5M2Fnuz | Self::E8M0 | Self::F4E2M1 => {
                 let table = self.table();
                 load(bytes, values, |[byte]| table[byte as usize].into());
             }
-            Self::I8 => load(bytes, values, |b| i8::from_le_bytes(b).into()),
-            Self::U8 => load(bytes, values, |b| u8::from_le_bytes(b).into()),
+            Self::I8 | Self::I4 => load(bytes, values, |b| i8::from_le_bytes(b).into()),
+            Self::U8 | Self::U4 | Self::Bool => load(bytes, values, |b| u8::from_le_bytes(b).into()),
             Self::I16 => load(bytes, values, |b| i16::from_le_bytes(b).into()),
             Self::U16 => load(bytes, values, |b| u16::from_le_bytes(b).into()),
             Self::I32 => load(bytes, values, |b| i32::from_le_bytes(b).into()),
@@ -182,7 +190,10 @@ mod tests {
     #[test]
     fn a_value_just_past_a_tie_rounds_away_from_it() {
         // Rounding through f32 would land on the tie, and then on the even neighbour below.
-        for dtype in DType::ALL.into_iter().filter(|dtype| dtype.is_float() && dtype.size() < 4) {
+        for dtype in DType::ALL
+            .into_iter()
+            .filter(|dtype| dtype.is_float() && dtype.size() < 4 && *dtype != DType::E8M0)
+        {
             let ulp = dtype.format().unwrap().ulp(1.0);
             assert_eq!(dtype.round(1.0 + ulp / 2.0), 1.0, "{dtype}");
             assert_eq!(dtype.round(1.0 + ulp / 2.0 + 1e-12), 1.0 + ulp, "{dtype}");
@@ -206,7 +217,28 @@ mod tests {
         ] {
             assert!(same(dtype.round(value), stored), "{dtype} {value}");
         }
-        assert!(DType::ALL.iter().all(|dtype| dtype.round(f64::NAN).is_nan() == dtype.is_float()));
+        let has_nan = |dtype: DType| dtype.is_float() && !dtype.is_tiny();
+        assert!(DType::ALL.into_iter().all(|dtype| dtype.round(f64::NAN).is_nan() == has_nan(dtype)));
+    }
+
+    /// The values are those of the OCP Microscaling Formats specification.
+    #[test]
+    fn the_microscaling_types_have_their_specified_values() {
+        let sizes = [0.0, 0.5, 1.0, 1.5, 2.0, 3.0, 4.0, 6.0];
+        let four_bits = (0..16)
+            .map(|code| (DType::F4E2M1, code, sizes[code as usize % 8] * if code < 8 { 1.0 } else { -1.0 }));
+        let scales = (0..255).map(|code| (DType::E8M0, code, 2_f64.powi(i32::from(code) - 127)));
+        for (dtype, code, value) in four_bits.chain(scales).chain([(DType::E8M0, 255, f64::NAN)]) {
+            assert!(
+                same(dtype.decode(&[code]), value) && bits(dtype, value) == u64::from(code),
+                "{dtype} {code}"
+            );
+        }
+        assert_eq!(
+            [0.25, 0.75, 2.5, 5.0, 99.0].map(|value| DType::F4E2M1.round(value)),
+            [0.0, 1.0, 2.0, 4.0, 6.0]
+        );
+        assert_eq!([1.49, 1.5, -1.0].map(|value| DType::E8M0.round(value)), [1.0, 2.0, 2_f64.powi(-127)]);
     }
 
     proptest! {

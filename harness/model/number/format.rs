@@ -11,6 +11,10 @@ enum Specials {
     Finite,
     /// No infinity and no negative zero, whose bits are the only NaN.
     FiniteUnsignedZero,
+    /// No infinity and no NaN.
+    OnlyNumbers,
+    /// Only an exponent: no sign, no zero and no infinity. The largest code is NaN.
+    PowersOfTwo,
 }
 
 /// A binary floating-point format.
@@ -38,6 +42,9 @@ impl Format {
     pub const E5M2: Self = Self::new(8, 3, -14, Specials::IeeeSaturating);
     pub const E4M3_FNUZ: Self = Self::new(8, 4, -7, Specials::FiniteUnsignedZero);
     pub const E5M2_FNUZ: Self = Self::new(8, 3, -15, Specials::FiniteUnsignedZero);
+
+    pub const E2M1: Self = Self::new(4, 2, 0, Specials::OnlyNumbers);
+    pub const E8M0: Self = Self::new(8, 1, -127, Specials::PowersOfTwo);
 
     const fn new(width: u32, precision: u32, min_exponent: i32, specials: Specials) -> Self {
         Self { width, precision, min_exponent, specials }
@@ -86,7 +93,8 @@ impl Format {
         match self.specials {
             Specials::Ieee | Specials::IeeeSaturating => self.infinity_bits() - 1,
             Specials::Finite => self.sign_bit() - 2,
-            Specials::FiniteUnsignedZero => self.sign_bit() - 1,
+            Specials::FiniteUnsignedZero | Specials::OnlyNumbers => self.sign_bit() - 1,
+            Specials::PowersOfTwo => 0xfe,
         }
     }
 
@@ -95,6 +103,11 @@ impl Format {
     pub fn encode(self, value: f64) -> u64 {
         if self.width == 64 {
             return value.to_bits();
+        }
+        if matches!(self.specials, Specials::PowersOfTwo) {
+            // Half a step carries into the exponent, so a tie goes up.
+            let exponent = (value.clamp(self.min_normal(), power_of_two(127)).to_bits() + (1 << 51)) >> 52;
+            return if value.is_nan() { 0xff } else { exponent - (1023 - 127) };
         }
         let unsigned_zero = matches!(self.specials, Specials::FiniteUnsignedZero);
         if value.is_nan() {
@@ -124,6 +137,9 @@ impl Format {
         let fraction = self.precision - 1;
         let magnitude = bits & (self.sign_bit() - 1);
         let size = match self.specials {
+            Specials::PowersOfTwo => {
+                return if bits == 0xff { f64::NAN } else { power_of_two(bits as i32 - 127) };
+            }
             Specials::FiniteUnsignedZero if bits == self.sign_bit() => return f64::NAN,
             Specials::Ieee | Specials::IeeeSaturating if magnitude == self.infinity_bits() => f64::INFINITY,
             _ if magnitude > self.max_finite_bits() => return f64::NAN,

@@ -134,7 +134,9 @@ impl Buffer {
     pub fn dense(name: &str, role: Role, dtype: DType, shape: &[usize]) -> Self {
         let mut strides = vec![1_usize; shape.len()];
         for axis in (1..shape.len()).rev() {
-            strides[axis - 1] = strides[axis].saturating_mul(shape[axis]);
+            // Each packed row starts on a byte.
+            let padding = usize::from(dtype.is_packed() && axis == shape.len() - 1) * (shape[axis] % 2);
+            strides[axis - 1] = strides[axis].saturating_mul(shape[axis] + padding);
         }
         Self {
             name: name.to_owned(),
@@ -164,7 +166,7 @@ impl Buffer {
         offset
     }
 
-    /// Bytes from the first element to the end of the last, gaps included.
+    /// Bytes on the host from the first element to the end of the last, gaps included.
     pub fn span_bytes(&self) -> usize {
         if self.elements() == 0 {
             return 0;
@@ -176,7 +178,12 @@ impl Buffer {
 
     /// Bytes that one pass over the elements touches: gaps do not count, and a broadcast element counts once.
     pub fn touched_bytes(&self) -> usize {
-        self.span_bytes().min(self.elements() * self.dtype.size())
+        self.on_device(self.span_bytes().min(self.elements() * self.dtype.size()))
+    }
+
+    /// What this many of its bytes on the host come to on a device.
+    pub fn on_device(&self, bytes: usize) -> usize {
+        if self.dtype.is_packed() { bytes.div_ceil(2) } else { bytes }
     }
 }
 

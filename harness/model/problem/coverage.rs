@@ -48,6 +48,15 @@ impl Coverage {
         Self { runs, ..coverage }
     }
 
+    /// The runs in the bytes of a device.
+    pub fn on_device(buffer: &Buffer) -> Vec<Range<usize>> {
+        Self::of(buffer)
+            .runs
+            .into_iter()
+            .map(|run| buffer.on_device(run.start)..buffer.on_device(run.end))
+            .collect()
+    }
+
     /// The stretches between the runs.
     pub fn gaps(&self) -> Vec<Range<usize>> {
         self.runs.windows(2).map(|pair| pair[0].end..pair[1].start).collect()

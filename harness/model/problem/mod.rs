@@ -8,7 +8,7 @@ mod harsh;
 mod statement;
 
 pub use argument::{Arg, Buffer, Fill, PythonFunction, Role, Scalar, Value};
-pub use builtin::{Binding, Builtin, Operation, Window};
+pub use builtin::{Activation, Binding, Builtin, Operation, Rotary, Window};
 pub use coverage::Coverage;
 pub use harsh::{Domain, Family, Probe, Special};
 pub use statement::{Accumulator, Arithmetic, MatrixUnit, Problem, Reference, Tolerance};

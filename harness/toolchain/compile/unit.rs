@@ -74,6 +74,8 @@ fn spelling(dtype: DType) -> String {
     match dtype {
         DType::F64 => "double".to_owned(),
         DType::F32 => "float".to_owned(),
+        DType::Bool => "bool".to_owned(),
+        _ if dtype.is_packed() => format!("wavecheck::{dtype}x2"),
         _ if dtype.is_float() => format!("wavecheck::{dtype}"),
         _ => format!("{}int{}_t", if dtype.name().starts_with('u') { "u" } else { "" }, 8 * dtype.size()),
     }

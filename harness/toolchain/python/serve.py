@@ -97,7 +97,8 @@ def call(numpy: Any, function: Any, request: dict[str, Any]) -> list[bool]:
         memory = mmap.mmap(file.fileno(), 0)
 
     def view(slot: dict[str, Any], dtype: str) -> Any:
-        return numpy.ndarray(slot["shape"], KINDS[dtype[0]] + dtype[1:], memory, slot["offset"])
+        name = dtype if dtype == "bool" else KINDS[dtype[0]] + dtype[1:]
+        return numpy.ndarray(slot["shape"], name, memory, slot["offset"])
 
     keywords = {name: as_value(value) for name, value in request["values"].items()}
     keywords.update((slot["name"], view(slot, slot["dtype"])) for slot in request["inputs"])

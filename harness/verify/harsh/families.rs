@@ -14,11 +14,27 @@ pub fn for_run(operation: Operation) -> &'static [Family] {
         Operation::Axpy { .. } => &[Tiny, Zeros, Wide],
         Operation::Gemm { .. } | Operation::Conv2d(_) => &[Zeros, Tiny, FarAbove, FarBelow, Wide],
         Operation::Sum | Operation::Scan => &[Zeros, Tiny, FarAbove, FarBelow, Wide],
-        Operation::Max => &[Ties, Tiny, Outliers, Wide, FarAbove, FarBelow],
+        Operation::Max | Operation::ArgMax { .. } | Operation::TopK { .. } => {
+            &[Ties, Tiny, Outliers, Wide, FarAbove, FarBelow]
+        }
         Operation::Histogram => &[Sorted, FarAbove, Ties],
         Operation::Softmax => &[Ties, Sorted, Outliers, Large, FarBelow, FarAbove],
-        Operation::LayerNorm { .. } => &[Ties, Zeros, Tiny, Outliers, FarAbove, Large],
+        Operation::Activation(_) => &[Zeros, Tiny, Large, FarBelow, Wide],
+        Operation::Rotary(_) => &[Tiny, Wide],
+        Operation::DequantMatmul { .. } => &[Zeros, FarAbove, FarBelow, Wide],
+        Operation::LayerNorm { .. } | Operation::RmsNorm { .. } => {
+            &[Ties, Zeros, Tiny, Outliers, FarAbove, Large]
+        }
         Operation::Attention { .. } => &[Zeros, Large, Wide, FarBelow, FarAbove],
+    }
+}
+
+/// The operation for which the harsh values of `operation` are made.
+pub fn model_for(operation: Operation) -> Operation {
+    match operation {
+        Operation::RmsNorm { eps } => Operation::LayerNorm { eps },
+        Operation::ArgMax { .. } | Operation::TopK { .. } => Operation::Max,
+        other => other,
     }
 }
 

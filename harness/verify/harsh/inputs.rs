@@ -38,7 +38,11 @@ pub fn inputs<'a>(problem: &'a Problem, first: &InputPass) -> Vec<Input<'a>> {
             (Some(Operation::Attention { .. }), Some(2)) => Units::Columns,
             (
                 Some(
-                    Operation::Convert | Operation::Transpose | Operation::Axpy { .. } | Operation::Conv2d(_),
+                    Operation::Convert
+                    | Operation::Transpose
+                    | Operation::Axpy { .. }
+                    | Operation::Conv2d(_)
+                    | Operation::Activation(_),
                 ),
                 _,
             ) => Units::Stretches,

@@ -51,7 +51,22 @@ impl Limits {
             (Operation::Gemm { beta, .. }, None) if index == builtin.output && beta != 0.0 => {
                 (sum.min(result) / 2.0 / beta.abs().max(1.0), least)
             }
-            (_, None) | (Operation::LayerNorm { .. }, Some(1..)) => return None,
+            (_, None)
+            | (Operation::LayerNorm { .. } | Operation::RmsNorm { .. } | Operation::Rotary(_), Some(1..))
+            | (Operation::DequantMatmul { .. }, Some(2..)) => return None,
+            (Operation::ArgMax { .. } | Operation::TopK { .. }, _) => {
+                return Some(Self::of_type(dtype, largest_of(dtype), least));
+            }
+            (Operation::DequantMatmul { .. }, Some(1)) => {
+                return Some(Self::of_type(dtype, LARGEST_SCORE, 0.0));
+            }
+            // The root leaves as much room again for the scales.
+            (Operation::DequantMatmul { zero, .. }, _) => {
+                let weight = buffers[builtin.inputs[1]].dtype.range().1.min(LARGEST_SCORE) + zero.abs();
+                ((sum.min(result) / last_axis / weight).sqrt(), least.sqrt())
+            }
+            (Operation::Activation(_), _) => (sum.min(result).sqrt().min(LARGEST_SCORE), least.sqrt()),
+            (Operation::Rotary(_), _) => (sum.min(result) / 2.0, least),
             (Operation::Convert | Operation::Transpose, _) => return Some(Self::conversion(dtype, output)),
             (Operation::Axpy { alpha, .. }, _) => {
                 (sum.min(result) / builtin.inputs.len() as f64 / alpha.abs().max(1.0), least)
@@ -73,7 +88,9 @@ impl Limits {
             }
             (Operation::Softmax, _) => (LARGEST_SCORE, least),
             // A deviation from the mean can be twice the largest value.
-            (Operation::LayerNorm { .. }, _) => ((sum / last_axis).sqrt() / 2.0, least.sqrt()),
+            (Operation::LayerNorm { .. } | Operation::RmsNorm { .. }, _) => {
+                ((sum / last_axis).sqrt() / 2.0, least.sqrt())
+            }
             (Operation::Attention { .. }, Some(2)) => {
                 let keys = buffers[index].shape.iter().rev().nth(1).map_or(1.0, |keys| *keys as f64);
                 ((sum / keys).min(result), least.sqrt())

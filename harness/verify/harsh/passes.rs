@@ -89,7 +89,7 @@ impl<'a> Planner<'a> {
             .buffers()
             .find(|buffer| buffer.role.is_output())
             .map_or(DType::F32, |buffer| buffer.dtype);
-        let operation = builtin_of(problem).map(|builtin| builtin.operation);
+        let operation = builtin_of(problem).map(|builtin| families::model_for(builtin.operation));
         let inputs = inputs(problem, &first);
         let largest = [0, 1].map(|operand| {
             let input = inputs.iter().find(|input| input.operand == Some(operand));

@@ -48,7 +48,12 @@ fn is_ill_conditioned(problem: &Problem, runs: &mut CaseRuns<'_>, pass: &InputPa
     let only_moves_values = builtin_of(problem).is_some_and(|builtin| {
         matches!(
             builtin.operation,
-            Operation::Convert | Operation::Transpose | Operation::Max | Operation::Histogram
+            Operation::Convert
+                | Operation::Transpose
+                | Operation::Max
+                | Operation::Histogram
+                | Operation::ArgMax { .. }
+                | Operation::TopK { .. }
         )
     });
     let wrong = std::mem::take(&mut runs.wrong);

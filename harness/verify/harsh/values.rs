@@ -71,6 +71,8 @@ impl Setting {
         let large = match self.operation {
             // Any larger, and every row would be a single 1 among zeros.
             Some(Operation::Softmax) => range.within(Interval::around_zero(SCORE_GAP))?,
+            // The exponential overflows within this, and an activation is a straight line beyond it.
+            Some(Operation::Activation(_)) => range.within(Interval::around_zero(SCORE_GAP))?,
             _ => range,
         };
         // Without `eps`, a row of equal values has no defined result.

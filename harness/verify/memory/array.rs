@@ -106,7 +106,8 @@ pub struct Dense {
 
 impl Dense {
     pub fn new(dtype: DType, shape: &[usize], bytes: Vec<u8>) -> Self {
-        Self { layout: Buffer::dense("", Role::In, dtype, shape), bytes }
+        // Its rows are not padded, as those of a packed buffer are.
+        Self { layout: Buffer { dtype, ..Buffer::dense("", Role::In, DType::U8, shape) }, bytes }
     }
 
     pub fn array(&self) -> Array<'_> {

@@ -78,6 +78,8 @@ impl Content {
             Fill::Constant(value) => (*value, *value),
             Fill::Uniform { low, high } => (*low, *high),
             Fill::Seeded => match dtype.integer_range() {
+                _ if dtype.is_tiny() => dtype.range(),
+                None if dtype == DType::E8M0 => (0.0625, 4.0),
                 None => (-1.0, 1.0),
                 Some(range) if range.contains(&-1) => (-100.0, 100.0),
                 Some(_) => (0.0, 200.0),

@@ -55,7 +55,7 @@ impl<'a> Memory<'a> {
                 .rev()
                 .nth(1)
                 .map_or(0, |row| row.saturating_mul(2 * buffer.dtype.size()));
-            let guard = row.clamp(SMALLEST_GUARD, LARGEST_GUARD).next_multiple_of(256);
+            let guard = row.clamp(SMALLEST_GUARD, LARGEST_GUARD).next_multiple_of(512);
             let span = guard..guard + buffer.span_bytes();
             let shifted = |range: &Range<usize>| guard + range.start..guard + range.end;
             let mut segments: Vec<_> = sparse::kept(buffer).iter().map(shifted).collect();

@@ -21,6 +21,10 @@ pub enum NpyError {
     NotNpy,
     #[error("it holds {held}, but the buffer needs {wanted}; convert it with astype")]
     Type { held: String, wanted: String },
+    #[error(
+        "it holds {held}, which is no {dtype}; give each element a place of its own, and wavecheck packs them"
+    )]
+    Value { held: i16, dtype: DType },
     #[error("it has the shape {held:?}, but the buffer has {wanted:?}")]
     Shape { held: Vec<u64>, wanted: Vec<usize> },
     #[error("it ends before the {0} bytes of data that its header promises")]
@@ -81,8 +85,9 @@ fn decode(mut file: impl Read, dtype: DType, shape: &[usize]) -> Result<Vec<u8>,
         wanted => {
             let known = DType::ALL.into_iter().find(|known| code(*known).as_ref() == Some(&held));
             let held = known.map_or(held, |known| known.to_string());
-            let wanted = wanted
-                .map_or(format!("f32, or the bits of {dtype} as unsigned integers"), |_| dtype.to_string());
+            let wanted = wanted.map_or(format!("f32, or the bits of {dtype} as unsigned integers"), |_| {
+                if dtype.is_packed() { dtype.widened() } else { dtype }.to_string()
+            });
             return Err(NpyError::Type { held, wanted });
         }
     };
@@ -106,6 +111,15 @@ fn decode(mut file: impl Read, dtype: DType, shape: &[usize]) -> Result<Vec<u8>,
         let strides = (0..shape.len()).map(|axis| shape[..axis].iter().product()).collect();
         let buffer = Buffer { strides, ..Buffer::dense("", Role::In, stored, shape) };
         bytes = super::Array::new(&buffer, &bytes).packed();
+    }
+    // Several small types share their bytes with a wider one.
+    if let Some(byte) =
+        bytes.iter().find(|byte| stored.is_tiny() && convert(&[**byte], stored, stored) != [**byte])
+    {
+        return Err(NpyError::Value {
+            held: if stored == DType::I4 { byte.cast_signed().into() } else { (*byte).into() },
+            dtype,
+        });
     }
     Ok(if stored == dtype { bytes } else { convert(&bytes, stored, dtype) })
 }

@@ -35,6 +35,11 @@ impl Poison {
     pub fn element(self, dtype: DType, buffer: usize, zone: Zone) -> Vec<u8> {
         let tag = tag(buffer, zone);
         let bits = match (self, dtype.format()) {
+            // Every code of these is a value, so they can only differ from each other.
+            (Self::Nan, _) if dtype.is_packed() => 1 + tag % 5,
+            (Self::Large, _) if dtype.is_packed() => 7 + 8 * u64::from(dtype == DType::U4),
+            (Self::Low, _) if dtype.is_packed() => return lowest(dtype),
+            (Self::Low, _) if dtype == DType::E8M0 => 0,
             (Self::Nan, None) => 0xa5a5_a5a5_a5a5_a5c0 + tag,
             (Self::Large, None) => (u64::MAX >> (65 - 8 * dtype.size())) - tag,
             (Self::Nan, Some(format)) if dtype.size() == 1 => format.encode(f64::NAN),
@@ -57,6 +62,12 @@ impl Poison {
         let sources = (0..DISTINCT).flat_map(|buffer| [(buffer, Zone::Elements), (buffer, Zone::Outside)]);
         { sources }.find(|(buffer, zone)| payload == tag(*buffer, *zone) << (format.precision - 2 - TAG_BITS))
     }
+}
+
+fn lowest(dtype: DType) -> Vec<u8> {
+    let mut element = vec![0; dtype.size()];
+    dtype.encode(dtype.range().0, &mut element);
+    element
 }
 
 /// Fills `bytes` with copies of `element`.
@@ -85,8 +96,11 @@ mod tests {
         for dtype in DType::ALL {
             for buffer in 0..2 * DISTINCT {
                 let value = |poison: Poison| dtype.decode(&poison.element(dtype, buffer, Zone::Elements));
-                assert_eq!(value(Poison::Nan).is_nan(), dtype.is_float(), "{dtype}");
-                assert!(value(Poison::Large).is_finite() && value(Poison::Large) >= 64.0, "{dtype}");
+                assert_eq!(value(Poison::Nan).is_nan(), dtype.is_float() && !dtype.is_tiny(), "{dtype}");
+                assert!(
+                    value(Poison::Large).is_finite() && value(Poison::Large) >= dtype.range().1.min(64.0),
+                    "{dtype}"
+                );
                 assert_ne!(value(Poison::Nan), value(Poison::Large), "{dtype}");
                 let low = value(Poison::Low);
                 assert!(low.is_finite() && low <= dtype.range().0.max(-64.0), "{dtype}");

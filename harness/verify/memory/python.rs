@@ -50,10 +50,10 @@ pub fn call(
     let inputs: Vec<&Array> =
         inputs.iter().filter(|input| taken.contains(input.buffer.name.as_str())).collect();
     let mut end = 0;
-    let mut slot = |buffer| {
+    let mut slot = |buffer, dtype: DType| {
         let offset = end;
         end += (8 * Buffer::elements(buffer) as u64).next_multiple_of(SLOT_ALIGNMENT);
-        Slot { name: &buffer.name, dtype: widened(buffer.dtype).name(), shape: &buffer.shape, offset }
+        Slot { name: &buffer.name, dtype: dtype.name(), shape: &buffer.shape, offset }
     };
     let memory =
         File::from(memfd_create("wavecheck-arrays", MFdFlags::MFD_CLOEXEC).map_err(io::Error::from)?);
@@ -62,8 +62,16 @@ pub fn call(
     let call = Call {
         memory: format!("/proc/{}/fd/{}", std::process::id(), memory.as_raw_fd()).into(),
         values: values.chain(shape).filter(|(name, _)| taken.contains(name)).collect(),
-        inputs: inputs.iter().map(|input| slot(input.buffer)).collect(),
-        outputs: outputs.iter().map(|output| slot(output)).collect(),
+        inputs: inputs
+            .iter()
+            .map(|input| {
+                slot(
+                    input.buffer,
+                    if input.buffer.dtype == DType::Bool { DType::Bool } else { widened(input.buffer.dtype) },
+                )
+            })
+            .collect(),
+        outputs: outputs.iter().map(|output| slot(output, widened(output.dtype))).collect(),
         seed: seed.filter(|_| taken.contains("rng")),
     };
     // An empty file cannot be mapped.
@@ -80,7 +88,7 @@ pub fn call(
 }
 
 fn widened(dtype: DType) -> DType {
-    if dtype.is_float() { DType::F64 } else { dtype }
+    if dtype.is_float() { DType::F64 } else { dtype.widened() }
 }
 
 fn write(input: &Array, memory: &File, offset: u64) -> io::Result<()> {

@@ -48,9 +48,9 @@ pub fn answer_from_files(files: &BTreeMap<String, PathBuf>, judges: &[Judge]) ->
 fn read_golden(path: &Path, output: &Buffer) -> Result<Dense, NpyError> {
     let read =
         |dtype| npy::read(path, dtype, &output.shape).map(|bytes| Dense::new(dtype, &output.shape, bytes));
-    let kin = DType::ALL
-        .into_iter()
-        .filter(|dtype| dtype.is_float() == output.dtype.is_float() && npy::is_native(*dtype));
+    let kin = DType::ALL.into_iter().filter(|dtype| {
+        dtype.is_float() == output.dtype.is_float() && npy::is_native(*dtype) && !dtype.is_packed()
+    });
     let mut tries = kin.map(read).filter(|outcome| !matches!(outcome, Err(NpyError::Type { .. })));
     tries.next().unwrap_or_else(|| read(output.dtype))
 }

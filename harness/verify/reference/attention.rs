@@ -76,9 +76,9 @@ impl Attention<'_> {
     }
 
     fn head(&self, index: usize) -> Head {
-        let rows = self.k.axis(1);
+        let (rows, shared) = (self.k.axis(1), index / (self.q.axis(2) / self.k.axis(2)));
         let [(keys, k), (values, v)] = [&self.k, &self.v].map(|array| {
-            let matrix = Matrix { source: array, first_row: index * rows, rows, columns: array.axis(0) };
+            let matrix = Matrix { source: array, first_row: shared * rows, rows, columns: array.axis(0) };
             let mut whole = vec![0.0; rows * matrix.columns];
             matrix.read(0..rows, 0..matrix.columns, &mut whole);
             (whole, matrix)

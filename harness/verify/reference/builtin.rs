@@ -2,7 +2,10 @@
 
 use super::convolution::Convolution;
 use super::product::Product;
-use super::{attention, elementwise, layer_norm, projection, reduce, softmax};
+use super::select::{self, Freedom};
+use super::{
+    activation, attention, dequantise, elementwise, layer_norm, projection, reduce, rms_norm, rotary, softmax,
+};
 use crate::model::problem::{Buffer, Builtin, Operation, Problem};
 use crate::model::status::Fault;
 use crate::verify::bound::Precision;
@@ -14,12 +17,14 @@ use crate::verify::memory::{Array, Memory};
 pub fn precision(builtin: &Builtin, problem: &Problem) -> Precision {
     let buffers: Vec<&Buffer> = problem.buffers().collect();
     let inputs: Vec<&Buffer> = builtin.inputs.iter().map(|index| buffers[*index]).collect();
+    // Only `a` decides how a matrix unit takes quantised weights.
+    let inputs = if let Operation::DequantMatmul { .. } = builtin.operation { &inputs[..1] } else { &inputs };
     let keeps_integers = match builtin.operation {
         Operation::Axpy { alpha, .. } => alpha.fract() == 0.0,
         Operation::Gemm { alpha, beta } => alpha.fract() == 0.0 && beta.fract() == 0.0,
         _ => true,
     };
-    Precision::of(&inputs, buffers[builtin.output].dtype, keeps_integers, problem.arithmetic)
+    Precision::of(inputs, buffers[builtin.output].dtype, keeps_integers, problem.arithmetic)
 }
 
 pub fn answer(
@@ -27,8 +32,11 @@ pub fn answer(
     problem: &Problem,
     memory: &Memory,
     slack: Option<f64>,
-    judge: &Judge,
+    judges: &[Judge],
 ) -> Result<(), Fault> {
+    let is_result = |judge: &&Judge| judge.got.buffer.name == memory.buffer(builtin.output).name;
+    let (judge, second) =
+        (judges.iter().find(is_result).unwrap_or(&judges[0]), judges.iter().find(|judge| !is_result(judge)));
     let inputs: Vec<Array> = builtin.inputs.iter().map(|index| memory.input(*index)).collect();
     let (x, mut precision) = (inputs[0], precision(builtin, problem));
     precision.worst_case = judge.rule.allowance.worst_case;
@@ -49,6 +57,20 @@ pub fn answer(
         Operation::LayerNorm { eps } => layer_norm::answer(x, inputs[1], inputs[2], eps, precision, judge),
         Operation::Attention { scale, causal } => {
             attention::Attention { q: x, k: inputs[1], v: inputs[2], scale, causal, precision }.answer(judge);
+        }
+        Operation::RmsNorm { eps } => rms_norm::answer(x, inputs.get(1).copied(), eps, precision, judge),
+        Operation::Activation(function) => {
+            activation::answer(function, x, inputs.get(1).copied(), precision, judge)
+        }
+        Operation::Rotary(rotary) => rotary::answer(rotary, &inputs, precision, judge),
+        Operation::ArgMax { first } => {
+            select::answer(x, if first { Freedom::None } else { Freedom::Ties }, judge, None)
+        }
+        Operation::TopK { sorted } => {
+            select::answer(x, if sorted { Freedom::Ties } else { Freedom::TiesAndOrder }, judge, second)
+        }
+        Operation::DequantMatmul { zero, group } => {
+            dequantise::answer(&inputs, zero, group, precision, judge)
         }
     }
     Ok(())

@@ -1,16 +1,21 @@
 //! Computes the right answer in f64, with the error that a right kernel may make in each element.
 
+mod activation;
 mod arrays;
 mod attention;
 mod builtin;
 mod closure;
 mod convolution;
+mod dequantise;
 mod elementwise;
 mod layer_norm;
 mod oracle;
 mod product;
 mod projection;
 mod reduce;
+mod rms_norm;
+mod rotary;
+mod select;
 mod softmax;
 mod source;
 mod tile;

@@ -92,7 +92,7 @@ impl Oracle<'_> {
             check_room(16.0 * elements, "the reference's f64 arrays")
         };
         match self {
-            Self::Builtin(bound) => builtin::answer(bound, problem, memory, slack, &judges[0]),
+            Self::Builtin(bound) => builtin::answer(bound, problem, memory, slack, judges),
             Self::Source(compiled) => room().and_then(|()| compiled.answer(problem, memory, judges)),
             Self::Python(function) => {
                 room().and_then(|()| arrays::answer_from_python(function, memory, judges))

@@ -158,6 +158,7 @@ impl Compiled {
 fn wanted(arg: &Arg) -> String {
     match arg {
         Arg::Buffer(buffer) if buffer.dtype.is_float() => "f64*".to_owned(),
+        Arg::Buffer(buffer) if buffer.dtype.is_packed() => format!("{}*", buffer.dtype.widened()),
         Arg::Buffer(buffer) => format!("{}*", buffer.dtype),
         Arg::Scalar(scalar) if scalar.dtype.is_float() && scalar.dtype.size() < 4 => "f32".to_owned(),
         Arg::Scalar(scalar) => scalar.dtype.to_string(),

@@ -13,7 +13,7 @@ fn copy(device: &mut Device) {
 
 #[test]
 fn an_unwritten_element_fails_in_every_type() {
-    for dtype in DType::ALL {
+    for dtype in DType::ALL.into_iter().filter(|dtype| !dtype.is_packed()) {
         let problem = problem("copy", &format!("in {dtype} x 100, out {dtype} y 100"));
         // `copy` goes through f64, which is right only for the ordinary values of a 64-bit integer.
         assert!(verify(&problem, 0, copy).is_ok());

@@ -16,26 +16,43 @@ impl Builtin {
         args: &[Arg],
         params: &BTreeMap<String, Value>,
     ) -> Result<Self, BindError> {
-        let unknown = || UnknownWord::new("reference", name, CATALOG.iter().map(|spec| spec.name));
-        let spec = CATALOG
-            .iter()
-            .find(|spec| spec.name == name)
-            .ok_or_else(|| BindError::UnknownReference(unknown()))?;
-        let bind = || {
+        let buffers: Vec<&Buffer> = args.iter().filter_map(Arg::as_buffer).collect();
+        let bind = |spec: &BuiltinSpec| -> Result<Self, OperandError> {
             let keys = || spec.buffers.iter().chain(spec.scalars);
             if let Some(key) = bindings.keys().find(|key| !keys().any(|known| known == key)) {
                 return Err(UnknownWord::new("operand", key, keys()).into());
             }
-            let buffers: Vec<&Buffer> = args.iter().filter_map(Arg::as_buffer).collect();
-            let (inputs, output) = assign_buffers(spec, bindings, &buffers)?;
-            check_roles(spec, &inputs, output, &buffers)?;
+            let (mut inputs, output) = assign_buffers(spec, bindings, &buffers)?;
+            let mut results = inputs.split_off(spec.buffers.len() - spec.results);
+            results.push(output);
+            check_roles(spec, &inputs, &results, &buffers)?;
             let operands: Vec<&Buffer> = inputs.iter().map(|index| buffers[*index]).collect();
             let depth = operands[0].shape.last().copied().unwrap_or(1);
             let operation = (spec.operation)(&Scalars { bindings, args, params }, depth)?;
             shapes::check(operation, &operands, buffers[output])?;
+            shapes::expect(buffers[results[0]], &buffers[output].shape, &[buffers[output]])?;
             Ok(Self { operation, inputs, output })
         };
-        bind().map_err(|cause| BindError::Operand(spec.name, cause))
+        let mut failures = Vec::new();
+        for spec in CATALOG.iter().filter(|spec| spec.name == name) {
+            match bind(spec) {
+                Ok(bound) => return Ok(bound),
+                Err(cause) => failures.push((spec, cause)),
+            }
+            // A form whose buffers are all there is the one that was meant. A smaller one would leave an input out.
+            if failures.last().is_some_and(|(_, cause)| !cause.is_about_which_buffers()) {
+                break;
+            }
+        }
+        let likeliest = failures.into_iter().min_by_key(|(spec, cause)| {
+            (cause.is_about_which_buffers(), spec.buffers.len().abs_diff(buffers.len()))
+        });
+        let mut names: Vec<&str> = CATALOG.iter().map(|spec| spec.name).collect();
+        names.dedup();
+        Err(match likeliest {
+            Some((spec, cause)) => BindError::Operand(spec.name, cause),
+            None => BindError::UnknownReference(UnknownWord::new("reference", name, names)),
+        })
     }
 }
 
@@ -75,7 +92,7 @@ fn assign_buffers(
 fn check_roles(
     spec: &BuiltinSpec,
     inputs: &[usize],
-    output: usize,
+    results: &[usize],
     buffers: &[&Buffer],
 ) -> Result<(), OperandError> {
     let order = OperandOrder { name: spec.name, keys: spec.buffers };
@@ -84,14 +101,19 @@ fn check_roles(
             return Err(OperandError::InputIsOut { key, buffer: buffers[*index].name.clone(), order });
         }
     }
-    let result = buffers[output].name.clone();
-    if !buffers[output].role.is_output() {
-        return Err(OperandError::ResultIsIn { buffer: result, order });
+    if let Some(index) = results.iter().find(|index| !buffers[**index].role.is_output()) {
+        return Err(OperandError::ResultIsIn { buffer: buffers[*index].name.clone(), order });
     }
+    let output = results[results.len() - 1];
+    let result = buffers[output].name.clone();
     if inputs.contains(&output) && !spec.in_place {
         return Err(OperandError::InPlace(result));
     }
-    match buffers.iter().enumerate().find(|(index, buffer)| *index != output && buffer.role.is_output()) {
+    match buffers
+        .iter()
+        .enumerate()
+        .find(|(index, buffer)| !results.contains(index) && buffer.role.is_output())
+    {
         None => Ok(()),
         Some((_, other)) => Err(OperandError::UncheckedOutput { result, other: other.name.clone() }),
     }

@@ -42,6 +42,22 @@ pub enum OperandError {
     OutOfRange { key: String, value: f64, low: usize, high: usize },
     #[error("`eps` is {0}; it cannot be negative")]
     NegativeEps(f64),
+    #[error("`base` is {0}; it must be above 0")]
+    BaseNotPositive(f64),
+    #[error("`{0}` is {1}, but must hold integers")]
+    NotIndexes(String, DType),
+    #[error("{0} must start with the axes of {1}")]
+    NotLeading(String, String),
+    #[error(
+        "{dims} elements of each row of {x} are to be rotated, and that must be an even number that fits"
+    )]
+    RotatedLength { dims: usize, x: String },
+    #[error("{0} must have from 1 to {1} elements in each row")]
+    TooManyWanted(String, usize),
+    #[error(
+        "{scales} must have a scale for each group of {w}; `group` sets their length where they do not divide a row evenly"
+    )]
+    Groups { scales: String, w: String },
     #[error("`beta` is {beta}, so `{output}` is read and must be `inout`")]
     BetaNeedsInOut { beta: f64, output: String },
     #[error("`{0}` is {1}, but must have a floating-point type")]
@@ -62,6 +78,16 @@ pub enum OperandError {
     FilterTooLarge { filter: String, image: String, window: Window },
     #[error("{0}, with {1}")]
     ConvolutionOutput(Box<Self>, Window),
+}
+
+impl OperandError {
+    /// Whether another form of the built-in, with other buffers, may still fit.
+    pub(super) fn is_about_which_buffers(&self) -> bool {
+        matches!(
+            self,
+            Self::Unknown(_) | Self::BufferCount { .. } | Self::InputIsOut { .. } | Self::ResultIsIn { .. }
+        )
+    }
 }
 
 /// A built-in's name and the keys of its buffers. It prints as advice on binding them.

@@ -7,5 +7,5 @@ mod operation;
 mod scalars;
 mod shapes;
 
-pub use operation::{Builtin, Operation, Window};
+pub use operation::{Activation, Builtin, Operation, Rotary, Window};
 pub use scalars::Binding;

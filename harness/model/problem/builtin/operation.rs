@@ -43,6 +43,44 @@ pub enum Operation {
         scale: f64,
         causal: bool,
     },
+    /// With a weight where there is a second input.
+    RmsNorm {
+        eps: f64,
+    },
+    /// Times a second input, or the second half of each row, where there is one.
+    Activation(Activation),
+    /// By tables of cosines and sines where there are three inputs, and else by positions.
+    Rotary(Rotary),
+    /// With `first`, only the lowest index of the maximum is right.
+    ArgMax {
+        first: bool,
+    },
+    /// A second output, where there is one, holds the values.
+    TopK {
+        sorted: bool,
+    },
+    /// `a` times the transpose of `(w - zero) * scales`. A fourth input adds to `zero`, group by group.
+    DequantMatmul {
+        zero: f64,
+        /// The weights that share a scale. With 0, the groups divide a row evenly.
+        group: usize,
+    },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Activation {
+    Silu,
+    Gelu,
+    GeluTanh,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Rotary {
+    pub base: f64,
+    /// How many of a row's first elements are rotated. With 0, all are, or as many as the tables cover.
+    pub dims: usize,
+    /// Neighbours make a pair. Otherwise the two halves do.
+    pub interleaved: bool,
 }
 
 /// How a convolution's filter moves, the same along both image axes.

@@ -1,14 +1,20 @@
 //! The shapes and types that each operation takes.
 
 use super::error::OperandError;
-use super::operation::{Operation, Window};
+use super::operation::{Operation, Rotary, Window};
 use crate::model::problem::{Buffer, Role};
 
 /// Checks `inputs` against each other and against `output`.
 pub fn check(operation: Operation, inputs: &[&Buffer], output: &Buffer) -> Result<(), OperandError> {
     let x = inputs[0];
-    if matches!(operation, Operation::Softmax | Operation::LayerNorm { .. } | Operation::Attention { .. })
-        && let Some(buffer) = inputs.iter().chain([&output]).find(|buffer| !buffer.dtype.is_float())
+    if matches!(
+        operation,
+        Operation::Softmax
+            | Operation::LayerNorm { .. }
+            | Operation::Attention { .. }
+            | Operation::RmsNorm { .. }
+            | Operation::Activation(_)
+    ) && let Some(buffer) = inputs.iter().chain([&output]).find(|buffer| !buffer.dtype.is_float())
     {
         return Err(OperandError::NotFloat(buffer.name.clone(), buffer.dtype));
     }
@@ -26,7 +32,7 @@ pub fn check(operation: Operation, inputs: &[&Buffer], output: &Buffer) -> Resul
             (batch, _) => reduced(output, batch, &[x]),
         },
         Operation::Histogram => histogram(x, output),
-        Operation::LayerNorm { .. } => {
+        Operation::LayerNorm { .. } | Operation::RmsNorm { .. } => {
             let (_, last) = split::<1>(x)?;
             inputs[1..].iter().try_for_each(|buffer| expect(buffer, &last, &[x]))?;
             expect(output, &x.shape, &[x])
@@ -37,7 +43,71 @@ pub fn check(operation: Operation, inputs: &[&Buffer], output: &Buffer) -> Resul
         Operation::Gemm { .. } => product(x, inputs[1], output),
         Operation::Attention { .. } => attention(x, inputs[1], inputs[2], output),
         Operation::Conv2d(window) => convolution(window, x, inputs[1], output),
+        Operation::Activation(_) => match (inputs, x.shape.split_last()) {
+            ([_], Some((length, batch)))
+                if length % 2 == 0 && output.shape == [batch, &[length / 2]].concat() =>
+            {
+                Ok(())
+            }
+            _ => inputs.iter().chain([&output]).try_for_each(|buffer| expect(buffer, &x.shape, &[x])),
+        },
+        Operation::Rotary(rotary) => rotation(rotary, inputs, output),
+        Operation::ArgMax { .. } => match split(x)? {
+            (_, [0]) => Err(OperandError::EmptyMax(describe(x))),
+            (batch, _) => integers(output).and_then(|()| reduced(output, batch, &[x])),
+        },
+        Operation::TopK { .. } => {
+            let ((batch, [length]), (_, [wanted])) = (split(x)?, split(output)?);
+            if !(1..=length).contains(&wanted) {
+                return Err(OperandError::TooManyWanted(describe(output), length));
+            }
+            integers(output).and_then(|()| expect(output, &[batch, &[wanted]].concat(), &[x]))
+        }
+        Operation::DequantMatmul { group, .. } => dequantising(group, inputs, output),
     }
+}
+
+fn floats(buffers: [&Buffer; 2]) -> Result<(), OperandError> {
+    let other = buffers.into_iter().find(|buffer| !buffer.dtype.is_float());
+    other.map_or(Ok(()), |buffer| Err(OperandError::NotFloat(buffer.name.clone(), buffer.dtype)))
+}
+
+fn integers(buffer: &Buffer) -> Result<(), OperandError> {
+    if buffer.dtype.is_float() {
+        Err(OperandError::NotIndexes(buffer.name.clone(), buffer.dtype))
+    } else {
+        Ok(())
+    }
+}
+
+fn rotation(rotary: Rotary, inputs: &[&Buffer], y: &Buffer) -> Result<(), OperandError> {
+    let (x, angles) = (inputs[0], inputs[1]);
+    let (rows, [length]) = split(x)?;
+    let (tokens, dims) = match inputs {
+        [_, cos, sin] => {
+            floats([cos, sin]).and_then(|()| expect(sin, &cos.shape, &[cos]))?;
+            split(cos).map(|(tokens, [pairs])| (tokens, 2 * pairs))?
+        }
+        _ => (&angles.shape[..], if rotary.dims == 0 { length } else { rotary.dims }),
+    };
+    if !rows.starts_with(tokens) {
+        return Err(OperandError::NotLeading(describe(x), describe(angles)));
+    }
+    if dims % 2 == 1 || dims > length || ![0, dims].contains(&rotary.dims) {
+        return Err(OperandError::RotatedLength { dims, x: describe(x) });
+    }
+    floats([x, y]).and_then(|()| expect(y, &x.shape, &[x]))
+}
+
+fn dequantising(group: usize, inputs: &[&Buffer], c: &Buffer) -> Result<(), OperandError> {
+    let (a, w, scales) = (inputs[0], inputs[1], inputs[2]);
+    let ((rows, [k]), (_, [n, _]), (_, [groups])) = (split(a)?, split(w)?, split(scales)?);
+    floats([a, c]).and_then(|()| expect(w, &[n, k], &[a]))?;
+    if if group == 0 { groups == 0 || k % groups != 0 } else { groups != k.div_ceil(group) } {
+        return Err(OperandError::Groups { scales: describe(scales), w: describe(w) });
+    }
+    inputs[2..].iter().try_for_each(|buffer| expect(buffer, &[n, groups], &[w]))?;
+    expect(c, &[rows, &[n]].concat(), &[a, w])
 }
 
 fn describe(buffer: &Buffer) -> String {
@@ -51,7 +121,7 @@ fn split<const N: usize>(buffer: &Buffer) -> Result<(&[usize], [usize; N]), Oper
     Ok((batch, *last))
 }
 
-fn expect(buffer: &Buffer, shape: &[usize], because: &[&Buffer]) -> Result<(), OperandError> {
+pub fn expect(buffer: &Buffer, shape: &[usize], because: &[&Buffer]) -> Result<(), OperandError> {
     if buffer.shape == shape {
         return Ok(());
     }
@@ -94,8 +164,15 @@ fn attention(q: &Buffer, k: &Buffer, v: &Buffer, o: &Buffer) -> Result<(), Opera
     if keys == 0 {
         return Err(OperandError::NoKeys(describe(k)));
     }
-    expect(k, &[batch, &[keys, depth]].concat(), &[q])?;
-    expect(v, &[batch, &[keys, width]].concat(), &[k])?;
+    // Neighbouring heads of `q` may share one head of `k` and `v`.
+    let mut shared = batch.to_vec();
+    if let (Some(heads), Some(&fewer @ 1..)) = (shared.last_mut(), k.shape.iter().rev().nth(2))
+        && *heads % fewer == 0
+    {
+        *heads = fewer;
+    }
+    expect(k, &[&shared[..], &[keys, depth]].concat(), &[q])?;
+    expect(v, &[&shared[..], &[keys, width]].concat(), &[k])?;
     expect(o, &[batch, &[queries, width]].concat(), &[q, v])
 }
 

@@ -5,3 +5,4 @@
 //! the kernel, and `planted` turns its bug on.
 
 mod corpus;
+mod models;

@@ -124,7 +124,8 @@ impl Buffers<'_> {
         else {
             return Ok(());
         };
-        let (bytes, size) = (self.0[*buffer].span_bytes() - offset, target.size.max(1));
+        let (bytes, size) =
+            (self.0[*buffer].on_device(self.0[*buffer].span_bytes()) - offset, target.size.max(1));
         if bytes.is_multiple_of(size) { Ok(()) } else { Err(Mismatch::PartElement { bytes, size }) }
     }
 
@@ -188,10 +189,13 @@ impl Type {
         // HIP has no one type for these, so kernels commonly take their bits.
         let storage = match dtype {
             DType::Bf16 => DType::U16,
+            DType::Bool => DType::U8,
             _ if dtype.is_float() && dtype.size() == 1 => DType::U8,
             _ => dtype,
         };
         match &self.kind {
+            // Packed values come in integers of any width.
+            Kind::Number(own) if dtype.is_packed() && !own.is_float() && !own.is_tiny() => true,
             Kind::Number(own) => *own == dtype || *own == storage,
             Kind::Enum => !dtype.is_float() && self.size == dtype.size(),
             Kind::Lanes(lane) => lane.is_made_of(dtype),

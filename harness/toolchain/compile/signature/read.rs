@@ -5,7 +5,7 @@ use crate::model::status::Fault;
 use object::{Object, ObjectSection, ObjectSymbol};
 use serde::{Deserialize, Serialize};
 
-/// The names that HIP, CUDA and the compilers have for each floating-point type.
+/// The names that HIP, CUDA and the compilers have for each floating-point or packed type.
 const SPELLINGS: &[(DType, &[&str])] = &[
     (DType::F64, &["double"]),
     (DType::F32, &["float"]),
@@ -15,6 +15,10 @@ const SPELLINGS: &[(DType, &[&str])] = &[
     (DType::F8E5M2, &["f8e5m2", "__hip_fp8_e5m2", "__nv_fp8_e5m2"]),
     (DType::F8E4M3Fnuz, &["f8e4m3fnuz", "__hip_fp8_e4m3_fnuz"]),
     (DType::F8E5M2Fnuz, &["f8e5m2fnuz", "__hip_fp8_e5m2_fnuz"]),
+    (DType::E8M0, &["e8m0", "__hip_fp8_e8m0", "__nv_fp8_e8m0"]),
+    (DType::F4E2M1, &["f4e2m1x2", "__hip_fp4x2_e2m1", "__nv_fp4x2_e2m1"]),
+    (DType::I4, &["i4x2"]),
+    (DType::U4, &["u4x2"]),
 ];
 
 /// The parameters of one kernel.

@@ -94,4 +94,36 @@ WAVECHECK_FP8(f8e5m2fnuz, 2, 16, 0x7f, true);
 
 #undef WAVECHECK_FP8
 
+// A power of two, as the scale of a block of narrow values.
+struct e8m0 {
+    uint8_t bits;
+
+    __host__ __device__ operator float() const {
+        return detail::reinterpret<float>(bits == 0xff ? 0x7fc00000u : bits == 0 ? 0x400000u : uint32_t(bits) << 23);
+    }
+};
+
+// Two values in one byte. Number 0 is the low nibble.
+struct u4x2 {
+    uint8_t bits;
+
+    __host__ __device__ int operator[](int nth) const { return bits >> 4 * nth & 15; }
+};
+
+struct i4x2 {
+    uint8_t bits;
+
+    __host__ __device__ int operator[](int nth) const { return (u4x2{bits}[nth] ^ 8) - 8; }
+};
+
+struct f4e2m1x2 {
+    uint8_t bits;
+
+    __host__ __device__ float operator[](int nth) const {
+        const int code = u4x2{bits}[nth], size = code & 7;
+        const int halves = size < 2 ? size : (2 + size % 2) << (size / 2 - 1);
+        return (code < 8 ? 0.5f : -0.5f) * float(halves);
+    }
+};
+
 }  // namespace wavecheck
