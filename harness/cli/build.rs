@@ -54,6 +54,7 @@ pub fn run(args: &Args, project: &Project) -> Result<Exit, ExitError> {
         },
         assumed: args.installation.assumed(),
         out: &args.out,
+        goes_on_without_compiler: false,
     };
     let plan = request.plan()?;
     let workers =

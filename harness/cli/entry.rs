@@ -4,8 +4,8 @@ use super::output::finish;
 use super::project::Project;
 use super::worker::serve_if_worker;
 use super::{
-    bench, build, compare, devices, doctor, exec, fleet, hunt, import, inspect, output, plan, report, run,
-    starter,
+    bench, build, check, compare, devices, doctor, exec, fleet, hunt, import, inspect, output, plan, report,
+    run, starter, tune,
 };
 use crate::support::exit::ExitError;
 use crate::verify::Closures;
@@ -30,6 +30,10 @@ enum Command {
     /// Verify, time, and compare with the baseline
     #[command(mut_arg("case", |flag| flag.hide(true)))]
     Bench(Box<bench::Args>),
+    /// Check a patch: build, emulate and time the tests that it touches, before and after
+    Check(Box<check::Args>),
+    /// Verify and time the combinations of a variant's `tune`, and find the fastest
+    Tune(Box<tune::Args>),
     /// Run any ROCm program, unchanged, on an emulated card
     Exec(exec::Args),
     /// Show which variant each test gets on each target, and why
@@ -69,6 +73,8 @@ fn dispatch(matches: &ArgMatches) -> Result<ExitCode, ExitError> {
     let project = Project::find;
     let exit = match cli.command {
         Command::Exec(args) => return args.run(&project()?).map(ExitCode::from),
+        Command::Check(args) => return check::run(&args, &project()?).map(ExitCode::from),
+        Command::Tune(args) => tune::run(&args, &project()?),
         Command::Run(args) => run::run(&args, &project()?),
         Command::Hunt(args) => hunt::run(&args, &project()?),
         Command::Bench(args) => bench::run(&args, &project()?),
@@ -91,7 +97,7 @@ fn prepare_files(command: &str, flags: &ArgMatches) -> Result<(), ExitError> {
     let named = |flag| Some((flag, flags.try_get_one::<PathBuf>(flag).ok()??.as_path()));
     let files: Vec<_> = ["json", "junit", "markdown", "bencher"].into_iter().filter_map(named).collect();
     output::reserve(&files)?;
-    if !["run", "hunt", "bench", "build", "fleet", "exec"].contains(&command) {
+    if !["run", "hunt", "bench", "build", "fleet", "exec", "check", "tune"].contains(&command) {
         return Ok(());
     }
     files.iter().filter(|(flag, _)| *flag != "junit").for_each(|(_, path)| output::move_aside(path));

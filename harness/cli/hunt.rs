@@ -16,7 +16,7 @@ use std::time::Duration;
 #[derive(clap::Args)]
 #[group(id = "hunt")]
 #[command(mut_args(|flag| match flag.get_id().as_str() {
-    "resume" | "printf" | "trace" | "trace_wave" => flag.hide(true),
+    "resume" | "also_build" | "printf" | "trace" | "trace_wave" => flag.hide(true),
     _ => flag,
 }))]
 pub struct Args {

@@ -3,6 +3,7 @@
 mod bench;
 mod build;
 mod cargo;
+mod check;
 mod compare;
 mod devices;
 mod doctor;
@@ -21,6 +22,7 @@ mod run;
 mod selection;
 mod starter;
 mod targets;
+mod tune;
 mod worker;
 
 pub use cargo::{Harness, Stopwatch};

@@ -21,7 +21,8 @@ const LONGEST_DEADLINE: Duration = Duration::from_hours(7 * 24);
 const MOST_SHARDS: u32 = 1000;
 
 /// The keys that can be set in `[fleet]` for all machines, or in one machine's table.
-const SHARED: [&str; 14] = [
+const SHARED: [&str; 15] = [
+    "build",
     "shards",
     "constraint",
     "gres",
@@ -60,6 +61,9 @@ pub struct Machine {
     pub device: String,
     pub shards: u32,
     pub bench: bool,
+    /// It is simulated, and its variants are built with AMD's compiler too.
+    #[serde(default)]
+    pub also_builds: bool,
     pub require_baseline: bool,
     /// How long each shard hunts.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -200,6 +204,7 @@ impl Machine {
             shards,
             breadth,
             bench: layers.flag("bench", true)? && backend.can_be_timed(),
+            also_builds: layers.flag("build", true)? && backend.builds_with_host_compiler(),
             require_baseline: layers.flag("require_baseline", true)?,
             hunt: hunt(layers)?,
             rocm: layers.path("rocm", root)?,

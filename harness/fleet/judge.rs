@@ -9,7 +9,7 @@ use crate::model::record::{self, CaseResult, Record};
 use crate::model::status::Status;
 use crate::results::baseline::{Change, Difference, STORED_THRESHOLD};
 use crate::results::history::NIGHT_VERDICT;
-use crate::run::{exit_for, is_cut_short, unmet_requirement};
+use crate::run::{NOT_BUILT, exit_for, is_cut_short, unmet_requirement};
 use crate::support::exit::{Exit, ExitError};
 use crate::support::wording;
 use serde::{Deserialize, Serialize};
@@ -218,6 +218,9 @@ impl MachineResult {
 
     /// Judges the merged record, and not the shards' exit codes: a shard whose cases all skip is not a failure.
     fn judge(&mut self, stage: Stage, record: &Record, require_baseline: bool) {
+        let unbuilt =
+            record.results.iter().flat_map(|result| &result.notes).find(|note| note.starts_with(NOT_BUILT));
+        self.warnings.extend(unbuilt.map(|note| format!("its code was only simulated, and {note}")));
         // The counts show coverage, so a hunt adds only what went wrong.
         for result in record.results.iter().filter(|result| stage != Stage::Hunt || !result.status.is_ok()) {
             *self.counts.entry(result.status).or_default() += 1;

@@ -29,6 +29,7 @@ pub fn shard(night: &Night, machine: &Machine) -> String {
         if runs { words(&[vec![stage.name().to_owned()], flags].concat()) } else { String::new() }
     };
     let baseline = Vec::from_iter(machine.require_baseline.then(|| "--require-baseline".to_owned()));
+    let building = Vec::from_iter(machine.also_builds.then(|| "--also-build".to_owned()));
     let budget = Vec::from_iter(machine.hunt.map(|span| format!("--seconds={}", span.as_secs_f64())));
     let settings = [
         format!("wavecheck={}", program(night, machine.program.as_deref())),
@@ -38,7 +39,7 @@ pub fn shard(night: &Night, machine: &Machine) -> String {
         format!("shards={}", machine.shards),
         format!("setup={}", quoted(&machine.setup)),
         format!("common=({})", words(&common)),
-        format!("run=({})", stage(Stage::Run, machine.breadth.clone())),
+        format!("run=({})", stage(Stage::Run, [building, machine.breadth.clone()].concat())),
         format!("bench=({})", stage(Stage::Bench, baseline)),
         format!("hunt_flags=({})", stage(Stage::Hunt, [budget, machine.breadth.clone()].concat())),
     ];

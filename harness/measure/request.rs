@@ -30,6 +30,20 @@ pub struct Sampling {
     pub rival: Option<Job>,
 }
 
+impl Sampling {
+    /// For a comparison with `rival`, which whatever slows the card slows alike.
+    pub fn in_turns(rival: Option<Job>) -> Self {
+        Self {
+            method: None,
+            hot: false,
+            allow_power_limit: true,
+            budget: Duration::from_millis(500),
+            risk: 0.01,
+            rival,
+        }
+    }
+}
+
 /// Times are of one iteration, in microseconds.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Measurement {

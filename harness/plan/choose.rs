@@ -5,7 +5,7 @@ use super::evaluator::Evaluator;
 use super::{Invocation, Job};
 use crate::model::chip::{Platform, Processor};
 use crate::model::problem::{Arithmetic, MatrixUnit};
-use crate::suite::{Body, Case, Command, Expectation, Kernel, Test, Variant};
+use crate::suite::{Body, Case, Command, Expectation, Kernel, Params, Test, Variant};
 use crate::support::document::FileError;
 
 /// Which of the eligible variants are wanted.
@@ -34,6 +34,8 @@ pub struct Choice {
     pub fallback: bool,
     /// It is the first eligible variant, which a plain run takes.
     pub first: bool,
+    /// The values of `tuned.toml` that it runs with.
+    pub tuned: Option<Params>,
     /// Why it is eligible, and why those before it are not.
     pub reason: String,
     /// The failures that `xfail` rules expect.
@@ -50,8 +52,19 @@ pub fn decide(
     platform: &Platform,
     breadth: &VariantChoice,
 ) -> Result<Decision, FileError> {
+    decide_for_class(test, case, platform, breadth, None)
+}
+
+/// The same on a machine of `class`, for which variants may have been tuned.
+pub fn decide_for_class(
+    test: &Test,
+    case: &Case,
+    platform: &Platform,
+    breadth: &VariantChoice,
+    class: Option<&str>,
+) -> Result<Decision, FileError> {
     match &test.body {
-        Body::Kernel(kernel) => choose_variants(test, kernel, case, platform, breadth),
+        Body::Kernel(kernel) => choose_variants(test, kernel, case, platform, breadth, class),
         Body::Command(command) => {
             let evaluator = Evaluator::new(case, platform);
             let conditions = Conditions {
@@ -79,6 +92,7 @@ fn choose_variants(
     case: &Case,
     platform: &Platform,
     breadth: &VariantChoice,
+    class: Option<&str>,
 ) -> Result<Decision, FileError> {
     let mut shared = Evaluator::new(case, platform);
     let problem = shared.problem(kernel, &test.include)?;
@@ -108,9 +122,18 @@ fn choose_variants(
     let mut none_eligible = true;
     for variant in &kernel.variants {
         let wanted = !matches!(breadth, VariantChoice::Named(name) if *name != variant.name);
-        let evaluator = shared.clone().with_params(variant);
         let conditions =
             Conditions { variant: &variant.name, requires: &variant.requires, when: variant.when.as_ref() };
+        // A case that the tuned values do not suit keeps the declared ones.
+        let tuned = class.and_then(|class| variant.tuned.get(class));
+        let tuned = tuned.map(|values| (values, shared.clone().with_params(&variant.with_values(values))));
+        let tuned = tuned.filter(|(_, evaluator)| {
+            matches!(conditions.obstacle(&test.rules, platform, evaluator), Ok(None))
+        });
+        let (tuned, evaluator) = tuned.map_or_else(
+            || (None, shared.clone().with_params(variant)),
+            |(values, evaluator)| (Some(values.clone()), evaluator),
+        );
         if let Some(obstacle) = conditions.obstacle(&test.rules, platform, &evaluator)? {
             passed_over.extend(wanted.then_some(obstacle));
             continue;
@@ -138,6 +161,7 @@ fn choose_variants(
             variant: variant.name.clone(),
             fallback: variant.fallback,
             first,
+            tuned,
             reason: conditions.reason(&passed_over),
             expected: expectations(&variant.name, &test.rules, platform),
             bytes: evaluator.amount("`bytes`", kernel.bytes.as_ref())?.unwrap_or_else(|| moved.sum()),

@@ -78,6 +78,21 @@ pub struct Program {
 }
 
 impl Program {
+    /// The `kernels` of `source`, with no options.
+    pub fn plain(source: PathBuf, kernels: Vec<String>) -> Self {
+        Self {
+            code: Code::Source(source),
+            include: Vec::new(),
+            defines: BTreeMap::new(),
+            types: BTreeMap::new(),
+            project_flags: Vec::new(),
+            flags: Vec::new(),
+            offline: false,
+            kernels,
+            instructions: Vec::new(),
+            wave: None,
+        }
+    }
     /// Its flags and its macros' values, since either can name a header.
     pub fn words(&self) -> Vec<String> {
         self.all_flags().into_iter().chain(self.defines.values().cloned()).collect()

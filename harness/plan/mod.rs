@@ -11,6 +11,6 @@ mod launches;
 mod tests;
 mod values;
 
-pub use choose::{Choice, Decision, VariantChoice, decide};
+pub use choose::{Choice, Decision, VariantChoice, decide, decide_for_class};
 pub use command::{Call, Invocation};
 pub use job::{Code, Job, Launch, Pass, Program};

@@ -1,6 +1,7 @@
 //! Views of a run record.
 
 pub mod builds;
+pub mod check;
 mod junit;
 pub mod observed;
 mod remarks;
@@ -8,5 +9,6 @@ pub mod site;
 pub mod table;
 pub mod terminal;
 pub mod timings;
+pub mod tuning;
 
 pub use junit::junit;

@@ -1,20 +1,7 @@
 //! What changed between two build records, and whether it is for the worse.
 
-use crate::model::record::{Build, KernelRecord};
+use crate::model::record::{Build, BuildChange, KernelRecord};
 use crate::model::status::Status;
-use serde::Serialize;
-
-#[derive(Debug, Serialize)]
-pub struct Change {
-    pub name: String,
-    pub target: String,
-    /// `None` for a change to the program as a whole.
-    pub kernel: Option<String>,
-    pub what: &'static str,
-    pub old: String,
-    pub new: String,
-    pub worse: bool,
-}
 
 /// The same program for the same target among `builds`.
 pub fn counterpart<'a>(builds: &'a [Build], build: &Build) -> Option<&'a Build> {
@@ -22,7 +9,7 @@ pub fn counterpart<'a>(builds: &'a [Build], build: &Build) -> Option<&'a Build> 
 }
 
 /// With `allow_known`, a failure that `old` has too is not for the worse.
-pub fn changes(old: &[Build], new: &[Build], allow_known: bool) -> Vec<Change> {
+pub fn changes(old: &[Build], new: &[Build], allow_known: bool) -> Vec<BuildChange> {
     let kept = old.iter().map(|build| (build, Some(build), counterpart(new, build)));
     let added =
         new.iter().filter(|build| counterpart(old, build).is_none()).map(|build| (build, None, Some(build)));
@@ -30,7 +17,7 @@ pub fn changes(old: &[Build], new: &[Build], allow_known: bool) -> Vec<Change> {
     for (build, before, after) in kept.chain(added) {
         let mut add = |kernel: Option<&KernelRecord>, what, old: String, new: String, worse| {
             let kernel = kernel.map(|kernel| kernel.name.clone());
-            changes.push(Change {
+            changes.push(BuildChange {
                 name: build.name.clone(),
                 target: build.target.clone(),
                 kernel,

@@ -3,7 +3,7 @@
 use crate::model::chip::{Platform, Table};
 
 use crate::plan::{Decision, VariantChoice, decide};
-use crate::suite::{Body, CodeKind, FillForm, Kernel, ReferenceDecl, Test, Variant};
+use crate::suite::{Body, CodeKind, FillForm, Kernel, ReferenceDecl, Test, Variant, tuned_file};
 use crate::toolchain::compile::{Reach, library_files, source_files, unwrapped};
 use crate::toolchain::python;
 use std::collections::BTreeSet;
@@ -98,6 +98,9 @@ fn files(test: &Test, kernel: &Kernel, search: impl Fn(&Variant) -> Reach) -> (V
             CodeKind::Binary => files.extend(variant.code.binaries()),
             CodeKind::Source | CodeKind::Assembly | CodeKind::Host(_) => reaches.push(search(variant)),
         }
+    }
+    if kernel.variants.iter().any(|variant| !variant.tuned.is_empty()) {
+        files.push(tuned_file(&test.include[0]));
     }
     match &kernel.reference.value {
         ReferenceDecl::Source { source, .. } => reaches.push(source_files(source, &test.include, &[])),

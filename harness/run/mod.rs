@@ -1,8 +1,10 @@
-//! Carries out `run`, `hunt`, `bench` and `build`: plans the cases, takes them through workers, and makes the record.
+//! Carries out `run`, `hunt`, `bench`, `build`, `check` and `tune`: plans the cases, takes them through workers, and makes the record.
 
 mod ad_hoc;
+mod also_build;
 mod bench;
 mod build;
+mod check;
 mod command;
 mod conclude;
 mod describe;
@@ -17,23 +19,29 @@ mod program;
 mod request;
 mod resume;
 mod revision;
+mod scaffold;
 mod schedule;
 mod suites;
 mod task;
+mod tune;
 mod warm;
 mod witness;
 mod worker;
 
+pub use also_build::NOT_BUILT;
 pub use bench::{Bench, BenchOptions, rehearse};
 pub use build::{BuildRequest, exit_for_build};
+pub use check::Check;
 pub use conclude::{exit_for, unmet_requirement};
 pub use execute::{Conclusion, Finished, Observer};
 pub use executor::{Executor, Settings};
 pub use hunt::{DrawCounts, HuntEvent, HuntOptions, HuntOutcome, is_cut_short};
 pub use lock::GpuLock;
-pub use planned::{Action, PlannedCase};
+pub use planned::{Action, PlannedCase, Work};
 pub use prepare::Run;
 pub use program::{ProgramRecord, ProgramRequest};
 pub use request::{AssumedVersions, Request, new_seed};
+pub use scaffold::scaffold;
 pub use suites::Suites;
+pub use tune::{TuneEvent, TuneOptions};
 pub use worker::serve;

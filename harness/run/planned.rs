@@ -1,11 +1,12 @@
 //! Lists every result that a run must produce, before any case has run.
 
+use super::describe::describe;
 use crate::backend;
 use crate::model::diagnosis::Diagnosis;
 use crate::model::record::CaseResult;
 use crate::model::status::Status;
-use crate::plan::{Choice, Code, Decision, Invocation, VariantChoice, decide};
-use crate::suite::{Case, Command, Test};
+use crate::plan::{Choice, Code, Decision, Invocation, VariantChoice, decide_for_class};
+use crate::suite::{Case, Command, Test, spelt};
 use crate::support::exit::ExitError;
 use crate::support::memory::MemoryWatch;
 use crate::toolchain::compile;
@@ -55,7 +56,8 @@ pub struct Work {
 /// Lists the results that each of `cases` must produce on each device. Each starts as a skip or as `not-run`.
 pub fn plan_cases(cases: &[(&Test, &Case)], matrix: &RunMatrix<'_>) -> Result<Vec<PlannedCase>, ExitError> {
     let mut memory = MemoryWatch::new(cases.len()).reserving(matrix.devices.len() * size_of::<CaseResult>());
-    let mut all = Vec::new();
+    let (mut all, classes) =
+        (Vec::new(), Vec::from_iter(matrix.devices.iter().map(|device| describe(device).class)));
     for (test, case) in cases {
         memory.count_one()?;
         for (index, device) in matrix.devices.iter().enumerate() {
@@ -75,7 +77,13 @@ pub fn plan_cases(cases: &[(&Test, &Case)], matrix: &RunMatrix<'_>) -> Result<Ve
                 })
             };
             let skip = |reason| CaseResult { message: Some(reason), ..blank(Status::Skip) };
-            let choices = match decide(test, case, &device.platform, matrix.breadth)? {
+            let choices = match decide_for_class(
+                test,
+                case,
+                &device.platform,
+                matrix.breadth,
+                classes[index].as_deref(),
+            )? {
                 Decision::Run(choices) => choices,
                 Decision::Skip { reason } => {
                     add(skip(reason), Action::Skip);
@@ -148,6 +156,11 @@ pub fn plan_cases(cases: &[(&Test, &Case)], matrix: &RunMatrix<'_>) -> Result<Ve
                         compiler: Some(fixed.unwrap_or(build.compiler.name()).to_owned()),
                         profile: Some(profile.name().to_owned()),
                         unchecked: names(&choice.job.unchecked),
+                        notes: choice
+                            .tuned
+                            .iter()
+                            .map(|values| format!("tuned: {}", spelt(values)))
+                            .collect(),
                         ..blank(Status::NotRun)
                     };
                     add(

@@ -8,6 +8,7 @@ use crate::toolchain::compile;
 use std::hash::{BuildHasher, RandomState};
 use std::path::PathBuf;
 
+#[derive(Clone)]
 pub struct Request {
     pub purpose: Purpose,
     /// It times the cases only to see that this works, so an emulated card will do.

@@ -9,6 +9,7 @@ use crate::toolchain::compile::Cache;
 use std::path::PathBuf;
 
 /// The suites that were read, and where they came from.
+#[derive(Clone)]
 pub struct Suites {
     pub all: Vec<Suite>,
     /// As the user or the project named them.

@@ -2,6 +2,7 @@
 
 use super::command;
 use super::task::{HARSH_OVER_TIMEOUT, ROLE, Reply, Task};
+use super::tune::glance;
 use super::witness::Witness;
 use crate::backend::gpu::Gpu;
 use crate::backend::{self, Session, Subject};
@@ -20,6 +21,7 @@ pub fn serve(role: &str, channel: &Channel, closures: Closures) {
     match role {
         ROLE => serve_cases(channel, closures),
         command::ROLE => command::serve(channel),
+        glance::ROLE => glance::serve(channel),
         _ => {}
     }
 }

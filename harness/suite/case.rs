@@ -13,6 +13,11 @@ const MOST_CASES: usize = 100_000;
 /// The parameters of a case, by name.
 pub type Params = BTreeMap<String, Value>;
 
+/// Such as `BM=64,STAGES=2`.
+pub fn spelt(params: &Params) -> String {
+    Vec::from_iter(params.iter().map(|(name, value)| format!("{name}={value}"))).join(",")
+}
+
 /// One set of parameters. They stay in its table, so that a case takes little more memory than its id.
 #[derive(Clone, Debug)]
 pub struct Case {

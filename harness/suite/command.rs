@@ -6,6 +6,7 @@ use super::{Expr, Template};
 use crate::model::chip::Requirement;
 use crate::model::diagnosis::Diagnosis;
 use crate::support::document::{At, Fields, FileError, Node};
+use std::path::PathBuf;
 
 pub(super) const KEYS: &[&str] = &[
     "command",
@@ -18,6 +19,7 @@ pub(super) const KEYS: &[&str] = &[
     "on_emulator",
     "allow_idle",
     "unchecked",
+    "depends",
 ];
 
 #[derive(Clone, Debug)]
@@ -38,6 +40,8 @@ pub struct Command {
     /// On a virtual card, it may pass with no kernel launched.
     pub allow_idle: bool,
     pub unchecked: Vec<Diagnosis>,
+    /// The files and folders that its result rests on, where it lists them.
+    pub depends: Option<Vec<PathBuf>>,
 }
 
 impl Command {
@@ -65,11 +69,22 @@ impl Command {
                 false => Ok((super::case::parameter_name(name)?, node.parsed(Template::parse)?)),
             })?,
             unchecked: unchecked(fields)?,
+            depends: fields
+                .optional("depends", |_| fields.each("depends", |node| dependency(node, context)))?,
             fail_on: fields.each("fail_on", pattern)?,
             must_print: fields.each("must_print", pattern)?,
             on_emulator: fields.optional("on_emulator", Node::flag)?.unwrap_or(true),
             allow_idle: fields.optional("allow_idle", Node::flag)?.unwrap_or(false),
             on_simulator: fields.optional("on_simulator", Node::flag)?.unwrap_or(false),
         })
+    }
+}
+
+/// A name that leads nowhere is refused, since no patch would ever touch it.
+fn dependency(node: &Node, context: &Context<'_>) -> Result<PathBuf, FileError> {
+    let path = context.folder.join(node.text()?);
+    match path.exists() || context.older.is_some() {
+        true => Ok(path),
+        false => Err(node.error(format_args!("{} does not exist; name a file or a folder", path.display()))),
     }
 }

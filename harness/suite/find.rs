@@ -2,7 +2,7 @@
 
 use super::context::{Context, children};
 use super::test::{Test, count_cases};
-use super::{Database, Older, names};
+use super::{Database, Older, names, tuned};
 use crate::model::chip::Table;
 use crate::support::document::{FileError, Node};
 use crate::support::memory::MemoryWatch;
@@ -137,7 +137,7 @@ impl Suite {
         };
         let listed = fields.each("test", |node| Ok(count_cases(node)))?;
         let (mut ids, mut memory) = (HashSet::new(), MemoryWatch::new(listed.iter().sum()));
-        let tests = fields.each("test", |node| {
+        let mut tests = fields.each("test", |node| {
             let test = Test::read(node, &context, &mut memory)?;
             names::check(&test)?;
             if ids.insert(test.id.clone()) {
@@ -149,6 +149,7 @@ impl Suite {
         if tests.is_empty() {
             return Err(top.error("this suite has no [[test]]"));
         }
+        tuned::read(&folder, &mut tests)?;
         Ok(Self { name, folder, root, tests, database })
     }
 }

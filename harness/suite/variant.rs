@@ -2,17 +2,18 @@
 
 use super::case::{self, parameter_name};
 use super::context::{Context, id_part};
-use super::{BufferDecl, CodeDecl, Define, Expr, PassDecl, Template, code};
+use super::{BufferDecl, CodeDecl, Define, Expr, Params, PassDecl, Space, Template, code};
 use crate::model::chip::Requirement;
 use crate::model::diagnosis::Diagnosis;
 use crate::model::number::DType;
 use crate::model::problem::{Accumulator, Role, Value};
 use crate::support::document::{At, Fields, FileError, Node};
+use std::collections::BTreeMap;
 
 pub(super) const LAUNCH_KEYS: [&str; 6] = ["kernel", "call", "pass", "grid", "block", "shared"];
 #[rustfmt::skip]
-pub(super) const VARIANT_KEYS: [&str; 13] = [
-    "name", "requires", "when", "fallback", "params", "defines",
+pub(super) const VARIANT_KEYS: [&str; 14] = [
+    "name", "requires", "when", "fallback", "params", "tune", "defines",
     "scratch", "zero", "launch", "prepare", "accumulator", "instructions", "unchecked",
 ];
 
@@ -25,6 +26,10 @@ pub struct Variant {
     pub fallback: bool,
     pub code: CodeDecl,
     pub params: Vec<(At<String>, Value)>,
+    /// The values that `tune` tries for some of `params`.
+    pub tune: Space,
+    /// What `tune --save` has chosen, by machine class.
+    pub tuned: BTreeMap<String, Params>,
     pub defines: Vec<(String, At<Define>)>,
     pub scratch: Vec<At<BufferDecl>>,
     pub zero: Vec<At<String>>,
@@ -67,6 +72,10 @@ impl Variant {
                 .place
                 .error("a variant has either kernels or calls; launch the kernel from a host function"));
         }
+        let params: Vec<_> = fields.each_entry("params", |name, node| {
+            parameter_name(name)?;
+            Ok((name.clone(), case::value(node)?))
+        })?;
         let trimmed = |text: &str| Ok::<_, std::convert::Infallible>(text.trim().to_owned());
         Ok(Self {
             name: id_part(fields.require("name")?)?,
@@ -74,10 +83,9 @@ impl Variant {
             when: fields.optional("when", condition)?,
             fallback: fields.optional("fallback", Node::flag)?.unwrap_or(false),
             code: CodeDecl::read(node, fields, is_called, context)?,
-            params: fields.each_entry("params", |name, node| {
-                parameter_name(name)?;
-                Ok((name.clone(), case::value(node)?))
-            })?,
+            tune: fields.optional("tune", |node| Space::read(node, &params))?.unwrap_or_default(),
+            tuned: BTreeMap::new(),
+            params,
             defines: fields
                 .each_entry("defines", |name, node| Ok((parameter_name(name)?, Define::read(node)?)))?,
             scratch: fields
@@ -91,6 +99,16 @@ impl Variant {
                 Ok(node.parsed(|text| globset::Glob::new(text.trim()))?.glob().to_owned())
             })?,
         })
+    }
+}
+
+impl Variant {
+    /// The same variant, with `values` in place of those of its `params`.
+    pub fn with_values(&self, values: &Params) -> Self {
+        let param = |(name, own): &(At<String>, Value)| {
+            (name.clone(), values.get(&name.value).unwrap_or(own).clone())
+        };
+        Self { params: self.params.iter().map(param).collect(), tuned: BTreeMap::new(), ..self.clone() }
     }
 }
 

@@ -67,7 +67,11 @@ impl Repository {
     }
 }
 
-fn git(folder: &Path, args: &[impl AsRef<OsStr>], index: Option<&Path>) -> Result<String, GitError> {
+pub(super) fn git(
+    folder: &Path,
+    args: &[impl AsRef<OsStr>],
+    index: Option<&Path>,
+) -> Result<String, GitError> {
     let mut command = Command::new("git");
     command
         .arg("-C")

@@ -5,6 +5,7 @@ pub mod exit;
 pub mod files;
 pub mod git;
 pub mod memory;
+pub mod patch;
 pub mod printable;
 pub mod privacy;
 pub mod process;

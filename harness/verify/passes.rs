@@ -60,7 +60,9 @@ impl InputPass {
 
     /// For `max`: gives each row a maximum of its own.
     fn row_maxima(&self, builtin: &Builtin, problem: &Problem) -> Option<Self> {
-        let x = problem.buffers().nth(builtin.inputs[0]).filter(|_| builtin.operation == Operation::Max)?;
+        let x = problem.buffers().nth(builtin.inputs[0]).filter(|_| {
+            matches!(builtin.operation, Operation::Max | Operation::ArgMax { .. } | Operation::TopK { .. })
+        })?;
         let mut contents = self.contents.clone();
         let mut x = x.clone();
         keep_to_domain(&mut x);

@@ -1,10 +1,10 @@
 //! `compare` on two build records, which shows what a patch does to the compiled kernels with no card present.
 
 use super::Args;
-use crate::model::record::BuildRecord;
+use crate::model::record::{BuildChange, BuildRecord};
 use crate::model::status::Status;
 use crate::report::table::Grid;
-use crate::results::build_changes::{Change, changes, counterpart};
+use crate::results::build_changes::{changes, counterpart};
 use crate::results::history;
 use crate::support::exit::{Exit, ExitError};
 use crate::support::files;
@@ -14,7 +14,7 @@ use std::path::Path;
 #[derive(Serialize)]
 struct Summary<'a> {
     format: u32,
-    changes: &'a [Change],
+    changes: &'a [BuildChange],
 }
 
 /// `None` if the file is not a build's record, or cannot be read: the reader of run records then says why.
@@ -34,7 +34,7 @@ pub fn read(path: &Path) -> Result<Option<BuildRecord>, ExitError> {
 pub fn run(args: &Args, old: &BuildRecord, new: &BuildRecord) -> Result<Exit, ExitError> {
     let changes = changes(&old.builds, &new.builds, args.allow_known);
     let mut grid = Grid::new(["program", "target", "kernel", "what", "old", "new", ""]).right_aligned([4, 5]);
-    for Change { name, target, kernel, what, old, new, worse } in &changes {
+    for BuildChange { name, target, kernel, what, old, new, worse } in &changes {
         grid.row([
             name.as_str(),
             target,

@@ -17,7 +17,7 @@ use std::time::Duration;
 
 pub const DEFAULT_TIMEOUT: &str = "120";
 
-#[derive(clap::Args, Clone, Debug)]
+#[derive(clap::Args, Clone, Debug, Default)]
 pub struct Args {
     #[command(flatten)]
     pub selection: Selection,
@@ -58,6 +58,9 @@ pub struct Args {
         help_heading = "Building"
     )]
     pub profile: Vec<Profile>,
+    /// On sim, also build each variant with AMD's compiler, and fail the cases of one that it rejects
+    #[arg(long, help_heading = "Building")]
+    pub also_build: bool,
     /// Let a prebuilt binary supply the code of another chip in the device's family
     #[arg(long, help_heading = "Building")]
     pub allow_sibling: bool,
@@ -136,9 +139,9 @@ impl Args {
         if self.resume {
             return Err(ExitError::usage("a hunt cannot be resumed; start another, which draws new values"));
         }
-        if self.printf || self.trace.is_some() {
+        if self.printf || self.trace.is_some() || self.also_build {
             return Err(ExitError::usage(
-                "--printf and --trace are for `run`; add them to a failure's rerun command",
+                "--printf, --trace and --also-build are for `run`; add them to a failure's rerun command",
             ));
         }
         self.prepare_with(project, Purpose::Run, None, self.history.clone(), false)
@@ -157,10 +160,26 @@ impl Args {
                 "--resume needs the history that the run was written to; add --history DIR",
             ));
         }
-        let rocm = self.installation.rocm(project).map(PathBuf::from);
         let request = Request {
-            purpose,
+            against: against.map(str::to_owned),
+            history,
             is_rehearsal,
+            ..self.request(project, purpose)
+        };
+        Run::prepare(
+            request,
+            self.selection.sources.load(project)?,
+            &self.installation.search(project),
+            &note,
+        )
+    }
+
+    /// What these flags ask for, with no history.
+    pub fn request(&self, project: &Project, purpose: Purpose) -> Request {
+        let rocm = self.installation.rocm(project).map(PathBuf::from);
+        Request {
+            purpose,
+            is_rehearsal: false,
             filter: self.selection.filter(),
             case: self.case.clone(),
             devices: self.device.join(","),
@@ -170,7 +189,7 @@ impl Args {
                 None => VariantChoice::First,
             },
             changed: self.changed.clone(),
-            against: against.map(str::to_owned),
+            against: None,
             shard: self.shard,
             builds: self.builds(&rocm),
             assumed: self.installation.assumed(),
@@ -193,19 +212,13 @@ impl Args {
                     Harshness::SpecialOnly
                 }),
             },
-            history,
+            history: None,
             resume: self.resume,
             seed_is_chosen: self.seed.is_some(),
             project_file: project.file(),
             label: self.label.clone(),
             machine: self.machine.clone(),
-        };
-        Run::prepare(
-            request,
-            self.selection.sources.load(project)?,
-            &self.installation.search(project),
-            &note,
-        )
+        }
     }
 
     /// Each compiler with each profile, once.

@@ -14,11 +14,17 @@ pub struct Console<'a> {
     args: &'a Args,
     progress: Option<Progress>,
     started: Instant,
+    has_heading: bool,
 }
 
 impl<'a> Console<'a> {
     pub fn new(args: &'a Args) -> Self {
-        Self { args, progress: None, started: Instant::now() }
+        Self { args, progress: None, started: Instant::now(), has_heading: true }
+    }
+
+    /// For a command that makes several runs, and one report.
+    pub fn without_heading(self) -> Self {
+        Self { has_heading: false, ..self }
     }
 
     pub fn clear_progress(&mut self) {
@@ -53,7 +59,9 @@ impl Observer for Console<'_> {
     }
 
     fn announce(&self, header: &Record) {
-        self.args.output.say(format_args!("{}\n", terminal::heading(header)));
+        if self.has_heading {
+            self.args.output.say(format_args!("{}\n", terminal::heading(header)));
+        }
     }
 
     fn start(&mut self, cases: usize) {

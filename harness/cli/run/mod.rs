@@ -2,11 +2,13 @@
 
 mod args;
 mod command;
+mod common;
 mod console;
 mod progress;
 mod rerun;
 
 pub use args::{Args, seconds};
 pub use command::run;
+pub use common::Common;
 pub use console::{Console, mark_unfinished};
 pub use progress::Progress;

@@ -29,5 +29,6 @@ pub fn command(args: &Args, header: &Record, result: &CaseResult) -> String {
     args.selection.sources.suites.iter().for_each(|folder| flag("suites", Some(shell::path(folder))));
     words.extend(args.selection.sources.bundled.then(|| "--bundled".to_owned()));
     words.extend(args.allow_sibling.then(|| "--allow-sibling".to_owned()));
+    words.extend(args.also_build.then(|| "--also-build".to_owned()));
     words.join(" ")
 }

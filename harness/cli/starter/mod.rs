@@ -10,7 +10,7 @@ use std::path::Path;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
-    /// Write a small working suite to start from
+    /// Write a first suite: a small example, or one for the kernels of a file
     Init(init::Args),
     /// Print the completions for a shell
     Completions { shell: clap_complete::Shell },

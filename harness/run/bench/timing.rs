@@ -32,6 +32,21 @@ pub struct BenchOptions {
     pub budget: Duration,
 }
 
+impl Default for BenchOptions {
+    /// For timing against an older version.
+    fn default() -> Self {
+        Self {
+            baselines: PathBuf::new(),
+            save: false,
+            require_baseline: false,
+            threshold: None,
+            hot: false,
+            allow_power_limit: false,
+            budget: Duration::from_secs(1),
+        }
+    }
+}
+
 /// What the times are compared with.
 enum ComparedWith {
     Stored(Stored),

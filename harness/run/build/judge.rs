@@ -8,7 +8,7 @@ use crate::model::id::CaseId;
 use crate::model::occupancy::Demand;
 use crate::model::record::{Build, BuildRecord, HazardRecord, KernelRecord, Resources};
 use crate::model::status::{Fault, Status};
-use crate::plan::Code;
+use crate::plan::{Code, Job};
 use crate::support::exit::{Exit, ExitError};
 use crate::support::process;
 use crate::toolchain::compile::batch::{BuildSummary, Task, WaveShape};
@@ -73,15 +73,12 @@ pub fn judge(task: &Task, shared: &SharedProgram, outcome: Result<BuildSummary, 
     let is_checked = !first.job.unchecked.contains(&Diagnosis::Hazard);
     let (build, fault) = match outcome.and_then(checked) {
         Ok(product) => {
-            let kernel = |(index, name): (usize, &String)| KernelRecord {
-                name: name.clone(),
-                symbol: product.symbols[index].clone(),
-                resources: product.resources[index].clone(),
-                occupancy: product.shapes[index]
-                    .and_then(|shape| occupancy(task, shared, index, shape, &product.resources[index])),
-                matrix_instructions: product.matrix_instructions.as_ref().map(|all| all[index].clone()),
-                hazards: product.hazards.as_ref().filter(|_| is_checked).map(|all| all[index].clone()),
-            };
+            let mut kernels = kernel_records(
+                task,
+                &Vec::from_iter(shared.choices.iter().map(|choice| &choice.job)),
+                &product,
+            );
+            kernels.iter_mut().filter(|_| !is_checked).for_each(|kernel| kernel.hazards = None);
             // Code with a hazard is kept, since mending it starts with its disassembly.
             let build = Build {
                 status: Status::Pass,
@@ -89,7 +86,7 @@ pub fn judge(task: &Task, shared: &SharedProgram, outcome: Result<BuildSummary, 
                 file: (!product.names.is_empty()).then(|| file_name(&shared.name, &task.target)),
                 code_target: Some(product.code_target.to_string()),
                 cached: product.cached,
-                kernels: product.names.iter().enumerate().map(kernel).collect(),
+                kernels,
                 ..build
             };
             let Some(fault) = hazard_fault(&build.kernels) else { return build };
@@ -110,16 +107,29 @@ pub fn judge(task: &Task, shared: &SharedProgram, outcome: Result<BuildSummary, 
     }
 }
 
+/// What the kernels of `product` use, when `jobs` launch them.
+pub fn kernel_records(task: &Task, jobs: &[&Job], product: &BuildSummary) -> Vec<KernelRecord> {
+    let kernel = |(index, name): (usize, &String)| KernelRecord {
+        name: name.clone(),
+        symbol: product.symbols[index].clone(),
+        resources: product.resources[index].clone(),
+        occupancy: product.shapes[index]
+            .and_then(|shape| occupancy(task, jobs, index, shape, &product.resources[index])),
+        matrix_instructions: product.matrix_instructions.as_ref().map(|all| all[index].clone()),
+        hazards: product.hazards.as_ref().map(|all| all[index].clone()),
+    };
+    product.names.iter().enumerate().map(kernel).collect()
+}
+
 /// The lowest occupancy among the launches of the kernel at `index`.
 fn occupancy(
     task: &Task,
-    shared: &SharedProgram,
+    jobs: &[&Job],
     index: usize,
     shape: WaveShape,
     resources: &Resources,
 ) -> Option<u32> {
-    let launches =
-        shared.choices.iter().flat_map(|choice| choice.job.prepare.iter().chain(&choice.job.launches));
+    let launches = jobs.iter().flat_map(|job| job.prepare.iter().chain(&job.launches));
     let launches: Vec<(u32, u32)> = match task.program.code {
         // Only the host function knows its blocks. The compiler, too, counts with the largest.
         Code::Host(..) => vec![(shape.largest_block, 0)],

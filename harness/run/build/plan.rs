@@ -1,5 +1,6 @@
 //! Lists the programs that the chosen cases need on each target, and builds them.
 
+use super::build_where_able;
 use super::files::{file_name, other_files};
 use super::judge::{judge, unbuilt};
 use super::programs::{SharedProgram, needs};
@@ -26,6 +27,8 @@ pub struct BuildRequest<'a> {
     pub assumed: AssumedVersions,
     /// The folder for the code objects.
     pub out: &'a Path,
+    /// A program for which this machine has no compiler is `not-run`, and does not stop the others.
+    pub goes_on_without_compiler: bool,
 }
 
 /// A build that is ready to start.
@@ -67,7 +70,9 @@ impl<'a> BuildRequest<'a> {
                         skips.push(Build { message: Some(lack), ..unbuilt(&shared.name, target, cases) });
                         continue;
                     }
-                    if let Some(missing) = missing_compiler(&program, vendor, &options, compiler) {
+                    if let Some(missing) = missing_compiler(&program, vendor, &options, compiler)
+                        .filter(|_| !self.goes_on_without_compiler)
+                    {
                         return Err(ExitError::machine(format!(
                             "cannot build for {}: {}",
                             target.id, missing.message
@@ -91,6 +96,16 @@ impl BuildPlan<'_> {
         self.tasks.len()
     }
 
+    pub fn tasks(&self) -> &[Task] {
+        &self.tasks
+    }
+
+    /// `target` with the toolchain that rules see.
+    pub fn platform(&self, target: &Target) -> Platform {
+        let toolchain = self.tools.get(&target.processor.vendor).and_then(|tools| tools.version);
+        self.request.assumed.apply(Platform { toolchain, ..Platform::typical(target.clone()) })
+    }
+
     /// The file of each vendor's compiler.
     pub fn compilers(&self) -> impl Iterator<Item = &Path> {
         [Vendor::Amd, Vendor::Nvidia]
@@ -100,7 +115,10 @@ impl BuildPlan<'_> {
 
     /// Builds in up to `workers` processes, and calls `finished` as each program ends.
     pub fn build(&self, workers: NonZeroUsize, finished: impl Fn() + Sync) -> BuildRecord {
-        let outcomes = batch::build_all(&self.tasks, workers, finished);
+        let outcomes = match self.request.goes_on_without_compiler {
+            true => build_where_able(&self.tasks, workers, finished),
+            false => batch::build_all(&self.tasks, workers, finished),
+        };
         let mut builds = Vec::new();
         for ((task, program), outcome) in self.tasks.iter().zip(&self.programs).zip(outcomes) {
             let build = builds.push_mut(judge(task, program, outcome));

@@ -3,7 +3,6 @@
 use crate::support::{Ran, Sandbox, resource};
 use crate::{pages, repository};
 use std::path::Path;
-use std::process::Command;
 
 /// Each fenced block of a page: the last line of prose before it, its language and its text.
 fn blocks(text: &str) -> Vec<(String, String, String)> {
@@ -70,11 +69,21 @@ fn adding_a_chip() {
 }
 
 #[test]
-#[cfg_attr(not(all(has_rocm, has_git)), ignore = "WAVECHECK_TEST_ROCM or WAVECHECK_TEST_GIT is unset")]
-fn validating_a_patch() {
-    let sandbox = Sandbox::new();
-    Ran::of(Command::new("cp").arg("-r").arg(repository("suites")).arg(sandbox.path(""))).exits(0);
-    follow("docs/guide-patch.md", sandbox.commit(), &[("ROCM_PATH", &resource("ROCM"))]);
+#[cfg_attr(
+    not(all(has_debian_rocm, has_git, has_numpy)),
+    ignore = "WAVECHECK_TEST_DEBIAN_ROCM, _GIT or _NUMPY is unset"
+)]
+fn checking_a_patch() {
+    let mut variables = vec![("WAVECHECK_PYTHON", resource("NUMPY").join("bin/python"))];
+    variables.extend(
+        ["GIT_AUTHOR_NAME", "GIT_AUTHOR_EMAIL", "GIT_COMMITTER_NAME", "GIT_COMMITTER_EMAIL"]
+            .map(|name| (name, "test".into())),
+    );
+    follow(
+        "docs/guide-patch.md",
+        &Sandbox::new(),
+        &Vec::from_iter(variables.iter().map(|(name, value)| (*name, &**value))),
+    );
 }
 
 #[test]

@@ -22,6 +22,7 @@ mod toolchain;
 mod types_tests;
 mod unit;
 
+pub use assembler::find as find_assembler;
 pub use builder::{Builder, Built, missing_compiler};
 pub use cache::{Artifact, Cache};
 pub use diagnostics::run_compiler;
@@ -31,7 +32,7 @@ pub use link::{library_files, why_unavailable};
 pub use offline::OfflineCompiler;
 pub use options::{Compiler, Options, Profile, with_install_command};
 pub use prebuilt::demangled;
-pub use signature::{Layout, Signature, check_job};
+pub use signature::{Layout, Signature, check_job, number_named};
 pub use sources::{Reach, source_files};
 pub use surroundings::{Surroundings, steering, unwrapped};
 pub use unit::{prelude_folder, translation_unit, with_either_bf16};

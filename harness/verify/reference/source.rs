@@ -30,7 +30,18 @@ struct Operand {
 impl Operand {
     fn new(array: Array, index: usize, poison: Poison) -> Self {
         let Buffer { name, role, dtype, shape, .. } = array.buffer;
-        let layout = Buffer::dense(name, *role, if dtype.is_float() { DType::F64 } else { *dtype }, shape);
+        let layout = Buffer::dense(
+            name,
+            *role,
+            if dtype.is_float() {
+                DType::F64
+            } else if dtype.is_packed() {
+                dtype.widened()
+            } else {
+                *dtype
+            },
+            shape,
+        );
         let guard = UNWRITTEN.to_bits() + 1 + index as u64;
         let mut words = vec![guard; 2 * GUARD + layout.span_bytes().div_ceil(8)];
         let inner = &mut words[GUARD..];

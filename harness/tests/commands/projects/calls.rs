@@ -51,6 +51,16 @@ with_compilers! {
         assert_outcomes(&under("DEBIAN_ROCM", &sandbox, "run s/t0 --device emu:gfx90a --json -"), &[("fail", "128 of 128")]);
     }
 
+    fn a_patch_to_a_linked_library_counts_only_once_that_is_built_again() {
+        let sandbox = with_library(&calling("t", 0));
+        sandbox.write(".gitignore", "*.so").commit();
+        sandbox.write("lib/factor.cpp", sandbox.read("lib/factor.cpp").replace('2', "3"));
+        let check = || under("DEBIAN_ROCM", &sandbox, "check --arch gfx90a");
+        check().exits(3).says("lib/libfactor.so is older than lib/factor.cpp");
+        build_library(&sandbox, 3);
+        check().exits(1).says("128 of 128");
+    }
+
     fn a_call_goes_through_timing_with_all_of_its_launches() {
         let sandbox = with_library(&calling("t", 0).replace("reference =", "bench = [{ n = 1 }]\nreference ="));
         let mut exec = sandbox.command(&["exec", "--device", "emu:gfx90a", "--", env!("CARGO_BIN_EXE_wavecheck")]);

@@ -11,4 +11,8 @@ macro_rules! with_compilers {
 
 mod builds;
 mod calls;
+mod first_suite;
+mod occupancy;
+mod patches;
 mod project;
+mod tuning;

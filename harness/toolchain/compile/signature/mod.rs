@@ -8,4 +8,4 @@ mod tests;
 
 pub use check::check_job;
 pub use layout::Layout;
-pub use read::Signature;
+pub use read::{Signature, number_named};

@@ -73,6 +73,19 @@ impl Signature {
         (0..count).map(|index| read(index).ok_or_else(missing)).collect()
     }
 
+    /// The C++ type of each parameter, with aliases resolved and an enum as its integer. A plain struct gives its fields'.
+    pub fn spellings(&self) -> Vec<Vec<String>> {
+        fn parts(one: &Type) -> Vec<String> {
+            match &one.kind {
+                Kind::Struct(fields) => fields.iter().flat_map(parts).collect(),
+                Kind::Lanes(lane) => (0..one.size / lane.size.max(1)).flat_map(|_| parts(lane)).collect(),
+                Kind::Enum => vec![format!("int{}_t", 8 * one.size)],
+                _ => vec![one.name.clone()],
+            }
+        }
+        self.parameters.iter().map(parts).collect()
+    }
+
     /// A signature of which only the parameters' sizes are known.
     pub fn of_sizes(sizes: &[usize]) -> Self {
         let parameter =
@@ -104,11 +117,15 @@ fn parse<'a>(lines: &mut impl Iterator<Item = &'a str>) -> Option<Type> {
     Some(Type { name, size, alignment, kind })
 }
 
+/// The floating-point or packed type of this C++ name.
+pub fn number_named(name: &str) -> Option<DType> {
+    let name = name.strip_prefix("wavecheck::").unwrap_or(name);
+    SPELLINGS.iter().find(|(_, names)| names.contains(&name)).map(|(dtype, _)| *dtype)
+}
+
 /// A floating-point type, or a packed group of one such as `__half2` or `__nv_fp8x4_e4m3`.
 fn floating(name: &str, size: usize) -> Option<Kind> {
-    let name = name.strip_prefix("wavecheck::").unwrap_or(name);
-    let find =
-        |name: &str| SPELLINGS.iter().find(|(_, names)| names.contains(&name)).map(|(dtype, _)| *dtype);
+    let (name, find) = (name.strip_prefix("wavecheck::").unwrap_or(name), number_named);
     if let Some(dtype) = find(name) {
         return (dtype.size() == size).then_some(Kind::Number(dtype));
     }

@@ -1,0 +1,81 @@
+//! The JSON of `tune`. Later releases only add to it.
+
+use super::{Cost, DeviceRecord, KernelRecord};
+use crate::model::id::CaseId;
+use serde::Serialize;
+
+#[derive(Clone, Debug, Serialize)]
+pub struct TuneRecord {
+    pub format: u32,
+    /// Always `tune`.
+    pub command: &'static str,
+    pub seed: u64,
+    pub device: DeviceRecord,
+    pub tunings: Vec<Tuning>,
+}
+
+/// The search for one variant.
+#[derive(Clone, Debug, Serialize)]
+pub struct Tuning {
+    pub test: String,
+    pub variant: String,
+    /// Those that were timed. A combination's time is the geometric mean over them.
+    pub cases: Vec<CaseId>,
+    /// The present choice comes first.
+    pub combinations: Vec<Combination>,
+    /// The index of the one to use. `None` where nothing was timed, or nothing is right.
+    pub best: Option<usize>,
+    /// Its time over that of the present choice, with the ends of the interval, from a measurement of their own.
+    pub confirmed: Option<[f64; 3]>,
+    /// The file that `--save` wrote.
+    pub saved: Option<String>,
+}
+
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Combination {
+    pub params: serde_json::Map<String, serde_json::Value>,
+    pub outcome: Outcome,
+    pub message: Option<String>,
+    /// For one that was dropped, this is only a short measurement.
+    pub median_us: Option<f64>,
+    /// Its time over that of the present choice, taken in turns.
+    pub ratio: Option<f64>,
+    pub kernels: Vec<KernelRecord>,
+    /// What the emulator counted, over all the cases.
+    pub cost: Option<Cost>,
+}
+
+/// How far a combination came.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Outcome {
+    /// Right on every case, and timed in full.
+    Timed,
+    /// Right on every case, on a device that cannot be timed.
+    Verified,
+    /// Right on the test's `cases`, and clearly slower than the best.
+    Dropped,
+    /// A wrong result, a finding, a crash or a hang.
+    Wrong,
+    /// The compiler or the target does not take it.
+    Refused,
+    /// The variant's `when` rules it out.
+    Excluded,
+    /// The time ran out first.
+    #[default]
+    NotReached,
+}
+
+impl Outcome {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Timed => "timed",
+            Self::Verified => "verified",
+            Self::Dropped => "dropped",
+            Self::Wrong => "wrong",
+            Self::Refused => "refused",
+            Self::Excluded => "excluded",
+            Self::NotReached => "not-reached",
+        }
+    }
+}

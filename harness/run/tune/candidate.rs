@@ -1,0 +1,137 @@
+//! One combination of a variant's `params`, planned for each of its cases.
+
+use crate::model::id::CaseId;
+use crate::model::problem::Value;
+use crate::model::record::{CaseResult, Combination, Outcome};
+use crate::model::status::{Fault, Status};
+use crate::plan::VariantChoice;
+use crate::run::build::kernel_records;
+use crate::run::planned::{RunMatrix, plan_cases};
+use crate::run::{PlannedCase, Run};
+use crate::suite::{Body, Case, Params, Test, Variant};
+use crate::toolchain::compile::batch::{self, Task};
+use std::num::NonZeroUsize;
+
+pub struct Candidate {
+    pub values: Params,
+    /// The test's `cases` that it takes.
+    pub small: Vec<PlannedCase>,
+    /// The cases to time.
+    pub large: Vec<PlannedCase>,
+    pub result: Combination,
+}
+
+impl Candidate {
+    /// `timed` are the cases that it must take.
+    pub fn plan(run: &Run, test: &Test, variant: &Variant, values: Params, timed: &[&Case]) -> Self {
+        let mut test = test.clone();
+        if let Body::Kernel(kernel) = &mut test.body {
+            kernel.variants = vec![variant.with_values(&values)];
+        }
+        let matrix = RunMatrix {
+            devices: &run.devices[..1],
+            builds: &run.request.builds[..1],
+            breadth: &VariantChoice::First,
+        };
+        let plan = |cases: Vec<&Case>| {
+            plan_cases(&Vec::from_iter(cases.into_iter().map(|case| (&test, case))), &matrix)
+        };
+        let json = |(name, value): (&String, &Value)| match value {
+            Value::Int(number) => (name.clone(), (*number).into()),
+            Value::Float(number) => (name.clone(), (*number).into()),
+            Value::Text(text) => (name.clone(), text.as_str().into()),
+        };
+        let result = Combination { params: values.iter().map(json).collect(), ..Combination::default() };
+        let mut candidate = Self { values, small: Vec::new(), large: Vec::new(), result };
+        match plan(test.cases.iter().collect()).and_then(|small| Ok((small, plan(timed.to_vec())?))) {
+            Err(error) => candidate.end(Outcome::Refused, error.message),
+            Ok((small, large)) => {
+                let skipped = |planned: &&PlannedCase| planned.work().is_none();
+                let takes_none = small.iter().chain(&large).all(|planned| skipped(&planned));
+                match large.iter().find(skipped).or(small.first().filter(|_| takes_none)) {
+                    Some(skip) => {
+                        candidate.end(Outcome::Excluded, skip.result.message.clone().unwrap_or_default())
+                    }
+                    None => {
+                        (candidate.small, candidate.large) =
+                            (small.into_iter().filter(|planned| planned.work().is_some()).collect(), large)
+                    }
+                }
+            }
+        }
+        candidate
+    }
+
+    pub fn is_open(&self) -> bool {
+        self.result.outcome == Outcome::NotReached
+    }
+
+    pub fn end(&mut self, outcome: Outcome, message: String) {
+        self.result = Combination {
+            outcome,
+            message: Some(message),
+            median_us: None,
+            ratio: None,
+            ..self.result.clone()
+        };
+    }
+
+    /// Ends it for what went wrong in `case`.
+    pub fn reject(&mut self, case: &CaseId, Fault { status, message }: Fault) {
+        let outcome = match status {
+            Status::NotRun => Outcome::NotReached,
+            Status::Error => Outcome::Refused,
+            _ => Outcome::Wrong,
+        };
+        self.end(outcome, format!("{message}\n{status} in {case}"));
+    }
+
+    /// Whether `result` lets it go on. An expected failure does, unless its case is one to time.
+    pub fn survives(&mut self, result: &CaseResult, is_timed: bool) -> bool {
+        let goes_on = result.status == Status::Pass
+            || (!is_timed && matches!(result.status, Status::Xfail | Status::Xpass));
+        if !goes_on {
+            self.reject(
+                &result.case,
+                Fault { status: result.status, message: result.message.clone().unwrap_or_default() },
+            );
+        }
+        goes_on
+    }
+}
+
+/// Compiles the open ones of `candidates` side by side, and notes the resources of those that build.
+pub fn build(run: &Run, candidates: &mut [Candidate]) {
+    let (mut tasks, mut owners) = (Vec::<Task>::new(), Vec::new());
+    for (index, candidate) in candidates.iter().enumerate().filter(|(_, candidate)| candidate.is_open()) {
+        let first = tasks.len();
+        for work in candidate.large.iter().chain(&candidate.small).filter_map(PlannedCase::work) {
+            let program = &work.choice.job.program;
+            if tasks[first..].iter().all(|task| task.program != *program) {
+                let target = run.devices[0].platform.target.clone();
+                tasks.push(Task {
+                    program: program.clone(),
+                    target,
+                    options: work.build.clone(),
+                    file: None,
+                });
+                owners.push((index, work.choice.job.clone()));
+            }
+        }
+    }
+    let built = batch::build_all(
+        &tasks,
+        NonZeroUsize::new(run.request.settings.jobs).unwrap_or(NonZeroUsize::MIN),
+        || {},
+    );
+    for ((task, (index, job)), outcome) in tasks.iter().zip(owners).zip(built) {
+        let candidate = &mut candidates[index];
+        match outcome {
+            Ok(product) if candidate.result.kernels.is_empty() => {
+                candidate.result.kernels = kernel_records(task, &[&job], &product)
+            }
+            Err(fault) if fault.status != Status::NotRun => candidate.end(Outcome::Refused, fault.message),
+            _ => {}
+        }
+    }
+}

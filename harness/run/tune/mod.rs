@@ -1,0 +1,8 @@
+//! `tune`: verifies and times the combinations of a variant's `params`, and finds the fastest.
+
+mod candidate;
+pub mod glance;
+mod search;
+mod start;
+
+pub use search::{TuneEvent, TuneOptions};

@@ -1,0 +1,101 @@
+//! `wavecheck tune`. The double's clock is counted, so these are no timed tests.
+
+use super::project::{launching, project, under};
+use crate::support::double::{Card, MICROSECONDS, axpy_test};
+use crate::support::{Ran, column};
+
+const SPACE: &str = "params = { KERNEL = 'axpy', COST = 100, THREADS = 256 }
+    tune = { KERNEL = ['axpy', 'wrong'], COST = [50, 90, 91, 150], THREADS = [256, 2048] }
+    when = \"(COST != 50 || KERNEL == 'wrong') && (THREADS == 256 || (COST == 90 && KERNEL == 'axpy'))\"
+    defines = { MARK = 'percent_{COST}' }";
+
+/// Each combination that was not excluded, with its outcome.
+fn outcomes(ran: &Ran) -> Vec<String> {
+    let all = &ran.json()["tunings"][0]["combinations"];
+    let spelt = |one: &serde_json::Value| {
+        Vec::from_iter(
+            one["params"].as_object().unwrap().values().map(|value| value.to_string().replace('"', "")),
+        )
+        .join(" ")
+    };
+    let lines = all
+        .as_array()
+        .unwrap()
+        .iter()
+        .zip(column(all, "outcome"))
+        .map(|(one, outcome)| format!("{} {outcome}", spelt(one)));
+    lines.filter(|line| !line.ends_with("excluded")).collect()
+}
+
+#[test]
+#[cfg_attr(
+    not(all(has_rocm, has_hip_headers)),
+    ignore = "WAVECHECK_TEST_ROCM or WAVECHECK_TEST_HIP_HEADERS is unset"
+)]
+fn the_fastest_right_combination_is_confirmed_saved_and_used() {
+    let card = Card::new()
+        .suite(&(axpy_test("a", "{KERNEL}").replace("block = [256]", "block = ['THREADS']") + SPACE));
+    card.sandbox.write(
+        "suites/card/kernels.hip",
+        card.sandbox.read("suites/card/kernels.hip") + "__device__ int MARK;",
+    );
+    let ran = card
+        .run(&["tune", "--save"], &[])
+        .exits(1)
+        .says("best: COST=90,KERNEL=axpy,THREADS=256, in 10.0% less time");
+    let mut found = outcomes(&ran);
+    assert_eq!(found.extract_if(.., |line| line.ends_with("wrong 256 wrong")).count(), 4);
+    assert_eq!(
+        found,
+        [
+            "100 axpy 256 timed",
+            "90 axpy 256 timed",
+            "90 axpy 2048 refused",
+            "91 axpy 256 timed",
+            "150 axpy 256 dropped"
+        ]
+    );
+
+    let result = card.run(&["bench"], &[]).exits(0).says("tuned: COST=90").json()["results"][0].take();
+    assert!((result["timing"]["median_us"].as_f64().unwrap() / MICROSECONDS - 0.9).abs() < 1e-4, "{result}");
+    let hurried = card
+        .run(&["tune", "--seconds", "0.001"], &[])
+        .exits(0)
+        .says("the present choice; no other is confirmed");
+    assert_eq!(outcomes(&hurried)[..1], ["90 axpy 256 timed"]);
+
+    card.sandbox
+        .write("suites/card/tuned.toml", card.sandbox.read("suites/card/tuned.toml").replace("COST", "CAST"));
+    card.run(&["run"], &[]).exits(2).says("did you mean `COST`");
+}
+
+with_compilers! {
+    fn the_emulator_verifies_every_combination_survives_a_hang_and_picks_none() {
+        let kernel = "template <int N> __global__ void k(const float* x, float* y) { static_assert(N < 4, \"too many\"); \
+            while (N == 3 && *(const volatile float*)x < 9) {} y[threadIdx.x] = (N == 2 ? 3 : 2) * x[threadIdx.x]; }";
+        let suite = launching("t", "k<{N}>", "source = 'k.hip'\nparams = { N = 0 }\ntune = { N = [0, 1, 2, 3, 4] }");
+        let sandbox = project(&suite, &[("suites/s/k.hip", kernel)]);
+        let ran = under("ROCM", &sandbox, "tune --device emu:gfx90a --timeout 2 --json -").exits(1).says("none is chosen");
+        assert_eq!(outcomes(&ran), ["0 verified", "1 verified", "2 wrong", "3 wrong", "4 refused"]);
+        let tuning = &ran.json()["tunings"][0];
+        assert!(tuning["best"].is_null() && tuning["combinations"][1]["kernels"][0]["occupancy"] == 8, "{tuning}");
+        under("ROCM", &sandbox, "tune --device emu:gfx90a --save").exits(2).says("needs a real GPU");
+    }
+}
+
+#[test]
+fn a_bad_space_is_named() {
+    let many = format!("{:?}", Vec::from_iter(0..200));
+    for (tune, cause) in [
+        ("M = [1]".to_owned(), "`params` must give"),
+        ("A = []".to_owned(), "expected 1 to"),
+        (format!("A = {many}, B = {many}"), "40000 combinations"),
+    ] {
+        let suite = launching(
+            "t",
+            "k",
+            &format!("source = 'k.hip'\nparams = {{ A = 1, B = 1 }}\ntune = {{ {tune} }}"),
+        );
+        project(&suite, &[("suites/s/k.hip", "")]).run(&["plan"]).exits(2).says(cause);
+    }
+}
