@@ -124,6 +124,9 @@ impl Args {
                 "--case is for `run` and `hunt`; to time a shape, add it to the test's `bench`",
             ));
         }
+        if purpose == Purpose::Bench && self.also_build {
+            return Err(ExitError::usage("--also-build is for `run` on the simulator"));
+        }
         let history =
             self.history.clone().or_else(|| project.history.clone().filter(|_| !self.is_a_spot_check()));
         self.prepare_with(project, purpose, against, history, false)

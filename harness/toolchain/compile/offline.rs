@@ -64,6 +64,10 @@ impl OfflineCompiler {
             command.env("HIP_PLATFORM", "amd");
             if let (false, Some(root)) = (self.is_hipcc(), &self.installation.root) {
                 command.arg(format!("--rocm-path={}", root.display()));
+                // clang looks there last, so it would take the system's HIP headers if there are any.
+                if root != Path::new("/usr") && root.join("include/hip").is_dir() {
+                    command.arg("-isystem").arg(root.join("include"));
+                }
             }
         }
         command

@@ -69,6 +69,19 @@ fn builds_for_a_generic_target_with_a_compiler_whose_default_format_has_none() {
     sandbox.run(&["inspect", "out", "--require", "gfx1035"]).exits(0);
 }
 
+#[test]
+#[cfg_attr(
+    not(all(has_clang, has_debian_rocm)),
+    ignore = "WAVECHECK_TEST_CLANG or WAVECHECK_TEST_DEBIAN_ROCM is unset"
+)]
+fn clang_takes_the_chosen_installations_headers_before_the_systems() {
+    let sandbox = suite(&[copy_test("a", "copy", "source = \"k.hip\"\nflags = [\"-nogpulib\"]")]);
+    sandbox.write("suites/s/k.hip", "").write("rocm/include/hip/hip_runtime.h", "#error the chosen headers");
+    let mut command = sandbox.command(&["build", "--arch", "gfx90a", "--compiler", "offline"]);
+    let command = command.env("ROCM_PATH", sandbox.path("rocm")).env("HIPCXX", resource("CLANG"));
+    Ran::of(command).exits(1).says("the chosen headers");
+}
+
 /// Builds with the sandbox's `rocm`, which holds HIP alone. What HIP depends on is on the loader's path.
 fn build_with_hip_alone(sandbox: &Sandbox, target: &str) -> Ran {
     let (real, own) = (resource("ROCM").join("lib"), sandbox.path("rocm/lib"));
