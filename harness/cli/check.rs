@@ -40,6 +40,7 @@ pub fn run(args: &Args, project: &Project) -> Result<u8, ExitError> {
         against: args.against.clone(),
         accept: args.accept.clone(),
         timing: (!args.no_card).then(BenchOptions::default),
+        read_scope: Project::scope_in,
     };
     let record =
         check.run(flags.selection.sources.load(project)?, &mut Console::new(&flags).without_heading())?;

@@ -2,6 +2,7 @@
 
 use crate::fleet::Fleet;
 use crate::model::chip::{ProcessorDecl, Table};
+use crate::run::Scope;
 use crate::support::document::{FileError, Node};
 use crate::support::exit::ExitError;
 use std::path::{Path, PathBuf};
@@ -54,6 +55,13 @@ impl Project {
 
     pub fn file(&self) -> Option<PathBuf> {
         self.root.as_ref().map(|root| root.join(FILE))
+    }
+
+    /// What the project in `root` tests. `None` if its file cannot be read.
+    pub fn scope_in(root: &Path) -> Option<Scope> {
+        let project = if root.join(FILE).exists() { Self::read(root).ok()? } else { Self::defaults() };
+        let suites = if project.suites.is_empty() { vec![root.join("suites")] } else { project.suites };
+        Some(Scope { suites, targets: project.fleet, harsh: project.harsh })
     }
 
     fn defaults() -> Self {

@@ -2,7 +2,7 @@
 
 use super::table::{Grid, escape_markdown};
 use super::timings;
-use crate::model::record::{BuildChange, CheckRecord, Cost, Objection};
+use crate::model::record::{BuildChange, CheckRecord, Cost, Objection, TouchedTest};
 use crate::support::exit::Exit;
 use crate::support::printable::printable;
 use crate::support::wording::count;
@@ -49,8 +49,11 @@ fn verdict(record: &CheckRecord) -> String {
     let mut kinds: Vec<&str> =
         record.objections.iter().filter(|one| !one.accepted).map(|one| one.kind.name()).collect();
     kinds.dedup();
-    let idle: Vec<&str> =
-        record.tests.iter().filter(|test| test.ran_on.is_empty()).map(|test| test.test.as_str()).collect();
+    let name = |test: &TouchedTest| match test.ran_on.is_empty() {
+        true => test.test.clone(),
+        false => format!("{} ({})", test.test, test.untried.join(", ")),
+    };
+    let idle: Vec<String> = record.tests.iter().filter(|test| test.is_unchecked()).map(name).collect();
     let on_card = record
         .runs
         .iter()
@@ -63,6 +66,9 @@ fn verdict(record: &CheckRecord) -> String {
         }
         () if !kinds.is_empty() => ("fail", format!("objections on {}", kinds.join(", "))),
         () if !idle.is_empty() => ("not checked", format!("{} could be run nowhere", idle.join(", "))),
+        () if record.tests.is_empty() && !record.objections.is_empty() => {
+            ("pass", "its losses are accepted".to_owned())
+        }
         () if record.tests.is_empty() => ("nothing to check", "the patch touches no test".to_owned()),
         () => (
             "pass",

@@ -5,12 +5,27 @@ use crate::model::status::Status;
 
 /// The same program for the same target among `builds`.
 pub fn counterpart<'a>(builds: &'a [Build], build: &Build) -> Option<&'a Build> {
-    builds.iter().find(|other| (&other.name, &other.target) == (&build.name, &build.target))
+    counterparts(builds, build).first().copied()
+}
+
+/// A program's name changes when its cases are grouped anew, so those that share a case with `build` come before its namesake.
+fn counterparts<'a>(builds: &'a [Build], build: &Build) -> Vec<&'a Build> {
+    let of_target = || builds.iter().filter(|other| other.target == build.target);
+    let shares = |other: &&Build| {
+        other.variant == build.variant && other.cases.iter().any(|case| build.cases.contains(case))
+    };
+    match Vec::from_iter(of_target().filter(shares)) {
+        none if none.is_empty() => of_target().filter(|other| other.name == build.name).collect(),
+        sharing => sharing,
+    }
 }
 
 /// With `allow_known`, a failure that `old` has too is not for the worse.
 pub fn changes(old: &[Build], new: &[Build], allow_known: bool) -> Vec<BuildChange> {
-    let kept = old.iter().map(|build| (build, Some(build), counterpart(new, build)));
+    let kept = old.iter().flat_map(|before| match counterparts(new, before) {
+        none if none.is_empty() => vec![(before, Some(before), None)],
+        all => all.into_iter().map(|after| (after, Some(before), Some(after))).collect(),
+    });
     let added =
         new.iter().filter(|build| counterpart(old, build).is_none()).map(|build| (build, None, Some(build)));
     let mut changes = Vec::new();
@@ -30,12 +45,14 @@ pub fn changes(old: &[Build], new: &[Build], allow_known: bool) -> Vec<BuildChan
         let [was, is] = [before, after].map(|build| build.map(|build| build.status));
         let fails = is.is_some_and(|status| !status.is_ok()) && !(allow_known && was == is);
         if was != is || fails {
-            // A program's name changes when its cases are grouped anew, and then nothing is lost.
             let serves = |other: &Build, case| {
                 other.target == build.target && other.variant == build.variant && other.cases.contains(case)
             };
             let lost = was == Some(Status::Pass)
-                && !build.cases.iter().all(|case| new.iter().any(|other| serves(other, case)));
+                && !before
+                    .iter()
+                    .flat_map(|before| &before.cases)
+                    .all(|case| new.iter().any(|other| serves(other, case)));
             let [old, new] = [was, is].map(|status| status.map_or("absent", Status::name).to_owned());
             add(None, "status", old, new, fails || lost);
         }

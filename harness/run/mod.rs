@@ -31,7 +31,7 @@ mod worker;
 pub use also_build::NOT_BUILT;
 pub use bench::{Bench, BenchOptions, rehearse};
 pub use build::{BuildRequest, exit_for_build};
-pub use check::Check;
+pub use check::{Check, Scope};
 pub use conclude::{exit_for, unmet_requirement};
 pub use execute::{Conclusion, Finished, Observer};
 pub use executor::{Executor, Settings};

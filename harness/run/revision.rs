@@ -113,12 +113,25 @@ impl Revision {
             let top = Node::read(file).ok();
             SHARED_KEYS.map(|key| Some(top.as_ref()?.get(key)?.digest()))
         };
+        self.copy_of(file).is_some_and(|old| settings(&old) != settings(file))
+    }
+
+    /// Where the older version of a file in the work tree would be.
+    pub fn copy_of(&self, file: &Path) -> Option<PathBuf> {
         // Only the folder is resolved, since the file may be a link that has moved.
-        let folder = Path::new(".").join(file).parent().and_then(|folder| folder.canonicalize().ok());
-        let inside = folder.as_ref().and_then(|folder| folder.strip_prefix(&self.root).ok());
-        inside
-            .zip(file.file_name())
-            .is_some_and(|(inside, name)| settings(&self.old_root.join(inside).join(name)) != settings(file))
+        let folder = Path::new(".").join(file).parent()?.canonicalize().ok()?;
+        Some(self.old_root.join(folder.strip_prefix(&self.root).ok()?).join(file.file_name()?))
+    }
+
+    /// Adds the suites under `root`, a folder of the copy, but for those whose names it has.
+    pub fn read_too(&mut self, root: &Path, table: &Table) {
+        match suite::load_older(&[root.to_owned()], table, Some(self.older())) {
+            Ok(mut more) => {
+                more.retain(|suite| self.suites.iter().all(|known| known.name != suite.name));
+                self.suites.extend(more);
+            }
+            Err(error) => self.unreadable.push((self.older().in_work_tree(root).unwrap_or_default(), error)),
+        }
     }
 }
 

@@ -13,6 +13,8 @@ pub enum GitError {
     Failed { folder: PathBuf, stderr: String },
     #[error("`{reference}` names no commit in {root}")]
     NoCommit { reference: String, root: PathBuf },
+    #[error("{0}, so there is nothing to compare the patch with; {1}")]
+    NoBase(&'static str, &'static str),
     #[error("{0}: {1}")]
     Folder(PathBuf, io::Error),
 }
@@ -49,21 +51,36 @@ impl Repository {
         Some(self.resolve("HEAD").ok()? + if clean { "" } else { "-dirty" })
     }
 
-    /// Writes the files of `commit` under `scratch`, and returns the root of the copy.
+    /// Writes the files of `commit` and its submodules under `scratch`, and returns the root of the copy.
     pub fn export(&self, commit: &str, scratch: &Path) -> Result<PathBuf, GitError> {
-        // This uses a temporary index, because `git archive` leaves out files marked `export-ignore`.
-        let (index, tree) = (scratch.join("index"), scratch.join("tree"));
-        std::fs::create_dir_all(&tree).map_err(|error| GitError::Folder(tree.clone(), error))?;
+        let tree = scratch.join("tree");
+        self.write_out(commit, &scratch.join("index"), &tree)?;
+        std::fs::canonicalize(&tree).map_err(|error| GitError::Folder(tree.clone(), error))
+    }
+
+    /// This uses a temporary index, because `git archive` leaves out files marked `export-ignore`.
+    fn write_out(&self, commit: &str, index: &Path, tree: &Path) -> Result<(), GitError> {
+        std::fs::create_dir_all(tree).map_err(|error| GitError::Folder(tree.to_owned(), error))?;
         git(
             &self.root,
             &["-c", "core.sparseCheckout=false", "-c", "core.splitIndex=false", "read-tree", commit],
-            Some(&index),
+            Some(index),
         )?;
         let prefix = tree.join("");
         let args =
             [OsStr::new("checkout-index"), OsStr::new("--all"), OsStr::new("--prefix"), prefix.as_os_str()];
-        git(&self.root, &args, Some(&index))?;
-        std::fs::canonicalize(&tree).map_err(|error| GitError::Folder(tree.clone(), error))
+        git(&self.root, &args, Some(index))?;
+        let entries = git(&self.root, &["ls-files", "-z", "--stage"], Some(index))?;
+        let submodules =
+            entries.split('\0').filter_map(|entry| entry.strip_prefix("160000 ")?.split_once(" 0\t"));
+        for (commit, path) in submodules {
+            let inner = Self { root: self.root.join(path) };
+            // One that was never fetched stays empty, as it would in a checkout.
+            if inner.root.join(".git").exists() && inner.resolve(commit).is_ok() {
+                inner.write_out(commit, &index.with_file_name(commit), &tree.join(path))?;
+            }
+        }
+        Ok(())
     }
 }
 

@@ -17,23 +17,48 @@ const DEFAULT_BRANCHES: [&str; 9] = [
     "trunk",
 ];
 
+/// Whether a hook has started this process for a commit of what is staged. `git commit -a` has an index of its own.
+pub fn commits_the_index() -> bool {
+    std::env::var_os("GIT_INDEX_FILE").is_some_and(|index| PathBuf::from(index).ends_with("index"))
+}
+
 impl Repository {
     fn ask(&self, line: &str) -> Option<String> {
         git(&self.root, &Vec::from_iter(line.split(' ')), None).ok()
     }
 
     /// The branch that the present one will be merged into, and the commit at which the two parted.
-    pub fn merge_base(&self) -> Option<(String, String)> {
-        let upstream = self.ask("rev-parse --abbrev-ref @{upstream}");
+    pub fn merge_base(&self) -> Result<(String, String), GitError> {
         let own = self.ask("rev-parse --abbrev-ref HEAD").unwrap_or_default();
         // Against its own pushed copy, a branch would show none of its commits.
-        let (pushed, tracked): (Vec<_>, Vec<_>) = upstream.into_iter().partition(|name| {
-            !DEFAULT_BRANCHES.contains(&&*own)
-                && name.split_once('/').is_some_and(|(_, branch)| branch == own)
-        });
-        let mut branches = tracked.into_iter().chain(DEFAULT_BRANCHES.map(str::to_owned)).chain(pushed);
-        branches
-            .find_map(|branch| self.ask(&format!("merge-base HEAD {branch}")).map(|commit| (branch, commit)))
+        let is_own =
+            |name: &str| name == own || name.split_once('/').is_some_and(|(_, branch)| branch == own);
+        let upstream = self.ask("rev-parse --abbrev-ref @{upstream}");
+        let upstream = upstream.filter(|name| DEFAULT_BRANCHES.contains(&&*own) || !is_own(name));
+        let mut branches = upstream.into_iter().chain(DEFAULT_BRANCHES.map(str::to_owned));
+        let found =
+            branches.find_map(|branch| Some((self.ask(&format!("merge-base HEAD {branch}"))?, branch)));
+        let all = self.ask("for-each-ref --format=%(refname:short) refs/heads refs/remotes");
+        match found {
+            Some((commit, branch)) => Ok((branch, commit)),
+            // It is the only branch there is.
+            None if all.as_ref() == Some(&own) => Ok(("HEAD".to_owned(), "HEAD".to_owned())),
+            None => Err(GitError::NoBase(
+                "this clone has no default branch that shares a commit with HEAD",
+                "fetch that branch with its history, or name a commit with --against",
+            )),
+        }
+    }
+
+    /// Fails in a repository that has no commit.
+    pub fn require_history(&self) -> Result<(), GitError> {
+        let cure = "make the first one with `git commit --no-verify`";
+        self.resolve("HEAD").map(drop).map_err(|_| GitError::NoBase("there is no commit yet", cure))
+    }
+
+    /// Every file that git keeps, in submodules too.
+    pub fn kept(&self) -> BTreeSet<PathBuf> {
+        self.listed("ls-files -z --recurse-submodules").unwrap_or_default()
     }
 
     /// The files that differ from `commit`, those that are deleted and those that are new included.
@@ -46,12 +71,6 @@ impl Repository {
     /// The files of which the next commit would get another version than the work tree has.
     pub fn staged_otherwise(&self) -> Result<BTreeSet<PathBuf>, GitError> {
         Ok(&self.differing("--cached")? & &self.differing("--no-ext-diff")?)
-    }
-
-    /// Whether `file` lies in the work tree, and git does not keep it. A build has usually made such a file.
-    pub fn is_untracked(&self, file: &std::path::Path) -> bool {
-        let asked = ["--literal-pathspecs".as_ref(), "ls-files".as_ref(), "--".as_ref(), file.as_os_str()];
-        git(&self.root, &asked, None).is_ok_and(|listed| listed.is_empty())
     }
 
     fn differing(&self, from: &str) -> Result<BTreeSet<PathBuf>, GitError> {

@@ -7,8 +7,16 @@ use super::element_rule::Allowance;
 use super::exact_integers::LinearOperation;
 use super::memory::{Content, Interval};
 use super::reference::{self, LARGE_PRODUCT};
+use crate::model::number::power_of_two;
 use crate::model::problem::{Buffer, Builtin, Domain, Fill, Operation, Problem, Reference, Tolerance};
 use crate::model::status::Fault;
+
+/// The error bound of `rope` grows with the position, so small ones show the most.
+const SMALL_POSITIONS: f64 = 100.0;
+/// A context of today's models, and more than 16 bits.
+const LARGE_POSITIONS: f64 = 131_071.0;
+const EXACT_NOTE: &str =
+    "the inputs were the small integers of the exact pass, on which rounding explains no error";
 
 /// One set of inputs, and how the outputs for it are judged.
 #[derive(Clone, Debug)]
@@ -33,6 +41,9 @@ impl InputPass {
             let x = &mut buffers[inputs[0]];
             x.fill = Fill::Uniform { low: 0.0, high: x.dtype.range().1.min(last_bin as f64) };
         }
+        if let Some(index) = default_positions(problem) {
+            buffers[index].fill = positions_up_to(&buffers[index], SMALL_POSITIONS);
+        }
         buffers.iter_mut().for_each(keep_to_domain);
         let content = |buffer: &Buffer| {
             let content = buffer.role.is_input().then(|| Content::of(&buffer.fill, buffer.dtype));
@@ -52,10 +63,15 @@ impl InputPass {
         // A stated tolerance says that the kernel approximates, which it may do on integers too.
         let approximates = problem.tolerance.is_some_and(|tolerance| tolerance != Tolerance::Exact);
         let Some(builtin) = builtin_of(problem).filter(|_| !approximates) else { return Vec::new() };
-        [self.row_maxima(builtin, problem), self.exact_integers(builtin, problem)]
-            .into_iter()
-            .flatten()
-            .collect()
+        [
+            self.row_maxima(builtin, problem),
+            self.exact_integers(builtin, problem),
+            self.exact_weights(builtin, problem),
+            self.far_positions(problem),
+        ]
+        .into_iter()
+        .flatten()
+        .collect()
     }
 
     /// For `max`: gives each row a maximum of its own.
@@ -83,10 +99,75 @@ impl InputPass {
         if linear.beta != 0.0 {
             contents[builtin.output] = Some(integers_in_domain(plan.start, buffers[builtin.output])?);
         }
-        let note =
-            "the inputs were the small integers of the exact pass, on which rounding explains no error";
-        Some(Self { contents, slack: Some(plan.slack), note: Some(note), allowance: Allowance::default() })
+        Some(Self {
+            contents,
+            slack: Some(plan.slack),
+            note: Some(EXACT_NOTE),
+            allowance: Allowance::default(),
+        })
     }
+
+    /// For `dequant_matmul`: every weight stands for -1, 0 or 1, so the product is a signed sum of `a`.
+    fn exact_weights(&self, builtin: &Builtin, problem: &Problem) -> Option<Self> {
+        let Operation::DequantMatmul { zero, .. } = builtin.operation else { return None };
+        let buffers: Vec<&Buffer> = problem.buffers().collect();
+        let (a, precision) = (buffers[builtin.inputs[0]], reference::precision(builtin, problem));
+        let (count, output) = (*a.shape.last()?, buffers[builtin.output].dtype);
+        // A kernel may sum the stored weights, and take their zero off afterwards.
+        let largest_sum = 8.0 * count as f64 * (zero.abs() + 1.0);
+        if zero.fract() != 0.0 || largest_sum > power_of_two(precision.bits? as i32 - 1) {
+            return None;
+        }
+        let sum = LinearOperation {
+            factors: vec![a.dtype],
+            count,
+            alpha: 1.0,
+            beta: 0.0,
+            output,
+            independent: true,
+            margin: 2.5,
+        };
+        let mut plan = sum.plan(&precision)?;
+        let mut contents = self.contents.clone();
+        contents[builtin.inputs[0]] = Some(integers_in_domain(plan.factors.remove(0), a)?);
+        for (index, mut values) in
+            builtin.inputs[1..].iter().zip([vec![zero - 1.0, zero + 1.0], vec![1.0], vec![0.0]])
+        {
+            let Buffer { dtype, domain, .. } = buffers[*index];
+            let is_allowed = |value: &f64| !matches!(domain, Some(Domain::Range { low, high }) if value < low || value > high);
+            values.retain(|value| is_allowed(value) && (dtype.range().0..=dtype.range().1).contains(value));
+            contents[*index] = Some(
+                Content::of(&Fill::Choice(Some(values).filter(|values| !values.is_empty())?), *dtype).ok()?,
+            );
+        }
+        // RDNA 3 adds signed 16-bit products inexactly.
+        let slack = if a.dtype.size() <= 2 { 0.25 } else { plan.slack };
+        Some(Self { contents, slack: Some(slack), note: Some(EXACT_NOTE), allowance: Allowance::default() })
+    }
+
+    /// For `rope`: positions that a table of a few hundred, or 16 bits, would not hold.
+    fn far_positions(&self, problem: &Problem) -> Option<Self> {
+        let index = default_positions(problem)?;
+        let mut positions = problem.buffers().nth(index)?.clone();
+        positions.fill = positions_up_to(&positions, LARGE_POSITIONS);
+        keep_to_domain(&mut positions);
+        let mut contents = self.contents.clone();
+        contents[index] = Some(Content::of(&positions.fill, positions.dtype).ok()?);
+        let note =
+            "the positions went up to 131071; if the kernel is never given such ones, declare their `domain`";
+        Some(Self { contents, slack: None, note: Some(note), allowance: Allowance::default() })
+    }
+}
+
+/// The index of the positions of `rope`, if the test gives them no fill.
+fn default_positions(problem: &Problem) -> Option<usize> {
+    let builtin = builtin_of(problem).filter(|builtin| matches!(builtin.operation, Operation::Rotary(_)))?;
+    let [_, index] = builtin.inputs[..] else { return None };
+    (problem.buffers().nth(index)?.fill == Fill::Seeded).then_some(index)
+}
+
+fn positions_up_to(buffer: &Buffer, last: f64) -> Fill {
+    Fill::Uniform { low: 0.0, high: last.min(buffer.dtype.range().1) }
 }
 
 pub fn builtin_of(problem: &Problem) -> Option<&Builtin> {

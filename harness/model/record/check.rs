@@ -36,6 +36,14 @@ pub struct TouchedTest {
     pub because: String,
     /// The devices on which some case of it gave a result.
     pub ran_on: Vec<String>,
+    /// Its new variants that were tried, and that no device could take.
+    pub untried: Vec<String>,
+}
+
+impl TouchedTest {
+    pub fn is_unchecked(&self) -> bool {
+        self.ran_on.is_empty() || !self.untried.is_empty()
+    }
 }
 
 /// A reason not to merge the patch.
@@ -52,6 +60,13 @@ pub struct Objection {
     pub rerun: Option<String>,
 }
 
+impl Objection {
+    pub fn new(kind: ObjectionKind, subject: &str, on: &str, message: &str) -> Self {
+        let [subject, on, message] = [subject, on, message].map(str::to_owned);
+        Self { kind, accepted: false, subject, on, message, rerun: None }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, clap::ValueEnum)]
 #[serde(rename_all = "lowercase")]
 pub enum ObjectionKind {
@@ -60,7 +75,7 @@ pub enum ObjectionKind {
     /// A wrong result, a finding, a crash or a hang.
     #[value(skip)]
     Result,
-    /// A case that is gone, skipped or falls back, or a kernel that has lost its matrix instructions
+    /// A case that is gone, skipped, falls back or is judged more mildly, or a kernel that has lost its matrix instructions
     Coverage,
     /// More spills or scratch memory
     Spills,

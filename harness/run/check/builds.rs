@@ -57,14 +57,7 @@ impl Builds {
 
 pub fn judge(old: &Builds, new: &Builds, record: &mut CheckRecord) {
     let mut object = |kind, subject: &str, on: &str, message: String| {
-        record.objections.push(Objection {
-            kind,
-            accepted: false,
-            subject: subject.to_owned(),
-            on: on.to_owned(),
-            message,
-            rerun: None,
-        });
+        record.objections.push(Objection::new(kind, subject, on, &message));
     };
     for build in &new.all {
         let (message, before) =
@@ -90,28 +83,22 @@ pub fn judge(old: &Builds, new: &Builds, record: &mut CheckRecord) {
         }
     }
     for change in changes(&old.all, &new.all, false) {
-        let BuildChange { name, target, kernel, what, old, new, worse } = &change;
+        let BuildChange { name, target, kernel: Some(kernel), what, old, new, worse } = &change else {
+            continue;
+        };
         let kind = match *what {
-            "status" if new != "absent" => continue,
-            "status" | "matrix_instructions" => ObjectionKind::Coverage,
+            "matrix_instructions" => ObjectionKind::Coverage,
             "occupancy" => ObjectionKind::Occupancy,
             _ => ObjectionKind::Spills,
         };
-        match kernel {
-            Some(kernel) if *worse => object(
+        if *worse {
+            object(
                 kind,
                 name,
                 target,
                 format!("`{kernel}`: {} went from {old} to {new}", what.replace('_', " ")),
-            ),
-            None if *worse => object(
-                kind,
-                name,
-                target,
-                "this variant no longer takes all the cases that it took".to_owned(),
-            ),
-            _ => {}
+            );
         }
-        record.changes.extend(kernel.is_some().then_some(change.clone()));
+        record.changes.push(change);
     }
 }

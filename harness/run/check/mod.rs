@@ -4,8 +4,12 @@ mod builds;
 mod coverage;
 mod files;
 mod runs;
+mod scope;
+mod stale;
 mod steps;
 mod touched;
 mod unreached;
+mod weakened;
 
+pub use scope::Scope;
 pub use steps::Check;

@@ -1,9 +1,11 @@
 //! Judges the runs of both versions on one back end.
 
+use super::touched::Versions;
 use crate::model::record::{
     CaseResult, CheckRecord, Cost, CostChange, Objection, ObjectionKind, Record, Verdict,
 };
 use crate::model::status::Status;
+use crate::suite::{Body, Test};
 use std::collections::{BTreeMap, HashMap};
 
 fn first_line(result: &CaseResult) -> &str {
@@ -26,8 +28,9 @@ pub fn judge(old: &Record, new: &Record, is_stand_in: bool, record: &mut CheckRe
             continue;
         }
         if result.status.is_failure() {
-            let known =
-                was.filter(|was| was.status.is_failure()).map_or("", |_| "\nit failed before the patch too");
+            let known = was
+                .filter(|was| was.status == result.status)
+                .map_or("", |_| "\nthe older sources fail here too");
             record.objections.push(Objection {
                 kind: ObjectionKind::Result,
                 accepted: false,
@@ -74,19 +77,49 @@ pub fn judge(old: &Record, new: &Record, is_stand_in: bool, record: &mut CheckRe
     record.costs.extend(costs.into_values());
 }
 
+/// Names the variants, and the tuned values, of which no run says anything.
+pub fn name_the_untried(versions: &Versions, record: &mut CheckRecord) {
+    let classes = Vec::from_iter(
+        record.runs.iter().flat_map(|run| &run.devices).map(|device| device.class_or_target()),
+    );
+    for (test, touched) in versions.touched.iter().map(|one| one.test).zip(&mut record.tests) {
+        let (Body::Kernel(kernel), false) = (&test.body, touched.ran_on.is_empty()) else { continue };
+        for variant in &kernel.variants {
+            let (id, name) = (&test.id, &variant.name);
+            let results = record.runs.iter().flat_map(|run| &run.results);
+            let own =
+                results.filter(|result| result.case.test() == id && result.variant.as_ref() == Some(name));
+            let statuses = Vec::from_iter(own.map(|result| result.status));
+            if statuses.iter().all(|status| matches!(status, Status::Skip | Status::NotRun | Status::Error)) {
+                record.unchecked.push(format!("The variant {name} of {id} was run nowhere"));
+                let was_there =
+                    |old: &Test| old.id == *id && old.body.variant_names().contains(&name.as_str());
+                if statuses.contains(&Status::Error) && !versions.old.tests().any(was_there) {
+                    touched.untried.push(name.clone());
+                }
+            }
+            let others = variant.tuned.keys().filter(|own| !classes.contains(&own.as_str()));
+            record.unchecked.extend(others.map(|class| {
+                format!("The tuned values of {id} ({name}) for {class} need such a card, and were not tried")
+            }));
+        }
+    }
+}
+
 /// Adds what the times of both versions show.
 pub fn judge_times(timed: &Record, record: &mut CheckRecord) {
     for result in &timed.results {
         let Some(timing) = &result.timing else { continue };
         match (timing.verdict, timing.baseline) {
-            (Verdict::Slower, Some(before)) => record.objections.push(Objection {
-                kind: ObjectionKind::Slower,
-                accepted: false,
-                subject: subject(result),
-                on: result.device.clone(),
-                message: format!("it takes {:.1}% longer", (before.ratio - 1.0) * 100.0),
-                rerun: None,
-            }),
+            (Verdict::Slower, Some(before)) => {
+                let message = format!("it takes {:.1}% longer", (before.ratio - 1.0) * 100.0);
+                record.objections.push(Objection::new(
+                    ObjectionKind::Slower,
+                    &subject(result),
+                    &result.device,
+                    &message,
+                ));
+            }
             (Verdict::Inconclusive | Verdict::NoBaseline, _) => {
                 let why = timing
                     .doubts

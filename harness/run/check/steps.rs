@@ -3,22 +3,23 @@
 use super::builds::{self, Builds};
 use super::files::Patch;
 use super::touched::{self, Versions};
-use super::{coverage, runs, unreached};
+use super::{Scope, coverage, runs, stale, unreached};
 use crate::emulator::Family;
 use crate::model::chip::{Target, Vendor};
 use crate::model::record::{
-    BackendKind, CaseResult, CheckRecord, FORMAT, Objection, ObjectionKind, Record, TouchedTest,
+    BackendKind, CaseResult, CheckRecord, FORMAT, ObjectionKind, Record, TouchedTest,
 };
 use crate::model::status::Status;
 use crate::plan::VariantChoice;
 use crate::run::revision::repository_of;
 use crate::run::{Bench, BenchOptions, Observer, PlannedCase, Request, Run, Suites};
-use crate::suite::{Body, Purpose};
+use crate::suite::Purpose;
 use crate::support::exit::{Exit, ExitError};
 use crate::support::process::interrupted;
 use crate::toolchain::device::{self, Device, Search};
 use crate::verify::Harshness;
 use std::collections::HashSet;
+use std::path::Path;
 
 pub struct Check<'a> {
     /// How cases are built and run. Its devices name the card.
@@ -29,6 +30,8 @@ pub struct Check<'a> {
     pub accept: Vec<ObjectionKind>,
     /// `None` leaves the card out.
     pub timing: Option<BenchOptions>,
+    /// Reads the project whose `wavecheck.toml` is in a folder, or would be.
+    pub read_scope: fn(&Path) -> Option<Scope>,
 }
 
 impl Check<'_> {
@@ -37,9 +40,10 @@ impl Check<'_> {
         suites.all.retain(|suite| suite.root < suites.folders.len());
         suites.bundled = false;
         let repository = repository_of(&suites)?;
+        repository.require_history().map_err(ExitError::usage)?;
         let (against, commit) = match self.against.clone() {
             Some(reference) => (reference.clone(), reference),
-            None => repository.merge_base().unwrap_or(("HEAD".to_owned(), "HEAD".to_owned())),
+            None => repository.merge_base().map_err(ExitError::usage)?,
         };
         let commit = repository.resolve(&commit).map_err(ExitError::usage)?;
         let patch = Patch::since(repository, &commit).map_err(ExitError::machine)?;
@@ -50,13 +54,7 @@ impl Check<'_> {
             format!("The staged version of {} differs from the one that was checked", patch.name(file))
         }));
 
-        match touched::find(
-            &patch,
-            &suites,
-            &record.commit,
-            self.request.project_file.as_deref(),
-            self.search.table,
-        )? {
+        match touched::find(&patch, &suites, &record.commit, &self)? {
             Some(versions) => self.examine(&patch, versions, observer, &mut record)?,
             None => record.uncovered = unreached::sources(&patch, &[], None, 1),
         }
@@ -70,7 +68,7 @@ impl Check<'_> {
         record.exit = match () {
             () if interrupted() => Exit::Interrupted,
             () if record.objections.iter().any(|objection| !objection.accepted) => Exit::Failed,
-            () if record.tests.iter().any(|test| test.ran_on.is_empty()) => Exit::Machine,
+            () if record.tests.iter().any(TouchedTest::is_unchecked) => Exit::Machine,
             () => Exit::Success,
         } as u8;
         Ok(record)
@@ -88,7 +86,10 @@ impl Check<'_> {
             test: one.test.id.clone(),
             because: one.because.clone(),
             ran_on: Vec::new(),
+            untried: Vec::new(),
         }));
+        record.objections.append(&mut versions.lost);
+        stale::leave_out(patch, &mut versions, record);
         for (folder, error) in &versions.revision.unreadable {
             let (folder, cause) = (patch.name(folder), error.to_string());
             record.unchecked.push(format!(
@@ -117,17 +118,7 @@ impl Check<'_> {
             self.targets.iter().all(|target| target.processor.name != card.platform.target.processor.name)
         });
         for device in fleet.chain(own.cloned()) {
-            for lost in coverage::lost(&versions.old, &versions.new, &device, &self.request)? {
-                let (subject, on, message) = (lost.case.to_string(), lost.device, lost.reason);
-                record.objections.push(Objection {
-                    kind: ObjectionKind::Coverage,
-                    accepted: false,
-                    subject,
-                    on,
-                    message,
-                    rerun: None,
-                });
-            }
+            coverage::judge(patch, &versions, &device, &self.request, record)?;
         }
         builds::judge(&old, &new, record);
         record.uncovered =
@@ -138,9 +129,12 @@ impl Check<'_> {
                 .map(|name| format!("The code of `{name}` has changed, and no test launches it")),
         );
 
-        leave_out_stale(patch, &mut versions, record);
-        self.run_without_card(&versions, &new, observer, record)?;
-        card.map_or(Ok(()), |card| self.run_on_card(&versions, &card, observer, record))
+        if versions.new.tests().next().is_some() {
+            self.run_without_card(&versions, &new, observer, record)?;
+            card.iter().try_for_each(|card| self.run_on_card(&versions, card, observer, record))?;
+        }
+        runs::name_the_untried(&versions, record);
+        Ok(())
     }
 
     fn card(&self, observer: &dyn Observer, record: &mut CheckRecord) -> Option<Device> {
@@ -152,7 +146,7 @@ impl Check<'_> {
             found
                 .into_iter()
                 .find(|device| device.card().is_some())
-                .ok_or(ExitError::usage("--device names none"))
+                .ok_or(ExitError::usage("--device names no card; --arch chooses the chips to emulate"))
         });
         let absent = |why: &ExitError| {
             format!("Nothing was timed or run on a card: {}", why.message.lines().next().unwrap_or_default())
@@ -314,32 +308,6 @@ impl Check<'_> {
         );
         record.runs.push(new);
         Ok(())
-    }
-}
-
-/// A library that is older than its sources would pass for the patch without holding it.
-fn leave_out_stale(patch: &Patch, versions: &mut Versions, record: &mut CheckRecord) {
-    let time = |file: &std::path::Path| file.metadata().and_then(|found| found.modified()).ok();
-    for one in &versions.touched {
-        for product in &one.reads.products {
-            let (test, name, sources) =
-                (&one.test.id, patch.name(product), patch.behind(product, one.suite.database.as_deref()));
-            record.unchecked.push(match sources.iter().find(|source| time(source) > time(product)) {
-                Some(source) => {
-                    versions.new.all.iter_mut().for_each(|suite| suite.tests.retain(|own| own.id != *test));
-                    format!(
-                        "{test} was not run, since {name} is older than {}; build the project first",
-                        patch.name(source)
-                    )
-                }
-                None => format!(
-                    "{test} uses {name} as it is built now, and there is no older build to compare it with"
-                ),
-            });
-        }
-        if let Body::Command(_) = one.test.body {
-            record.unchecked.push(format!("{} runs its program as it is built now", one.test.id));
-        }
     }
 }
 

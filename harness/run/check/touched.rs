@@ -1,7 +1,8 @@
 //! The tests that a patch touches.
 
+use super::Check;
 use super::files::{Patch, Reads};
-use crate::model::chip::Table;
+use crate::model::record::Objection;
 use crate::run::Suites;
 use crate::run::revision::Revision;
 use crate::suite::{Body, Suite, Test};
@@ -23,6 +24,8 @@ pub struct Versions<'a> {
     /// It has the tests that are gone, too.
     pub old: Suites,
     pub revision: Revision,
+    /// What the patch takes out of `wavecheck.toml`.
+    pub lost: Vec<Objection>,
 }
 
 fn is_suite_file(file: &Path) -> bool {
@@ -34,9 +37,9 @@ pub fn find<'a>(
     patch: &Patch,
     suites: &'a Suites,
     commit: &str,
-    project: Option<&Path>,
-    table: &Table,
+    check: &Check,
 ) -> Result<Option<Versions<'a>>, ExitError> {
+    let (project, table) = (check.request.project_file.as_deref(), check.search.table);
     let tests = suites.all.iter().flat_map(|suite| suite.tests.iter().map(move |test| (suite, test)));
     let by_files = |(suite, test)| {
         let reads = patch.reads(test, table);
@@ -64,9 +67,26 @@ pub fn find<'a>(
     let removed =
         removed.filter(|folder| folder.parent().is_some_and(|root| roots.iter().any(|known| known == root)));
     let folders: BTreeSet<&Path> = suites.all.iter().map(|suite| &*suite.folder).chain(removed).collect();
-    let revision = Revision::of_folders(&patch.repository, &Vec::from_iter(folders), commit, table)?;
+    let mut revision = Revision::of_folders(&patch.repository, &Vec::from_iter(folders), commit, table)?;
+    let file = project.map_or(patch.repository.root.join("wavecheck.toml"), Path::to_owned);
+    let scope = |file: &Path| (check.read_scope)(file.parent()?);
+    let scopes = revision.copy_of(&file).and_then(|old| scope(&old)).zip(scope(&file));
+    for root in scopes.iter().flat_map(|(old, _)| &old.suites) {
+        let today = root.canonicalize().ok().and_then(|root| revision.older().in_work_tree(&root));
+        let is_named = |today: &PathBuf| {
+            scopes
+                .iter()
+                .flat_map(|(_, new)| &new.suites)
+                .any(|root| root.canonicalize().is_ok_and(|root| root == *today))
+        };
+        if today.is_some_and(|today| !is_named(&today) && !roots.contains(&today)) {
+            revision.read_too(root, table);
+        }
+    }
+    let lost = Vec::from_iter(scopes.iter().flat_map(|(old, new)| new.lost_since(old)));
     let old: HashMap<&str, &Test> = revision.tests().map(|test| (test.id.as_str(), test)).collect();
-    let settings_differ = project.is_some_and(|file| revision.settings_differ(file));
+    let settings_differ =
+        revision.settings_differ(&file) || scopes.is_some_and(|(old, new)| new.adds_to(&old));
     let by_older = |suite: &Suite, test: &Test| {
         let Some(before) = old.get(test.id.as_str()) else {
             // A suite that could not be read then has changed only if its file has.
@@ -104,7 +124,8 @@ pub fn find<'a>(
     let old = only(&revision.suites, suites, |test| {
         is_touched(test) || suites.tests().all(|now| now.id != test.id)
     });
-    Ok((!new.all.is_empty() || !old.all.is_empty()).then_some(Versions { touched, new, old, revision }))
+    let is_empty = new.all.is_empty() && old.all.is_empty() && lost.is_empty();
+    Ok((!is_empty).then_some(Versions { touched, new, old, revision, lost }))
 }
 
 fn only(all: &[Suite], origin: &Suites, is_wanted: impl Fn(&Test) -> bool) -> Suites {

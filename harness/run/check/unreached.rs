@@ -19,12 +19,7 @@ pub fn sources(patch: &Patch, touched: &[Touched], builds: Option<&Builds>, work
     let mut read: BTreeSet<PathBuf> =
         tasks.iter().flat_map(|task| spellings(task.program.code.file())).collect();
     for one in touched {
-        read.extend(
-            one.reads
-                .products
-                .iter()
-                .flat_map(|product| patch.behind(product, one.suite.database.as_deref())),
-        );
+        read.extend(one.reads.products.iter().flat_map(|product| patch.behind(product, one.suite)));
     }
     let unread = |read: &BTreeSet<PathBuf>| {
         let reached: BTreeSet<&PathBuf> = patch.among(read).collect();
@@ -48,7 +43,7 @@ pub fn sources(patch: &Patch, touched: &[Touched], builds: Option<&Builds>, work
             .zip(&lists)
             .filter(|(build, _)| build.cases[0].test() == one.test.id);
         let lists: Option<Vec<&Vec<PathBuf>>> = built.map(|(_, list)| list.as_ref()).collect();
-        match lists.filter(|_| matches!(one.test.body, Body::Kernel(_))) {
+        match lists.filter(|lists| !lists.is_empty() && matches!(one.test.body, Body::Kernel(_))) {
             Some(lists) => read.extend(lists.into_iter().flatten().cloned()),
             None => read.extend(one.reads.paths.iter().cloned()),
         }

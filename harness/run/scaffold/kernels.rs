@@ -32,6 +32,8 @@ pub struct Found {
     pub needs_offline: bool,
     /// Why the types come from the text, and not from a compiler.
     pub unconfirmed: Option<String>,
+    /// The kernels of a source that no name alone picks out.
+    pub overloaded: Vec<String>,
 }
 
 pub struct Described {
@@ -93,8 +95,11 @@ pub fn read(program: Program, target: &Target, rocm: Option<&Path>) -> Result<Fo
     };
     let built = binary::kernels(&std::fs::read(&code)?, target.processor.vendor)
         .map_err(|fault| ReadError::Build(fault.message))?;
-    let mut kernels = by_metadata(&built);
+    let (mut kernels, mut overloaded) = (by_metadata(&built), Vec::new());
     if !matches!(program.code, Code::Assembly(_)) {
+        let mangled =
+            kernels.iter().map(|kernel| &kernel.declared.name).filter(|name| name.starts_with("_Z"));
+        overloaded.extend(mangled.map(|symbol| demangled(symbol, false)));
         // An instance of a template is left to the template's own test.
         kernels
             .retain(|kernel| !kernel.declared.name.contains('<') && !kernel.declared.name.starts_with("_Z"));
@@ -125,6 +130,7 @@ pub fn read(program: Program, target: &Target, rocm: Option<&Path>) -> Result<Fo
     kernels.extend(written.into_iter().filter(|own| !own.template.is_empty()).map(Described::from));
     Ok(Found {
         kernels,
+        overloaded,
         needs_offline: compiler == Compiler::Offline && !program.offline,
         ..Found::default()
     })

@@ -80,6 +80,12 @@ pub fn scaffold(
             .unconfirmed
             .map(|why| format!("the types are read from the text alone, since no compiler took it: {why}")),
     );
+    scaffold.notes.extend(
+        found
+            .overloaded
+            .iter()
+            .map(|kernel| format!("{kernel} has no test, since another kernel has the same name")),
+    );
     scaffold
         .notes
         .extend((found.kernels.len() > MOST_KERNELS).then(|| {

@@ -33,7 +33,7 @@ static INCLUDE: LazyLock<Regex> = LazyLock::new(|| {
     let gap = r"(?:[ \t]|/\*(?s:.)*?\*/)*";
     let directive = format!(r"(?:^|\*/|\r|\xBF)[ \t]*#{gap}(?:include_next|include|import|embed)\b");
     let name = r#"(?:"([^"\n]+)"|<([^>\n]+)>|([A-Za-z_]))"#;
-    let in_assembly = r#"^[ \t]*\.inc(?:lude|bin)\b"#;
+    let in_assembly = r#"(?:^|[:;])[ \t]*\.(?i:include|incbin)\b"#;
     Regex::new(&format!(r"(?m-u)(?:{directive}|{in_assembly}|__has_include(?:_next)?{gap}\(){gap}{name}"))
         .expect("a valid pattern")
 });
@@ -231,6 +231,7 @@ mod tests {
             "\u{feff}#include \"a.h\"",
             "#include\"a.h\"\r\n",
             "\t.include \"a.h\"",
+            "start: .INCLUDE \"a.h\"",
             "/* x */ # /* y */ include /* z */ \"a.h\"",
             "#inc\\\nlude \\\r\n \"a.h\"",
             "#if __has_include(\"a.h\")",

@@ -21,7 +21,7 @@ const FLAG_VARIABLES: &[&str] = &[
 const OTHER_VARIABLES: &[&str] =
     &["GPU_ENABLE_WGP_MODE", "HIP_CLANG_PATH", "HIP_DEVICE_LIB_PATH", "DEVICE_LIB_PATH", "NVCC_CCBIN"];
 /// Flags that hand a list of further flags, with commas between them, to another stage.
-const LIST_FLAGS: &[&str] = &["-Wp,", "-Xcompiler=", "--compiler-options="];
+const LIST_FLAGS: &[&str] = &["-Wp,", "-Wa,", "-Xcompiler=", "--compiler-options="];
 /// How deep one `@` file is followed into another. They may name each other in a circle.
 const DEEPEST_FILE: usize = 4;
 
@@ -109,8 +109,9 @@ pub fn unwrapped(flags: &[String]) -> Vec<String> {
 
 fn unwrap_into(all: &mut Vec<String>, flags: &[String], depth: usize) {
     // These would come between `-I` and its folder.
-    for flag in
-        flags.iter().filter(|flag| !["-Xclang", "-Xpreprocessor", "-Xcompiler"].contains(&flag.as_str()))
+    for flag in flags
+        .iter()
+        .filter(|flag| !["-Xclang", "-Xpreprocessor", "-Xassembler", "-Xcompiler"].contains(&flag.as_str()))
     {
         all.push(flag.clone());
         if let Some(list) = LIST_FLAGS.iter().find_map(|prefix| flag.strip_prefix(prefix)) {

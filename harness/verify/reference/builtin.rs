@@ -70,7 +70,7 @@ pub fn answer(
             select::answer(x, if sorted { Freedom::Ties } else { Freedom::TiesAndOrder }, judge, second)
         }
         Operation::DequantMatmul { zero, group } => {
-            dequantise::answer(&inputs, zero, group, precision, judge)
+            dequantise::answer(&inputs, zero, group, precision, slack, judge)
         }
     }
     Ok(())

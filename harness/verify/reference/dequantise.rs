@@ -11,7 +11,14 @@ use rayon::prelude::*;
 const BAND: usize = 32;
 
 /// `inputs` holds `a`, `w`, `scales`, and perhaps `zeros`.
-pub fn answer(inputs: &[Array], zero: f64, group: usize, precision: Precision, judge: &Judge) {
+pub fn answer(
+    inputs: &[Array],
+    zero: f64,
+    group: usize,
+    precision: Precision,
+    slack: Option<f64>,
+    judge: &Judge,
+) {
     let (a, w, scales, zeros) = (inputs[0], inputs[1], inputs[2], inputs.get(3));
     let (n, k, groups) = (w.axis(1), w.axis(0), scales.axis(0));
     let (m, group) = (judge.got.buffer.elements() / n, if group == 0 { k / groups } else { group }.max(1));
@@ -58,6 +65,7 @@ pub fn answer(inputs: &[Array], zero: f64, group: usize, precision: Precision, j
                         + narrowing.step * a.total()
                         + a.flushed(whole);
                 }
+                slack.inspect(|slack| errors.fill(*slack));
                 judge.take(row * n + band.start, sums, errors);
             }
         },

@@ -59,6 +59,12 @@ with_compilers! {
         check().exits(3).says("lib/libfactor.so is older than lib/factor.cpp");
         build_library(&sandbox, 3);
         check().exits(1).says("128 of 128");
+
+        // Nothing tells whether a header is behind it.
+        sandbox.commit().write("lib/factor.h", "");
+        check().exits(3).says("older than lib/factor.h");
+        std::fs::remove_file(sandbox.path("lib/libfactor.so")).unwrap();
+        check().exits(3).says("a library that it links is missing");
     }
 
     fn a_call_goes_through_timing_with_all_of_its_launches() {

@@ -15,6 +15,7 @@ const SOURCE: &str = "using real = float;
         if (blockIdx.x * N + threadIdx.x < n) y[blockIdx.x * N + threadIdx.x] = x[blockIdx.x * N + threadIdx.x];
     }
     }
+    __global__ void both(float*) {} __global__ void both(int*) {}
     #if 0
     __global__ void absent(float* y) {}
     #endif
@@ -31,7 +32,7 @@ fn with_reference(sandbox: &Sandbox, suite: &str, filter: &str, reference: &str)
 with_compilers! {
     fn a_source_gives_tests_whose_signatures_fit_and_that_cannot_pass_unfinished() {
         let sandbox = Sandbox::new();
-        under("ROCM", sandbox.write("src/ops.hip", SOURCE), "init --from src/ops.hip").exits(0).says("fill in each TODO");
+        under("ROCM", sandbox.write("src/ops.hip", SOURCE), "init --from src/ops.hip").exits(0).says("fill in each TODO").says("both(int*) has no test");
         let suite = sandbox.read("suites/ops/suite.toml");
         for part in ["\"in f32 in_[size_0]\"", "[\"size_0\", \"size_1\"]", "blocks as block", "y[n, 4]", "lib::same<{T}, {N}>", "\"../../src/ops.hip\""] {
             assert!(suite.contains(part) && !suite.contains("absent"), "{part}\n{suite}");

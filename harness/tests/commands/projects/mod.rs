@@ -15,4 +15,5 @@ mod first_suite;
 mod occupancy;
 mod patches;
 mod project;
+mod sly_patches;
 mod tuning;

@@ -5,13 +5,13 @@ use crate::support::double::{Card, axpy_test};
 use crate::support::{Ran, Sandbox, column};
 use serde_json::{Value, json};
 
-const KERNEL: &str = "src/k.hip";
+pub const KERNEL: &str = "src/k.hip";
 
-fn suite(more: &str) -> String {
+pub fn suite(more: &str) -> String {
     launching("t", "twice", &format!("source = '../../src/k.hip'\n{more}"))
 }
 
-fn committed() -> Sandbox {
+pub fn committed() -> Sandbox {
     let files = [
         (KERNEL, include_str!("patched.hip")),
         ("src/factor.h", "__device__ float factor() { return 2; }"),
@@ -23,27 +23,27 @@ fn committed() -> Sandbox {
     sandbox
 }
 
-fn edit(sandbox: &Sandbox, file: &str, old: &str, new: &str) {
+pub fn edit(sandbox: &Sandbox, file: &str, old: &str, new: &str) {
     assert!(sandbox.read(file).contains(old));
     sandbox.write(file, sandbox.read(file).replace(old, new));
 }
 
-fn git(sandbox: &Sandbox, line: &str) {
+pub fn git(sandbox: &Sandbox, line: &str) {
     Ran::of(sandbox.program("git", &[]).args(line.split(' '))).exits(0);
 }
 
-fn check(sandbox: &Sandbox, flags: &str) -> Ran {
+pub fn check(sandbox: &Sandbox, flags: &str) -> Ran {
     under("ROCM", sandbox, format!("check --arch gfx90a --json - {flags}").trim_end())
 }
 
 /// The kind of each objection.
-fn kinds(ran: &Ran) -> Vec<String> {
+pub fn kinds(ran: &Ran) -> Vec<String> {
     let mut kinds = column(&ran.json()["objections"], "kind");
     kinds.dedup();
     kinds
 }
 
-fn with_no_compiler(sandbox: &Sandbox) -> Ran {
+pub fn with_no_compiler(sandbox: &Sandbox) -> Ran {
     Ran::of(
         sandbox
             .command(&["check", "--arch", "gfx90a", "--json", "-"])

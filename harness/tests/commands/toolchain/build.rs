@@ -77,7 +77,8 @@ fn builds_for_a_generic_target_with_a_compiler_whose_default_format_has_none() {
 fn clang_takes_the_chosen_installations_headers_before_the_systems() {
     let sandbox = suite(&[copy_test("a", "copy", "source = \"k.hip\"\nflags = [\"-nogpulib\"]")]);
     sandbox.write("suites/s/k.hip", "").write("rocm/include/hip/hip_runtime.h", "#error the chosen headers");
-    let mut command = sandbox.command(&["build", "--arch", "gfx90a", "--compiler", "offline"]);
+    let mut command =
+        sandbox.command(&["build", "--arch", "gfx90a", "--out", "out", "--compiler", "offline"]);
     let command = command.env("ROCM_PATH", sandbox.path("rocm")).env("HIPCXX", resource("CLANG"));
     Ran::of(command).exits(1).says("the chosen headers");
 }

@@ -35,6 +35,7 @@ __global__ void rope(const T* x, const int* positions, T* y, int n, int dims, in
     for (int pair = 0; pair < dims / 2; ++pair) {
         float angle = positions[bug == 2 ? threadIdx.x % (blockDim.x / 2) : threadIdx.x / 2] * powf(ratio, pair);
         if (bug == 3) angle = float(__half(angle));
+        if (bug == 5) angle = (unsigned short)positions[threadIdx.x / 2] * powf(ratio, pair);
         const int i = interleaved != (bug == 4) ? 2 * pair : pair, j = interleaved != (bug == 4) ? i + 1 : i + dims / 2;
         const float a = x[i], b = x[j];
         y[i] = T(a * cosf(angle) - b * sinf(angle));
@@ -89,6 +90,14 @@ __global__ void dequant_matmul(const T* a, const W* w, const S* scales, float* c
         if (bug == 4) sum = float(__half(sum));
     }
     c[blockIdx.x * n + threadIdx.x] = sum;
+}
+
+// One dropped term is far less than the rounding of a bf16 result.
+__global__ void long_dequant_matmul(const T* a, const wavecheck::u4x2* w, const T* scales, T* c, int bug) {
+    float sum = 0;
+    for (int i = 0, at = threadIdx.x * 4096; i < 4096 - bug; ++i, ++at)
+        sum += float(a[i]) * (w[at / 2][at % 2] - 8.0f) * float(scales[at / 32]);
+    c[threadIdx.x] = T(sum);
 }
 
 // A block for each of the 4 heads of `q`, which share the 2 of `k` and `v`. Rows have one element.
