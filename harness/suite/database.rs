@@ -93,9 +93,9 @@ impl Database {
                 kept.extend([word].into_iter().chain(words.next()).cloned());
             } else if DROPPED_WITH_VALUE.split_whitespace().any(|flag| flag == name) {
                 value.is_none().then(|| words.next());
-            } else if !DROPPED.split_whitespace().any(is_dropped)
-                && !(word.starts_with("-o") && word.ends_with(".o"))
-                && !is_source(entry, word.as_ref())
+            } else if !(DROPPED.split_whitespace().any(is_dropped)
+                || (word.starts_with("-o") && word.ends_with(".o"))
+                || is_source(entry, word.as_ref()))
             {
                 kept.push(word.clone());
             }

@@ -153,8 +153,7 @@ impl InputPass {
         keep_to_domain(&mut positions);
         let mut contents = self.contents.clone();
         contents[index] = Some(Content::of(&positions.fill, positions.dtype).ok()?);
-        let note =
-            "the positions went up to 131071; if the kernel is never given such ones, declare their `domain`";
+        let note = "the positions were large; if the kernel is never given such ones, declare their `domain`";
         Some(Self { contents, slack: None, note: Some(note), allowance: Allowance::default() })
     }
 }
