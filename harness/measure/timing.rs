@@ -25,6 +25,8 @@ pub fn timing(measured: &Measurement, choice: &Choice) -> Timing {
         gb_per_s: rate(choice.bytes).map(rounded),
         gflop_per_s: choice.job.flops.and_then(rate).map(rounded),
         copy_share: copy_share.map(rounded),
+        vendor: None,
+        ceiling: None,
         threshold: None,
         baseline: None,
         doubts: measured.doubts.clone(),

@@ -19,5 +19,5 @@ pub use cost::Cost;
 pub use device::{BackendKind, DeviceRecord, UNKNOWN_TARGET};
 pub use host::Host;
 pub use run::{CaseResult, FORMAT, LostCase, Record};
-pub use timing::{Comparison, SensorReading, Timing, Verdict};
+pub use timing::{Ceiling, Comparison, Limit, SensorReading, Timing, VendorTime, Verdict};
 pub use tune::{Combination, Outcome, TuneRecord, Tuning};

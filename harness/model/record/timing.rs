@@ -50,6 +50,11 @@ pub struct Timing {
     /// `gb_per_s` over the rate of a large copy on this device.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub copy_share: Option<f64>,
+    /// The vendor's library on the same case, timed in the same run.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub vendor: Option<VendorTime>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub ceiling: Option<Ceiling>,
     /// The test's own threshold, in percent.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub threshold: Option<f64>,
@@ -63,6 +68,46 @@ pub struct Timing {
     pub notes: Vec<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub sensors: Option<SensorReading>,
+}
+
+/// The time of the variant that calls the vendor's library.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct VendorTime {
+    pub variant: String,
+    pub median_us: f64,
+    /// This result's rate over the library's, so 1 is as fast.
+    pub share: f64,
+}
+
+/// The most that this card was measured to do, and how near to it a result comes.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Ceiling {
+    /// The rate of a large copy, counting what it reads and what it writes.
+    pub bytes_per_second: f64,
+    /// The rate of the matrix units on the case's type of input. Absent if the case counts no
+    /// `flops`, or the card has no such unit.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub flops_per_second: Option<f64>,
+    /// The ceiling at which the case's work takes longer.
+    pub limit: Limit,
+    /// That time over the result's, so 1 is at the ceiling.
+    pub share: f64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Limit {
+    Memory,
+    Matrix,
+}
+
+impl Limit {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Memory => "memory",
+            Self::Matrix => "matrix",
+        }
+    }
 }
 
 /// A time against an older one.
