@@ -4,8 +4,8 @@ use super::output::finish;
 use super::project::Project;
 use super::worker::serve_if_worker;
 use super::{
-    bench, build, check, compare, devices, doctor, exec, fleet, hunt, import, inspect, output, plan, report,
-    run, starter, tune,
+    bench, bisect, build, check, compare, crosscheck, devices, doctor, exec, fleet, hunt, import, inspect,
+    output, plan, report, run, starter, tune,
 };
 use crate::support::exit::ExitError;
 use crate::verify::Closures;
@@ -34,6 +34,10 @@ enum Command {
     Check(Box<check::Args>),
     /// Verify and time the combinations of a variant's `tune`, and find the fastest
     Tune(Box<tune::Args>),
+    /// Find the commit that broke, lost or slowed a case
+    Bisect(bisect::Args),
+    /// Run the bundled suites on an AMD card and on the emulator, and report every difference in bits
+    Crosscheck(Box<run::Args>),
     /// Run any ROCm program, unchanged, on an emulated card
     Exec(exec::Args),
     /// Show which variant each test gets on each target, and why
@@ -78,6 +82,10 @@ fn dispatch(matches: &ArgMatches) -> Result<ExitCode, ExitError> {
         Command::Run(args) => run::run(&args, &project()?),
         Command::Hunt(args) => hunt::run(&args, &project()?),
         Command::Bench(args) => bench::run(&args, &project()?),
+        Command::Bisect(args) => {
+            bisect::run(args, matches.subcommand().map_or(matches, |own| own.1), &project()?)
+        }
+        Command::Crosscheck(args) => crosscheck::run(*args, &project()?),
         Command::Compare(args) => compare::run(&args, &project()?),
         Command::Plan(args) => plan::run(&args, &project()?),
         Command::Build(args) => build::run(&args, &project()?),
@@ -97,7 +105,9 @@ fn prepare_files(command: &str, flags: &ArgMatches) -> Result<(), ExitError> {
     let named = |flag| Some((flag, flags.try_get_one::<PathBuf>(flag).ok()??.as_path()));
     let files: Vec<_> = ["json", "junit", "markdown", "bencher"].into_iter().filter_map(named).collect();
     output::reserve(&files)?;
-    if !["run", "hunt", "bench", "build", "fleet", "exec", "check", "tune"].contains(&command) {
+    if !["run", "hunt", "bench", "build", "fleet", "exec", "check", "tune", "bisect", "crosscheck"]
+        .contains(&command)
+    {
         return Ok(());
     }
     files.iter().filter(|(flag, _)| *flag != "junit").for_each(|(_, path)| output::move_aside(path));

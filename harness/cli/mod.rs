@@ -1,10 +1,12 @@
 //! The command line: it parses arguments, calls the layers before it, and prints. One file or folder a command.
 
 mod bench;
+mod bisect;
 mod build;
 mod cargo;
 mod check;
 mod compare;
+mod crosscheck;
 mod devices;
 mod doctor;
 mod entry;

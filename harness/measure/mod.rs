@@ -14,5 +14,6 @@ mod timing;
 pub use meter::GpuTimer;
 pub use method::Method;
 pub use request::{Measurement, Paired, Request, Sampling};
+pub use sensors::Sensors;
 pub use statistics::{Estimate, median};
 pub use timing::{inputs_digest, timing};

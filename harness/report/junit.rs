@@ -67,6 +67,7 @@ fn test_case(result: &CaseResult, saved: bool) -> TestCase {
         Some(old) => format!("{:.1}% slower than {} µs", (old.ratio - 1.0) * 100.0, old.median_us),
         None => result.message.clone().unwrap_or_default(),
     };
+    result.evidence_lines().iter().for_each(|line| detail += &format!("\n{line}"));
     result.rerun.iter().for_each(|command| detail += &format!("\nrerun: {command}"));
     let status = match result.status {
         Status::Pass if slower.is_none() => TestCaseStatus::success(),

@@ -98,6 +98,7 @@ pub fn failures(record: &Record) -> String {
         } else {
             let _ = writeln!(text, "    the same as {}", title(first));
         }
+        result.evidence_lines().iter().for_each(|line| text += &format!("    {}\n", printable(line)));
         result.rerun.iter().for_each(|command| text += &format!("    rerun: {}\n", printable(command)));
         text.push('\n');
     }

@@ -1,5 +1,6 @@
 //! Takes a prepared run through its cases, to its record and its exit code.
 
+use super::evidence::Aftermath;
 use super::schedule::schedule;
 use super::warm::warm_cache;
 use super::{Executor, GpuLock, PlannedCase, Run, exit_for};
@@ -62,6 +63,10 @@ impl Run {
         let perform = &|executor: &mut Executor<'_>, case: &PlannedCase| match &watch {
             Some((watch, written)) => watch.during(case, written, || perform(executor, case)),
             None => perform(executor, case),
+        };
+        let aftermath = Aftermath::open(&self.devices, &self.request.settings)?;
+        let perform = &|executor: &mut Executor<'_>, case: &PlannedCase| {
+            aftermath.follow(case, perform(executor, case))
         };
         observer.announce(&self.header);
 

@@ -362,7 +362,7 @@ fn check_memory(device: &Device, problem: &Problem) -> Result<(), Fault> {
 }
 
 /// A file name that is unique in the run, even if two ids are equal once unsafe characters are replaced.
-fn dump_name(result: &CaseResult) -> String {
+pub(super) fn dump_name(result: &CaseResult) -> String {
     let id: Vec<&str> = result.key().parts().collect();
     format!("{}-{}", history::slug(&id[..3].join(" ")), &blake3::hash(id.join("\n").as_bytes()).to_hex()[..6])
 }

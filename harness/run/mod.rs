@@ -3,11 +3,14 @@
 mod ad_hoc;
 mod also_build;
 mod bench;
+mod bisect;
 mod build;
 mod check;
 mod command;
 mod conclude;
+mod crosscheck;
 mod describe;
+mod evidence;
 mod execute;
 mod executor;
 mod fingerprint;
@@ -30,6 +33,7 @@ mod worker;
 
 pub use also_build::NOT_BUILT;
 pub use bench::{Bench, BenchOptions, rehearse};
+pub use bisect::{BisectRequest, bisect};
 pub use build::{BuildRequest, exit_for_build};
 pub use check::{Check, Scope};
 pub use conclude::{exit_for, unmet_requirement};

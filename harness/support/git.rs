@@ -84,11 +84,8 @@ impl Repository {
     }
 }
 
-pub(super) fn git(
-    folder: &Path,
-    args: &[impl AsRef<OsStr>],
-    index: Option<&Path>,
-) -> Result<String, GitError> {
+/// Runs git in `folder`, and returns what it printed.
+pub fn git(folder: &Path, args: &[impl AsRef<OsStr>], index: Option<&Path>) -> Result<String, GitError> {
     let mut command = Command::new("git");
     command
         .arg("-C")

@@ -6,6 +6,7 @@ mod check;
 mod class;
 mod cost;
 mod device;
+mod evidence;
 mod host;
 mod run;
 mod timing;
@@ -17,6 +18,7 @@ pub use check::{BuildChange, CheckRecord, CostChange, Objection, ObjectionKind, 
 pub use class::{CardClass, Likeness};
 pub use cost::Cost;
 pub use device::{BackendKind, DeviceRecord, UNKNOWN_TARGET};
+pub use evidence::{DriverReport, EccCounts, ElementDifference, Emulated, OutputDifference};
 pub use host::Host;
 pub use run::{CaseResult, FORMAT, LostCase, Record};
 pub use timing::{Ceiling, Comparison, Limit, SensorReading, Timing, VendorTime, Verdict};

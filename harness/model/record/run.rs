@@ -1,6 +1,6 @@
 //! The fields of a run record. Later releases only add to them.
 
-use super::{Accuracy, Cost, DeviceRecord, Host, Timing, Verdict};
+use super::{Accuracy, Cost, DeviceRecord, DriverReport, Emulated, Host, Timing, Verdict};
 use crate::model::id::{CaseId, ResultKey};
 use crate::model::status::Status;
 use serde::{Deserialize, Serialize};
@@ -150,6 +150,12 @@ pub struct CaseResult {
     /// The file that `--trace` wrote.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub trace: Option<String>,
+    /// For a failure on an AMD card, and in `crosscheck`: how the emulator did.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub emulated: Option<Box<Emulated>>,
+    /// After a hang or a fault on an AMD card: what its driver showed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub driver: Option<Box<DriverReport>>,
 }
 
 impl CaseResult {
@@ -172,6 +178,13 @@ impl CaseResult {
     /// The first line of each note.
     pub fn note_lines(&self) -> impl Iterator<Item = String> {
         self.notes.iter().map(|note| format!("note: {}", note.lines().next().unwrap_or_default()))
+    }
+
+    /// What the emulator and the driver said of a failure on a card.
+    pub fn evidence_lines(&self) -> Vec<String> {
+        let emulated =
+            self.emulated.iter().filter(|_| self.status.is_failure()).map(|emulated| emulated.line());
+        emulated.chain(self.driver.iter().flat_map(|driver| driver.lines())).collect()
     }
 
     /// A result with nothing but its outcome.
@@ -199,6 +212,8 @@ impl CaseResult {
             cost: None,
             printed: None,
             trace: None,
+            emulated: None,
+            driver: None,
         }
     }
 }

@@ -4,6 +4,7 @@ mod amd;
 pub mod capture;
 mod chosen;
 mod found;
+mod health;
 pub mod masks;
 mod nvidia;
 mod obstacle;
@@ -20,6 +21,7 @@ mod topology;
 
 pub use chosen::Device;
 pub use found::Gpu;
+pub use health::Health;
 pub use obstacle::Obstacle;
 pub use overrides::VARIABLE as OVERRIDE;
 pub use pin::pin;

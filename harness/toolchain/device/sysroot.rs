@@ -12,6 +12,9 @@ use std::path::{Path, PathBuf};
 
 /// The kernel's files are at most a page long.
 const LARGEST_FILE: u64 = 1 << 20;
+/// Copies of sysfs often keep only one of these two paths; the first is a link to the second.
+const TOPOLOGIES: [&str; 2] =
+    ["sys/class/kfd/kfd/topology/nodes", "sys/devices/virtual/kfd/kfd/topology/nodes"];
 
 /// The folder or capture that `WAVECHECK_SYSROOT` names, to be read instead of this machine.
 pub fn named() -> Option<PathBuf> {
@@ -25,8 +28,7 @@ pub fn root() -> PathBuf {
 
 /// The machine under `root`, with this process's environment.
 pub fn read(root: &Path) -> Snapshot {
-    // Copies of sysfs often keep only one of these two paths; the first is a link to the second.
-    let mut nodes = ["sys/class/kfd/kfd/topology/nodes", "sys/devices/virtual/kfd/kfd/topology/nodes"]
+    let mut nodes = TOPOLOGIES
         .iter()
         .map(|folder| nodes(&root.join(folder)))
         .find(|nodes| !nodes.is_empty())
@@ -51,6 +53,14 @@ pub fn read(root: &Path) -> Snapshot {
         })
         .collect();
     Snapshot { nodes, pci, device_files, environment }
+}
+
+/// The number by which KFD's calls name the GPU at a PCI `address`.
+pub fn gpu_id(root: &Path, address: &str) -> Option<u32> {
+    TOPOLOGIES.iter().map(|folder| root.join(folder)).find_map(|folder| {
+        let node = nodes(&folder).into_iter().find(|node| node.pci_address().as_deref() == Some(address))?;
+        text(&folder.join(node.id.to_string()).join("gpu_id"))?.trim().parse().ok()
+    })
 }
 
 fn names(folder: &Path) -> Vec<String> {

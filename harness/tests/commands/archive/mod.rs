@@ -1,6 +1,8 @@
-//! `import` and `report`.
+//! `import`, `report` and `bisect`, and what a failure on a card is recorded with.
 
+mod bisect;
 mod browser;
+mod evidence;
 mod import;
 mod last_night;
 mod records;

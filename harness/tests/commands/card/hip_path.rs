@@ -60,7 +60,9 @@ fn survives_faults_and_hangs(hip: (&str, &str), toolchain: &str) {
         "{device}"
     );
     assert_eq!(column(results, "simulated"), ["true"; 5]);
-    ran.says("Memory access fault");
+    // The emulator and the driver's files are asked about each failure.
+    assert_eq!([0, 1, 2].map(|index| &results[index]["emulated"]["status"]), ["fail", "fail", "timeout"]);
+    ran.says("Memory access fault").says("driver: resets not shown");
 }
 
 under_hip! {
