@@ -1,10 +1,12 @@
 #!/usr/bin/env python3
 """Times `wavecheck report` on a synthetic history, and weighs the pages that it writes.
 
-Usage: ci/measure/site_build.py target/release/wavecheck [--nights 365 3650]
+Usage: ci/measure/site_build.py target/release/wavecheck [--nights 365 3650] [--against OLDER_BINARY]
 
 Exits 1 if a year takes over 30 s or 1 GiB, a longer history costs over 1.5 times
 as much per night, or a page weighs over 2 MiB with all that it loads.
+With --against, the two binaries take turns on one history, and it exits 1 if
+the first takes over 1.5 times the CPU or the memory of the second.
 """
 
 import argparse
@@ -47,7 +49,11 @@ PASSED = template(
         "status": "pass",
         "message": None,
         "accuracy": {"elements": 4096, "max_error": "#", "bound_used": "#"},
-        "timing": {"median_us": "#", "low_us": "#", "high_us": "#", "method": "graph", "verdict": "same"},
+        "timing": {
+            **dict.fromkeys(["median_us", "low_us", "high_us", "gb_per_s", "gflop_per_s"], "#"),
+            "method": "graph",
+            "verdict": "same",
+        },
     }
 )
 
@@ -60,7 +66,8 @@ def result(case: int, level: float, rng: random.Random) -> str:
         return FAILED % (name, name)
     median = level * rng.gauss(1, 0.007) * (1.3 if luck > 0.98 else 1)
     used = 0.19 + 0.02 * rng.random()
-    return PASSED % (name, name, used * 5e-6, used, median, median * 0.996, median * 1.004)
+    times = (median, median * 0.996, median * 1.004)
+    return PASSED % (name, name, used * 5e-6, used, *times, 1e4 / median, 1e5 / median)
 
 
 def generate(history: Path, nights: int, cases: int) -> None:
@@ -77,6 +84,7 @@ def generate(history: Path, nights: int, cases: int) -> None:
                 "command": "bench",
                 "date": f"{datetime.date(2016, 1, 1) + datetime.timedelta(night)}T02:00:00Z",
                 "label": f"{night * 2654435761 % (1 << 32):08x}",
+                "commit": f"{night * 2654435761 % (1 << 32):08x}" * 5,
                 "machine": machine,
                 "devices": [{"id": "hip:0", "target": target, "simulated": False, "toolchain": toolchain}],
                 "results": ["#"],
@@ -95,11 +103,10 @@ def weight(page: Path) -> int:
     return sum(file.stat().st_size for file in files)
 
 
-def measure(binary: Path, nights: int, cases: int) -> tuple[float, float, float, float]:
+def measure(binary: Path, history: Path, nights: int) -> tuple[float, float, float, float]:
     """Prints a row, and returns wall and CPU seconds, peak MiB and the heaviest page's MiB."""
     with tempfile.TemporaryDirectory() as folder:
-        history, site = Path(folder, "history"), Path(folder, "site")
-        generate(history, nights, cases)
+        site = Path(folder, "site")
         start = time.monotonic()
         command = [str(binary.resolve()), "report", "--history", str(history), "--out", str(site)]
         child = subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL)
@@ -118,15 +125,33 @@ def measure(binary: Path, nights: int, cases: int) -> tuple[float, float, float,
     return wall, usage.ru_utime + usage.ru_stime, peak, heaviest
 
 
+def measure_each(binaries: list[Path], nights: int, cases: int) -> list[tuple[float, float, float, float]]:
+    with tempfile.TemporaryDirectory() as folder:
+        history = Path(folder, "history")
+        generate(history, nights, cases)
+        return [measure(binary, history, nights) for binary in binaries]
+
+
+def compare(binary: Path, older: Path, nights: int, cases: int) -> None:
+    (_, cpu, peak, _), (_, older_cpu, older_peak, _) = measure_each([binary, older], nights, cases)
+    print(f"{cpu / older_cpu:.2f} times the CPU and {peak / older_peak:.2f} times the memory of {older}")
+    if max(cpu / older_cpu, peak / older_peak) > 1.5:
+        sys.exit("the site costs over 1.5 times what it did")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("binary", type=Path)
     parser.add_argument("--nights", type=int, nargs="+", default=[YEAR, 10 * YEAR])
     parser.add_argument("--cases", type=int, default=500)
+    parser.add_argument("--against", type=Path)
     args = parser.parse_args()
     print("| Nights | History | Wall | User CPU | System CPU | Peak memory | Site | Heaviest page |")
     print("|---:" * 8 + "|")
-    rows = {nights: measure(args.binary, nights, args.cases) for nights in sorted(args.nights)}
+    if args.against:
+        compare(args.binary, args.against, min(args.nights), args.cases)
+        return
+    rows = {nights: measure_each([args.binary], nights, args.cases)[0] for nights in sorted(args.nights)}
     shortest = min(rows)
     _, base_cpu, base_peak, _ = rows[shortest]
     for nights, (wall, cpu, peak, heaviest) in rows.items():

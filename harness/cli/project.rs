@@ -2,6 +2,7 @@
 
 use crate::fleet::Fleet;
 use crate::model::chip::{ProcessorDecl, Table};
+use crate::report::site::Settings;
 use crate::run::Scope;
 use crate::support::document::{FileError, Node};
 use crate::support::exit::ExitError;
@@ -32,6 +33,7 @@ pub struct Project {
     pub threshold: Option<f64>,
     /// `run` adds passes of harsh inputs.
     pub harsh: bool,
+    pub reporting: Settings,
 }
 
 impl Project {
@@ -79,6 +81,7 @@ impl Project {
             python: None,
             threshold: None,
             harsh: true,
+            reporting: Settings::default(),
         }
     }
 
@@ -98,15 +101,19 @@ impl Project {
             "harsh",
             "target",
             "fleet",
+            "retired",
+            "forge",
+            "accept",
         ])?;
         let path = |node: &Node| Ok(root.join(node.text()?));
         // A bare name is looked for on the PATH.
         let program =
             |node: &Node| if node.text()?.contains('/') { path(node) } else { Ok(node.text()?.into()) };
-        let mut project = Self::defaults();
+        let mut project = Self { reporting: Settings::read(fields)?, ..Self::defaults() };
         fields.each("target", |node| project.table.add(row(node)?).map_err(|message| node.error(message)))?;
         if let Some(node) = fields.get("fleet") {
-            let nightly = Fleet::read(node, &project.table, root)?;
+            let nightly =
+                Fleet { reporting: project.reporting.clone(), ..Fleet::read(node, &project.table, root)? };
             (project.fleet, project.nightly) = (nightly.targets(), Some(nightly));
         }
         Ok(Self {

@@ -4,12 +4,12 @@ use super::history_folder::HistoryFolder;
 use crate::cli::output::{self, Output};
 use crate::cli::project::Project;
 use crate::fleet::Fleet;
-use crate::report::site::{self, Expected, Folder, LastNight};
+use crate::report::site::{self, Expected, Folder, Labels, LastNight};
 use crate::results::history::Timeline;
 use crate::support::exit::{Exit, ExitError};
 use crate::support::shell;
 use serde_json::json;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -21,10 +21,13 @@ pub struct Args {
     /// Write a summary of last night in Markdown, to standard output for `-`
     #[arg(long, value_name = "FILE")]
     markdown: Option<PathBuf>,
+    /// Set these two labels against each other in --markdown, as for release notes, and in --json
+    #[arg(long, num_args = 2, value_names = ["OLD", "NEW"], action = clap::ArgAction::Set)]
+    compare: Vec<String>,
     /// Write last night's times in the Bencher Metric Format, to standard output for `-`
     #[arg(long, value_name = "FILE")]
     bencher: Option<PathBuf>,
-    /// A machine of the history that is no longer expected to report; may be repeated
+    /// A machine that need report no more, beside `retired` in wavecheck.toml; may be repeated
     #[arg(long, value_name = "NAME")]
     retired: Vec<String>,
     #[command(flatten)]
@@ -45,6 +48,10 @@ pub fn run(args: Args, project: &Project) -> Result<Exit, ExitError> {
         return Err(ExitError::usage("nothing to write; give --out DIR, --markdown, --bencher or --json"));
     }
 
+    if !args.compare.is_empty() && args.markdown.is_none() && args.output.json.is_none() {
+        return Err(ExitError::usage("--compare needs --markdown FILE or --json FILE to write to"));
+    }
+
     let folder = out.as_deref().map(Folder::open).transpose()?;
     let timeline = Timeline::load(&history, None);
     for problem in &timeline.unreadable {
@@ -62,8 +69,12 @@ pub fn run(args: Args, project: &Project) -> Result<Exit, ExitError> {
     let fleet = project.nightly.as_ref().map(Fleet::expected).unwrap_or_default();
     let mut retired = args.retired;
     retired.extend(project.nightly.iter().flat_map(|fleet| fleet.manual_run_names(&timeline)));
-    let last_night = LastNight::of(&timeline, &Expected { fleet, retired })?
+    let last_night = LastNight::of(&timeline, &Expected { fleet, retired }, &project.reporting)?
         .ok_or_else(|| ExitError::machine(format!("{} holds no readable record", history.display())))?;
+    last_night.warnings().for_each(|warning| output::note(format_args!("warning: {warning}")));
+    let labels = (!args.compare.is_empty()).then(|| Labels::of(&timeline));
+    let comparison =
+        labels.as_ref().map(|labels| labels.compare(&args.compare[0], &args.compare[1])).transpose()?;
     let changes = site::changes(&timeline);
     let mut said = format!("{}: {}", last_night.title(), last_night.headline().0);
     if let Some((out, folder)) = out.zip(folder) {
@@ -71,26 +82,17 @@ pub fn run(args: Args, project: &Project) -> Result<Exit, ExitError> {
         said += &format!("\nthe site is at {}", out.join("index.html").display());
     }
     if let Some(path) = &args.markdown {
-        output::write(path, &site::markdown(&last_night, &changes))?;
+        output::write(
+            path,
+            &comparison.as_ref().map_or_else(|| site::markdown(&last_night, &changes), site::release_notes),
+        )?;
     }
     if let Some(path) = &args.bencher {
         output::write(path, &format!("{:#}\n", site::bencher(&last_night)))?;
     }
     args.output.say(said);
-    let problem = |path: &Path, cause: &str| json!({"path": path.to_string_lossy(), "cause": cause});
-    let unreadable = timeline.unreadable.iter().map(|record| problem(&record.path, &record.cause));
-    let misdated = timeline.misdated.iter().map(|record| problem(&record.path, &record.cause));
-    let unjudged = timeline.unjudged.iter().map(
-        |night| json!({"label": night.label, "date": night.date, "folder": night.folder.to_string_lossy()}),
-    );
-    args.output.json(&json!({
-        "changes": changes,
-        "last_night": last_night.title(),
-        "concerns": last_night.concerns(),
-        "silent": last_night.silent().collect::<Vec<_>>(),
-        "unreadable": unreadable.collect::<Vec<_>>(),
-        "misdated": misdated.collect::<Vec<_>>(),
-        "unjudged": unjudged.collect::<Vec<_>>(),
-    }))?;
+    let mut json = site::json(&last_night, &changes);
+    comparison.iter().for_each(|comparison| json["comparison"] = json!(comparison));
+    args.output.json(&json)?;
     Ok(Exit::Success)
 }

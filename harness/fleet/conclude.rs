@@ -26,7 +26,8 @@ fn build_site(night: &Night, configured: Option<&Fleet>) -> Result<PathBuf, Exit
     let fleet = configured.unwrap_or(&night.plan.fleet);
     let is_retired = |name: &String| fleet.machines.iter().all(|machine| machine.name != *name);
     let retired = timeline.machines.iter().map(|machine| machine.name.clone()).filter(is_retired).collect();
-    let last_night = LastNight::of(&timeline, &Expected { fleet: fleet.expected(), retired })?;
+    let last_night =
+        LastNight::of(&timeline, &Expected { fleet: fleet.expected(), retired }, &fleet.reporting)?;
     let last_night = last_night.ok_or_else(|| ExitError::machine("the history holds no readable record"))?;
     site::build(&last_night, &site::changes(&timeline), folder).map(|()| path)
 }

@@ -5,7 +5,7 @@ use super::placement;
 use crate::backend::{self, Backend};
 use crate::model::chip::{Table, TargetId};
 use crate::model::record::BackendKind;
-use crate::report::site::ExpectedDevice;
+use crate::report::site::{ExpectedDevice, Settings};
 use crate::results::history::{self, Timeline, slug};
 use crate::support::document::{Fields, FileError, Node};
 use crate::toolchain::compile::{Compiler, Profile};
@@ -50,6 +50,9 @@ pub struct Fleet {
     pub program: Option<PathBuf>,
     /// The sbatch options of the jobs that belong to no machine.
     pub sbatch: Vec<String>,
+    /// How the project wants its site. A night is always shown by the project's file as it is now.
+    #[serde(skip)]
+    pub reporting: Settings,
 }
 
 /// One kind of card, on however many nodes have it.
@@ -121,6 +124,7 @@ impl Fleet {
             deadline: deadline(fleet)?,
             program: Layers { own: None, fleet }.path("program", root)?,
             sbatch: placement::anywhere(Layers { own, fleet })?,
+            reporting: Settings::default(),
         })
     }
 

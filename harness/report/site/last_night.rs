@@ -1,7 +1,9 @@
 //! What a maintainer needs to know of last night.
 
 use super::attendance::{Column, Expected, columns};
-use super::state::{Badge, State, worst};
+use super::settings::Settings;
+use super::standing::{Kind, Loss, Standing};
+use super::state::{Badge, State, first_failure, worst};
 use super::timings::{self, Change};
 use super::{links, words};
 use crate::model::id::CaseId;
@@ -27,6 +29,8 @@ pub struct LastNight<'a> {
     /// Cases that were fixed, went missing, or changed state or variant.
     pub(super) news: Vec<Item<'a>>,
     pub(super) moves: Vec<Change>,
+    pub(super) standing: Standing,
+    pub(super) settings: &'a Settings,
 }
 
 /// One case on one machine.
@@ -35,6 +39,7 @@ pub struct Item<'a> {
     pub case: &'a CaseId,
     href: String,
     pub machine: &'a str,
+    target: &'a Option<String>,
     #[serde(skip)]
     state: State,
     pub badge: Badge,
@@ -46,14 +51,24 @@ pub struct Item<'a> {
 
 impl<'a> LastNight<'a> {
     /// `None` for a history with no records.
-    pub fn of(timeline: &'a Timeline, expected: &Expected) -> Result<Option<Self>, ExitError> {
+    pub fn of(
+        timeline: &'a Timeline,
+        expected: &Expected,
+        settings: &'a Settings,
+    ) -> Result<Option<Self>, ExitError> {
         let Some(night) = timeline.last_night() else { return Ok(None) };
         let names = || timeline.machines.iter().flat_map(|machine| machine.names());
         if let Some(odd) = expected.retired.iter().find(|name| !names().any(|known| known == *name)) {
             return Err(ExitError::usage(wording::unknown("retired machine", odd, names())));
         }
-        let (columns, moves) = (columns(timeline, night, expected), timings::moves(timeline, night));
-        let mut last_night = Self { timeline, night, columns, failures: Vec::new(), news: Vec::new(), moves };
+        let expected =
+            Expected { retired: [&expected.retired[..], &settings.retired].concat(), ..expected.clone() };
+        let (columns, moves) = (columns(timeline, night, &expected), timings::moves(timeline, night));
+        // A retired machine has no column, unless it reported all the same.
+        let has_column = |machine| columns.iter().any(|column| column.machine == Some(machine));
+        let standing = Standing::of(timeline, &settings.accepted, has_column);
+        let (failures, news) = (Vec::new(), Vec::new());
+        let mut last_night = Self { timeline, night, columns, failures, news, moves, standing, settings };
         let mut counts: BTreeMap<(usize, State), usize> = BTreeMap::new();
         let mut passing = BTreeSet::new();
         for (case, track) in timeline.tracks() {
@@ -118,12 +133,28 @@ impl<'a> LastNight<'a> {
     pub fn concerns(&self) -> Vec<String> {
         let states = || self.failures.iter().chain(&self.news).map(|item| item.state);
         let cases = |wanted: fn(State) -> bool| states().filter(|state| wanted(*state)).count();
+        // A loss that shows in last night's own results is counted with those.
+        let is_told = |item: &&Item| matches!(item.state, State::Slower | State::Lost | State::Missing);
+        let told: BTreeSet<_> = self
+            .failures
+            .iter()
+            .chain(&self.news)
+            .filter(is_told)
+            .map(|item| (item.case, item.machine))
+            .collect();
+        let losses = |wanted: fn(&Loss) -> bool| {
+            let events = self.standing.open().filter(|loss| wanted(loss)).map(|loss| &loss.event);
+            let cases = events.map(|event| (&event.case, self.timeline.machines[event.place].title.as_str()));
+            BTreeSet::from_iter(cases).difference(&told).count()
+        };
         let counts = [
-            (cases(|state| matches!(state, State::Failed(_))), "result", "failed"),
+            (cases(State::is_failure), "result", "failed"),
             (cases(|state| state == State::Slower), "result", "slower than the baseline"),
             (cases(|state| state == State::Lost), "case", "lost"),
             (cases(|state| state == State::NotRun), "case", "not run"),
             (cases(|state| state == State::Missing), "case", "missing"),
+            (losses(|loss| loss.kind == Kind::Slower || loss.ratio.is_some()), "case", "slower than before"),
+            (losses(|loss| loss.kind != Kind::Slower), "case", "covered less than before"),
             (self.timeline.unreadable.len(), "record", "unreadable"),
             (self.timeline.misdated.len(), "record", "dated in the future"),
         ];
@@ -158,6 +189,7 @@ impl<'a> LastNight<'a> {
                 .map(|(machine, _)| &self.timeline.machines[*machine])
         };
         match (verified().filter(|machine| !machine.simulated).count(), verified().count()) {
+            (_, 0) if !concerns.is_empty() => (concerns.join(", ") + "; nothing was verified", "bad"),
             _ if !concerns.is_empty() => (concerns.join(", "), "bad"),
             (_, 0) => ("Imported times only: nothing was verified".to_owned(), "quiet"),
             (0, _) if verified().any(|machine| machine.emulator) => {
@@ -171,7 +203,7 @@ impl<'a> LastNight<'a> {
     /// The steps of the last few nights, latest and then largest first.
     pub(super) fn recent<'c>(&self, changes: &'c [Change]) -> Vec<&'c Change> {
         let nights = self.night.saturating_sub(RECENT_NIGHTS - 1)..=self.night;
-        timings::latest_first(changes.iter().filter(|change| nights.contains(&change.night)))
+        timings::latest_first(changes.iter().filter(|change| nights.contains(&change.event.night)))
     }
 
     /// The records that could not be read or are dated in the future, each with what is wrong.
@@ -183,6 +215,19 @@ impl<'a> LastNight<'a> {
             [&*path.file_name().unwrap_or_default().to_string_lossy(), cause].map(printable_line)
         };
         unreadable.chain(misdated).map(shown).collect()
+    }
+
+    /// What `wavecheck.toml` says that fits nothing in this history.
+    pub fn warnings(&self) -> impl Iterator<Item = String> {
+        let names = || self.timeline.machines.iter().flat_map(|machine| machine.names());
+        let unknown = self.settings.retired.iter().filter(move |name| !names().any(|known| known == *name));
+        let why = "it has been mended, has outgrown its `ratio`, or is of another night, machine or case";
+        let idle = self
+            .standing
+            .idle
+            .iter()
+            .map(move |label| format!("the [[accept]] for `{label}` covers no loss: {why}"));
+        unknown.map(move |name| wording::unknown("retired machine", name, names())).chain(idle)
     }
 
     /// The title of the night.
@@ -202,6 +247,7 @@ impl<'a> Item<'a> {
             case: &case.name,
             href: links::case(&case.name),
             machine: &timeline.machines[track.machine].title,
+            target: &timeline.machines[track.machine].processor,
             state,
             badge: state.badge(),
             text: words::brief(sample.outcome.message.as_deref().unwrap_or_default(), 160),
@@ -225,19 +271,4 @@ impl<'a> Item<'a> {
             ..Self::new(timeline, case, track, state, sample)
         }
     }
-}
-
-/// A track's nights up to `night` and their states, latest first.
-pub fn looking_back(track: &Track, night: usize) -> impl Iterator<Item = (State, &Sample)> {
-    let so_far = &track.samples[..track.samples.partition_point(|sample| sample.night <= night)];
-    so_far.chunk_by(|a, b| a.night == b.night).rev().filter_map(worst)
-}
-
-/// The night on which the problem of `night` began. Nights that did not reach the case are ignored.
-pub fn first_failure(track: &Track, night: usize) -> usize {
-    let mut states = looking_back(track, night).take_while(|(state, _)| state.is_problem()).peekable();
-    let kind = states.peek().map(|(state, _)| std::mem::discriminant(state));
-    let alike = |(state, _): &(State, &Sample)| Some(std::mem::discriminant(state)) == kind;
-    let streak = states.take_while(|found| alike(found) || found.0 == State::NotRun);
-    streak.filter(alike).last().map_or(night, |(_, sample)| sample.night)
 }

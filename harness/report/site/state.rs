@@ -1,7 +1,7 @@
 //! The state that the site shows for a case's results on one night.
 
 use crate::model::status::Status;
-use crate::results::history::{Outcome, Sample};
+use crate::results::history::{Outcome, Sample, Track};
 use serde::Serialize;
 
 /// How a result is shown, from the best to the worst.
@@ -51,6 +51,10 @@ impl State {
         self >= Self::NotRun
     }
 
+    pub fn is_failure(self) -> bool {
+        matches!(self, Self::Failed(_))
+    }
+
     pub fn badge(self) -> Badge {
         let (sign, word, tone) = match self {
             Self::Imported => ("·", "imported", "quiet"),
@@ -73,4 +77,19 @@ impl State {
 pub fn worst(samples: &[Sample]) -> Option<(State, &Sample)> {
     let states = samples.iter().map(|sample| (State::of(&sample.outcome), sample));
     states.rev().max_by_key(|(state, _)| if *state == State::Fallback { State::Pass } else { *state })
+}
+
+/// A track's nights up to `night` and their states, latest first.
+pub fn looking_back(track: &Track, night: usize) -> impl Iterator<Item = (State, &Sample)> {
+    let so_far = &track.samples[..track.samples.partition_point(|sample| sample.night <= night)];
+    so_far.chunk_by(|a, b| a.night == b.night).rev().filter_map(worst)
+}
+
+/// The night on which the problem of `night` began. Nights that did not reach the case are ignored.
+pub fn first_failure(track: &Track, night: usize) -> usize {
+    let mut states = looking_back(track, night).take_while(|(state, _)| state.is_problem()).peekable();
+    let kind = states.peek().map(|(state, _)| std::mem::discriminant(state));
+    let alike = |(state, _): &(State, &Sample)| Some(std::mem::discriminant(state)) == kind;
+    let streak = states.take_while(|found| alike(found) || found.0 == State::NotRun);
+    streak.filter(alike).last().map_or(night, |(_, sample)| sample.night)
 }

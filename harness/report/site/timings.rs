@@ -1,9 +1,8 @@
 //! How times have changed: lasting steps, and last night's moves.
 
-use super::{links, words};
+use super::event::{Event, EventRow};
 use crate::measure::median;
-use crate::model::id::CaseId;
-use crate::results::history::{Case, Outcome, Series, Time, Timeline, Track, noise};
+use crate::results::history::{Case, Series, Time, Timeline, Track, noise};
 use serde::Serialize;
 
 /// One night's time has moved if it is this many standard deviations from the nights before.
@@ -16,72 +15,20 @@ const NOISE_NIGHTS: usize = 30;
 /// A change in the time of a case on a machine. The fields of `report --json` are among these.
 #[derive(Clone, Debug, Serialize)]
 pub struct Change {
-    pub machine: String,
-    pub case: CaseId,
-    /// The first run after the change.
-    pub label: String,
+    #[serde(flatten)]
+    pub(super) event: Event,
     /// New time over old.
-    pub ratio: f64,
-    pub date: Option<jiff::Timestamp>,
-    pub target: Option<String>,
-    pub simulated: bool,
-    pub method: String,
-    #[serde(skip)]
-    pub(super) night: usize,
-    #[serde(skip)]
-    pub(super) line: String,
-    #[serde(skip)]
-    pub(super) causes: Vec<String>,
-}
-
-/// A change as a row of a table.
-#[derive(Serialize)]
-pub struct ChangeRow<'a> {
-    pub case: &'a str,
-    href: String,
-    pub line: &'a str,
-    pub night: &'a str,
-    pub ratio: f64,
-    pub causes: String,
+    pub(super) ratio: f64,
+    method: String,
 }
 
 impl Change {
-    fn new(
-        timeline: &Timeline,
-        (case, track, series): (&Case, &Track, &Series),
-        index: usize,
-        ratio: f64,
-    ) -> Self {
-        let times = series.times(&track.samples);
-        let (before, after) = (times[index - 1].0, times[index].0);
-        let (machine, night) = (&timeline.machines[track.machine], &timeline.nights[after.night]);
-        Self {
-            machine: machine.name.clone(),
-            case: case.name.clone(),
-            label: night.label.clone(),
-            ratio,
-            date: night.date,
-            target: machine.processor.clone(),
-            simulated: machine.simulated,
-            method: series.method.clone(),
-            night: after.night,
-            line: line_name(timeline, track, series),
-            causes: differences(&before.outcome, &after.outcome)
-                .into_iter()
-                .map(|found| found.sentence)
-                .collect(),
-        }
+    fn new(timeline: &Timeline, found: (&Case, &Track, &Series), index: usize, ratio: f64) -> Self {
+        Self { event: Event::in_series(timeline, found, index), ratio, method: found.2.method.clone() }
     }
 
-    pub(super) fn row<'a>(&'a self, timeline: &'a Timeline) -> ChangeRow<'a> {
-        ChangeRow {
-            case: &self.case,
-            href: links::case(&self.case),
-            line: &self.line,
-            night: &timeline.nights[self.night].title,
-            ratio: self.ratio,
-            causes: self.causes.join("; "),
-        }
+    pub(super) fn row<'a>(&'a self, timeline: &'a Timeline) -> EventRow<'a> {
+        self.event.row(timeline, Some(self.ratio))
     }
 }
 
@@ -113,7 +60,7 @@ pub fn moves(timeline: &Timeline, night: usize) -> Vec<Change> {
 /// `changes` by night, latest first, and then by size.
 pub fn latest_first<'a>(changes: impl IntoIterator<Item = &'a Change>) -> Vec<&'a Change> {
     let mut changes: Vec<&Change> = changes.into_iter().collect();
-    changes.sort_by(|a, b| b.night.cmp(&a.night).then(size(b.ratio).total_cmp(&size(a.ratio))));
+    changes.sort_by(|a, b| b.event.night.cmp(&a.event.night).then(size(b.ratio).total_cmp(&size(a.ratio))));
     changes
 }
 
@@ -133,44 +80,6 @@ fn stands_out(before: &[Time], now: Time) -> Option<f64> {
     let is_apart = now.low > last.high || now.high < last.low;
     let ratio = now.median / last.median;
     (is_apart && size(ratio) >= limit && size(now.median / usual) >= limit).then_some(ratio)
-}
-
-/// A series' machine, with whatever tells it from the other series of its track.
-pub fn line_name(timeline: &Timeline, track: &Track, series: &Series) -> String {
-    let differs = |field: fn(&Series) -> Option<&str>| {
-        field(series).filter(|_| track.series.iter().any(|other| field(other) != field(series)))
-    };
-    let parts = [
-        Some(timeline.machines[track.machine].title.as_str()),
-        series.variant.as_deref(),
-        differs(|series| Some(&series.method)),
-        differs(|series| series.compiler.as_deref()),
-        differs(|series| series.profile.as_deref()),
-        differs(|series| series.inputs.as_deref()),
-    ];
-    parts.into_iter().flatten().collect::<Vec<_>>().join(" · ")
-}
-
-/// Something other than the code that differs between two results, and might explain a change.
-pub struct Difference {
-    /// Such as `variant mfma`.
-    pub now: String,
-    /// Such as `variant tiled → mfma`.
-    pub sentence: String,
-}
-
-pub fn differences(before: &Outcome, after: &Outcome) -> Vec<Difference> {
-    let fields = [
-        ("variant ", &before.variant, &after.variant),
-        ("", &before.toolchain, &after.toolchain),
-        ("driver ", &before.driver, &after.driver),
-    ];
-    let difference = |(what, old, new): (&str, &Option<String>, &Option<String>)| {
-        let (old, new) = old.as_ref().zip(new.as_ref()).filter(|(old, new)| old != new)?;
-        let (old, new) = (words::brief(old, 80), words::brief(new, 80));
-        Some(Difference { now: format!("{what}{new}"), sentence: format!("{what}{old} → {new}") })
-    };
-    fields.into_iter().filter_map(difference).collect()
 }
 
 #[cfg(test)]

@@ -5,9 +5,18 @@ use jiff::Timestamp;
 /// A time to four digits, in the unit that suits it.
 pub fn time(microseconds: f64) -> String {
     let (scale, unit) = unit(microseconds);
-    let value = microseconds / scale;
+    format!("{} {unit}", four_digits(microseconds / scale))
+}
+
+pub fn four_digits(value: f64) -> String {
     let decimals = [10.0, 100.0, 1000.0].iter().filter(|limit| value < **limit).count();
-    format!("{value:.decimals$} {unit}")
+    format!("{value:.decimals$}")
+}
+
+/// The prefix that suits a rate, and its size.
+pub fn prefix(rate: f64) -> (f64, &'static str) {
+    let prefixes = [(1e15, "P"), (1e12, "T"), (1e9, "G"), (1e6, "M"), (1e3, "k")];
+    prefixes.into_iter().find(|(scale, _)| rate >= *scale).unwrap_or((1.0, ""))
 }
 
 /// The unit that suits a time, and its size in microseconds.

@@ -15,6 +15,8 @@ pub struct Machine {
     /// Such as `gfx90a`. An imported file may not say.
     pub processor: Option<String>,
     pub(super) class: Option<String>,
+    /// The model, for an import that names its card and gives no class.
+    product: Option<String>,
     /// What one record says of its AMD card. `follow_cards` takes it away.
     pub(super) card: Option<CardClass>,
     /// The older classes that it was filed under.
@@ -32,15 +34,17 @@ impl Machine {
             name: printable(machine_of(record, device)),
             processor: processor.map(printable),
             class: device.class.as_deref().map(printable),
+            product: device.name.as_deref().filter(|_| device.class.is_none()).and_then(product),
             card: device.card_class().filter(|_| !device.simulated),
             former_names: Vec::new(),
             title: String::new(),
         }
     }
 
-    /// Its name, and then those that it had before.
+    /// Its name, those that it had before, and its title, which tells it from its namesakes.
     pub fn names(&self) -> impl Iterator<Item = &String> {
-        std::iter::once(&self.name).chain(&self.former_names)
+        let title = Some(&self.title).filter(|title| !title.is_empty() && **title != self.name);
+        std::iter::once(&self.name).chain(&self.former_names).chain(title)
     }
 
     /// Whether this is a card of `other`'s class that ran with no `--machine`.
@@ -59,7 +63,18 @@ impl Machine {
             && self != other
             && allows(&self.processor, &other.processor)
             && allows(&self.class, &other.class)
+            && (allows(&self.product, &other.product) || other.class.is_some())
     }
+}
+
+/// The words of a card's name that say which model it is, such as `RX 6800 XT`. The others change with the driver.
+/// `None` for a generic name, such as `AMD Radeon Graphics`.
+fn product(name: &str) -> Option<String> {
+    let name = name.to_uppercase();
+    let is_brand = |word: &&str| ["", "AMD", "RADEON", "INSTINCT", "GRAPHICS", "TM", "NVIDIA"].contains(word);
+    let words: Vec<&str> =
+        name.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !is_brand(word)).collect();
+    name.contains(|c: char| c.is_ascii_digit()).then(|| printable(&words.join(" ")))
 }
 
 /// The distinct machines with their titles, and the index among them of each that was `seen`.
@@ -79,8 +94,9 @@ pub(super) fn distinct(seen: &BTreeSet<Machine>) -> (Vec<Machine>, BTreeMap<&Mac
     let titled = |machine: &&Machine| {
         let namesakes = || homes.iter().filter(|other| other.is_namesake_of(machine));
         let twins = namesakes().filter(|other| other.processor == machine.processor).count();
-        let hardware = if twins > 1 { &machine.class } else { &machine.processor };
-        let hardware = hardware.as_deref().filter(|_| namesakes().count() > 1);
+        let model = machine.class.as_ref().or(machine.product.as_ref());
+        let hardware = if twins > 1 { model } else { machine.processor.as_ref() };
+        let hardware = hardware.map(String::as_str).filter(|_| namesakes().count() > 1);
         // The names that wavecheck gives say which back end it is.
         let emulator = (machine.emulator && !machine.name.starts_with("emu-")).then_some("emulator");
         let remarks: Vec<&str> =

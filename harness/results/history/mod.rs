@@ -1,5 +1,6 @@
 //! A folder of run records, and the changes that it shows.
 
+mod added_columns;
 mod changes;
 mod classes;
 mod conditions;
@@ -14,6 +15,7 @@ mod run;
 mod sample;
 mod series;
 mod shards;
+mod slowdowns;
 mod store;
 mod timeline;
 mod unjudged;
@@ -25,8 +27,9 @@ pub use journal::{Interrupted, Journal, WrittenFiles};
 pub use machines::Machine;
 pub use names::{file_prefix, slug};
 pub use nights::is_misdated;
-pub use sample::{Outcome, Sample, Time, is_time};
+pub use order::{is_release, natural};
+pub use sample::{Figures, Outcome, Sample, Time, is_time};
 pub use series::Series;
 pub use store::{list_records, read_record};
-pub use timeline::{Case, Timeline, Track};
+pub use timeline::{Case, Night, Timeline, Track};
 pub use unjudged::{NIGHT_MACHINES, NIGHT_PLAN, NIGHT_VERDICT, NIGHTS};

@@ -47,6 +47,11 @@ fn version(label: &str) -> Option<(String, Version)> {
     Some((family.trim_end_matches(['-', '_', ' ', '/']).to_owned(), Version { numbers, stage, rest }))
 }
 
+/// Whether `label` names a release or a candidate for one. A snapshot such as `6.10-14-gabc123` is neither.
+pub fn is_release(label: &str) -> bool {
+    version(label).is_some_and(|(_, version)| (1..=STAGES.len()).contains(&version.stage))
+}
+
 /// Sorts the versions of each family among themselves. The other `items` keep their places by date.
 pub fn sort_versions<T: Clone>(items: &mut [T], label: impl Fn(&T) -> &str) {
     let mut families: BTreeMap<String, Vec<(Version, usize, T)>> = BTreeMap::new();
@@ -91,6 +96,13 @@ mod tests {
             sorted("9a41f07 6.10 1234567 1a23456 6.9 a1 2026-01-02"),
             "9a41f07 6.9 1234567 1a23456 6.10 a1 2026-01-02"
         );
+    }
+
+    #[test]
+    fn only_a_version_is_a_release() {
+        let labels =
+            ["6.4", "rocm-7.0.1", "v2", "6.10-rc1", "6.10-dev", "6.10-14-gabc123", "9a41f07", "2026-01-02"];
+        assert_eq!(labels.map(is_release), [true, true, true, true, false, false, false, false]);
     }
 
     #[test]

@@ -20,6 +20,8 @@ pub(super) struct Run {
     pub devices: Vec<(Machine, Option<MachineReport>)>,
     /// Each with the number of its case and the index of its device.
     pub results: Vec<(u32, u32, Sample)>,
+    /// The same for each case whose time or loss it saved in a baseline.
+    pub saved: Vec<(u32, u32)>,
 }
 
 /// One machine's part in a night.
@@ -27,6 +29,8 @@ pub(super) struct Run {
 pub struct MachineReport {
     pub date: Option<Timestamp>,
     pub commit: Option<String>,
+    /// The folders that its suites came from.
+    pub suites: Vec<String>,
     pub toolchain: Option<String>,
     pub driver: Option<String>,
     /// It ran wavecheck that night. Imported times alone do not count.
@@ -54,6 +58,13 @@ pub(super) struct Interner {
     outcomes: HashSet<Arc<Outcome>>,
 }
 
+impl Interner {
+    fn number(&mut self, case: CaseId) -> u32 {
+        let next = self.cases.len() as u32;
+        *self.cases.entry(case).or_insert(next)
+    }
+}
+
 impl Run {
     pub fn of(record: &Record, interner: &Mutex<Interner>) -> Self {
         let given = |text: &Option<String>| {
@@ -66,6 +77,7 @@ impl Run {
             let report = MachineReport {
                 date: record.date,
                 commit: commit.clone(),
+                suites: record.suites.iter().map(|folder| printable(folder)).collect(),
                 toolchain: given(&device.toolchain),
                 driver: given(&device.driver),
                 verified: record.command != "import",
@@ -93,8 +105,7 @@ impl Run {
         let outcomes: Vec<_> = outcomes.collect();
         let mut interner = interner.lock().unwrap_or_else(PoisonError::into_inner);
         let results = outcomes.into_iter().map(|(result, case, device, outcome)| {
-            let next = interner.cases.len() as u32;
-            let case = *interner.cases.entry(case).or_insert(next);
+            let case = interner.number(case);
             let outcome = interner.outcomes.get(&outcome).cloned().unwrap_or_else(|| {
                 let outcome = Arc::new(outcome);
                 interner.outcomes.insert(Arc::clone(&outcome));
@@ -105,12 +116,17 @@ impl Run {
         let mut results: Vec<_> = results.collect();
         // `collect` reuses the far larger buffer of the outcomes.
         results.shrink_to_fit();
+        let saved = saved_cases(record).map(|(case, device)| {
+            let device = record.devices.iter().position(|known| known.id == *device).unwrap_or(0);
+            (interner.number(printable(case).into()), device as u32)
+        });
         Self {
             is_ahead: is_misdated(record),
             label: label.unwrap_or_else(|| "unlabelled".to_owned()),
             date: record.date,
             devices: devices.collect(),
             results,
+            saved: saved.collect(),
         }
     }
 
@@ -131,6 +147,15 @@ fn lost_cases(record: &Record) -> Vec<CaseResult> {
         ..CaseResult::new(&lost.case, &lost.device, Status::Skip)
     });
     results.collect()
+}
+
+/// The case and the device of all that `--save` accepted. It saves no time that is in doubt.
+fn saved_cases(record: &Record) -> impl Iterator<Item = (&CaseId, &String)> {
+    let is_saved =
+        |result: &&CaseResult| result.timing.as_ref().is_some_and(|timing| timing.doubts.is_empty());
+    let timed = record.results.iter().filter(is_saved).map(|result| (&result.case, &result.device));
+    let lost = record.lost.iter().map(|lost| (&lost.case, &lost.device));
+    timed.chain(lost).take_while(|_| record.saved && !record.devices.is_empty())
 }
 
 fn abbreviated(commit: &str) -> String {

@@ -1,6 +1,6 @@
 //! A result, cut down so that millions fit in memory.
 
-use crate::model::record::{CaseResult, DeviceRecord, Record, Verdict};
+use crate::model::record::{CaseResult, Ceiling, DeviceRecord, Limit, Record, Timing, VendorTime, Verdict};
 use crate::model::status::Status;
 use crate::support::printable::printable_line;
 use std::sync::Arc;
@@ -22,6 +22,8 @@ pub struct Outcome {
     pub device: String,
     pub variant: Option<String>,
     pub fallback: bool,
+    /// It ran beside the variant that a plain run takes.
+    pub alternative: bool,
     pub compiler: Option<String>,
     pub profile: Option<String>,
     pub method: Option<String>,
@@ -31,6 +33,8 @@ pub struct Outcome {
     /// A line for each diagnosis that was turned off.
     pub unchecked: Vec<String>,
     pub notes: Vec<String>,
+    /// What the emulator and the driver said of a failure on a card.
+    pub evidence: Vec<String>,
     pub rerun: Option<String>,
     pub toolchain: Option<String>,
     pub driver: Option<String>,
@@ -44,6 +48,19 @@ pub struct Time {
     pub high: f64,
 }
 
+/// What a timing says beside its time.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Figures {
+    /// The work of one iteration.
+    pub flops: Option<f32>,
+    pub bytes: Option<f32>,
+    /// The time of the vendor's library, and the least that the card's ceiling allows, in microseconds.
+    pub vendor: Option<f32>,
+    pub ceiling: Option<(f32, Limit)>,
+    /// Its time over its baseline's.
+    pub over_baseline: Option<f32>,
+}
+
 /// One result of a case on a machine.
 #[derive(Clone, Debug)]
 pub struct Sample {
@@ -54,6 +71,9 @@ pub struct Sample {
     pub time: Option<Time>,
     /// The largest error, and the share of its bound that was used.
     pub error: Option<(f32, f32)>,
+    /// Its `Figures` in their order, with 0 for none. A box for each sample would pin the freed records' memory.
+    figures: [f32; 5],
+    limit: Option<Limit>,
 }
 
 impl Outcome {
@@ -71,6 +91,7 @@ impl Outcome {
             device: printable(&device.id),
             variant: shown(&result.variant),
             fallback: result.fallback,
+            alternative: result.alternative,
             compiler: shown(&result.compiler),
             profile: shown(&result.profile),
             method: timing.map(|timing| printable(&timing.method)),
@@ -78,6 +99,7 @@ impl Outcome {
             message: result.message.as_deref().map(lines),
             unchecked: result.unchecked_lines().map(|line| printable(&line)).collect(),
             notes: result.note_lines().map(|line| printable(&line)).collect(),
+            evidence: result.evidence_lines().iter().map(|line| printable(line)).collect(),
             rerun: result.rerun.clone().filter(|_| regressed || !result.status.is_ok()),
             toolchain: shown(&device.toolchain),
             driver: shown(&device.driver),
@@ -116,7 +138,38 @@ impl Sample {
             .accuracy
             .as_ref()
             .map(|accuracy| (narrow(accuracy.max_error), narrow(accuracy.bound_used)));
-        Self { night: 0, outcome, time, error }
+        let Figures { flops, bytes, vendor, ceiling, over_baseline } =
+            timing.map(Figures::of).unwrap_or_default();
+        let (ceiling, limit) = ceiling.unzip();
+        let figures = [flops, bytes, vendor, ceiling, over_baseline].map(Option::unwrap_or_default);
+        Self { night: 0, outcome, time, error, figures, limit }
+    }
+
+    pub fn figures(&self) -> Figures {
+        let [flops, bytes, vendor, ceiling, over_baseline] =
+            self.figures.map(|figure| (figure > 0.0).then_some(figure));
+        Figures { flops, bytes, vendor, ceiling: ceiling.zip(self.limit), over_baseline }
+    }
+}
+
+impl Figures {
+    fn of(timing: &Timing) -> Self {
+        let kept = |figure: Option<f64>| {
+            figure.map(|figure| figure as f32).filter(|figure| figure.is_normal() && *figure > 0.0)
+        };
+        let time = |time: f64| kept(is_time(time).then_some(time));
+        let work = |billions_a_second: Option<f64>| {
+            kept(billions_a_second.map(|rate| rate * timing.median_us * 1e3))
+        };
+        Self {
+            flops: work(timing.gflop_per_s),
+            bytes: work(timing.gb_per_s),
+            vendor: timing.vendor.as_ref().and_then(|VendorTime { median_us, .. }| time(*median_us)),
+            ceiling: timing
+                .ceiling
+                .and_then(|Ceiling { share, limit, .. }| Some((time(share * timing.median_us)?, limit))),
+            over_baseline: kept(timing.baseline.map(|baseline| baseline.ratio)),
+        }
     }
 }
 

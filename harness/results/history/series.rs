@@ -2,6 +2,7 @@
 
 use super::changes::{Step, steps};
 use super::sample::{Outcome, Sample, Time};
+use super::slowdowns::slowdowns;
 
 /// One time a night, all by one method, on the same inputs and from one kind of build.
 #[derive(Debug)]
@@ -57,6 +58,20 @@ impl Series {
                 steps(&series.times(samples).iter().map(|(_, time)| time.median).collect::<Vec<_>>());
         }
         all
+    }
+
+    /// The slowdowns that nothing has made up for since, given the samples of its track.
+    pub fn slowdowns(&self, samples: &[Sample]) -> Vec<Step> {
+        let (samples, times): (Vec<&Sample>, Vec<Time>) = self.times(samples).into_iter().unzip();
+        slowdowns(&times, &self.steps, |index| {
+            samples[index - 1].outcome.variant != samples[index].outcome.variant
+        })
+    }
+
+    /// Its last point, given the samples of its track.
+    pub fn latest<'a>(&self, samples: &'a [Sample]) -> Option<(&'a Sample, Time)> {
+        let sample = &samples[*self.points.last()?];
+        Some((sample, sample.time?))
     }
 
     /// Each point's sample and time, given the samples of its track.

@@ -1,5 +1,6 @@
 //! A whole history in memory, by case, machine and night.
 
+use super::added_columns;
 use super::classes::follow_cards;
 use super::machines::{self, Machine};
 use super::nights::{self, SESSION};
@@ -73,6 +74,8 @@ pub struct Track {
     /// In the order of the nights.
     pub samples: Vec<Sample>,
     pub series: Vec<Series>,
+    /// The last night on which `bench --save` accepted it as it was.
+    pub saved: Option<usize>,
 }
 
 impl Track {
@@ -80,6 +83,14 @@ impl Track {
     pub fn on(&self, night: usize) -> &[Sample] {
         let end = |limit| self.samples.partition_point(|sample| sample.night < limit);
         &self.samples[end(night)..end(night + 1)]
+    }
+
+    /// The series that was timed last. Of those that end on one night, it is the first: that of the chosen variant.
+    pub fn latest_series(&self) -> Option<&Series> {
+        self.series
+            .iter()
+            .rev()
+            .max_by_key(|series| series.latest(&self.samples).map(|(sample, _)| sample.night))
     }
 }
 
@@ -131,6 +142,7 @@ impl Timeline {
     fn assemble(mut runs: Vec<Run>, names: HashMap<CaseId, u32>) -> Self {
         runs.retain(|run| run.has_report() || !run.results.is_empty());
         runs.sort_by_key(|run| !run.has_report());
+        added_columns::join(&mut runs, &names);
         follow_cards(
             runs.iter_mut().flat_map(|Run { devices, date, .. }| {
                 devices.iter_mut().map(|(machine, _)| (machine, *date))
@@ -155,7 +167,7 @@ impl Timeline {
         }
 
         let mut tracks: Vec<BTreeMap<usize, Vec<Sample>>> = vec![BTreeMap::new(); names.len()];
-        let mut nights = Vec::new();
+        let (mut nights, mut saved) = (Vec::new(), HashMap::new());
         for (night, group) in groups.iter().enumerate() {
             let mut reports: BTreeMap<usize, MachineReport> = BTreeMap::new();
             for &run in group {
@@ -166,9 +178,16 @@ impl Timeline {
                         .and_modify(|so_far| so_far.add(report))
                         .or_insert_with(|| report.clone());
                 }
-                for (case, device, sample) in std::mem::take(&mut runs[run].results) {
+                saved.extend(
+                    runs[run]
+                        .saved
+                        .iter()
+                        .map(|(case, device)| ((*case, places[run][*device as usize]), night)),
+                );
+                for (case, device, mut sample) in std::mem::take(&mut runs[run].results) {
+                    sample.night = night;
                     let samples = tracks[case as usize].entry(places[run][device as usize]).or_default();
-                    add(samples, Sample { night, ..sample });
+                    add(samples, sample);
                 }
             }
             // Older times that were imported under its label must not push a night into the past.
@@ -180,18 +199,18 @@ impl Timeline {
 
         let mut cases: Vec<_> = names
             .into_iter()
-            .map(|(name, case)| (name, std::mem::take(&mut tracks[case as usize])))
-            .filter(|(_, tracks)| !tracks.is_empty())
+            .map(|(name, case)| (name, case, std::mem::take(&mut tracks[case as usize])))
+            .filter(|(.., tracks)| !tracks.is_empty())
             .collect();
-        cases.sort_by_cached_key(|(name, _)| natural(name));
-        let track = |(machine, samples): (usize, Vec<Sample>)| Track {
-            machine,
-            series: Series::all(&samples),
-            samples,
-        };
-        let case = |(name, tracks): (CaseId, BTreeMap<_, _>)| Case {
-            name,
-            tracks: tracks.into_iter().map(track).collect(),
+        cases.sort_by_cached_key(|(name, ..)| natural(name));
+        let case = |(name, case, tracks): (CaseId, u32, BTreeMap<_, _>)| {
+            let track = |(machine, samples): (usize, Vec<Sample>)| Track {
+                machine,
+                series: Series::all(&samples),
+                samples,
+                saved: saved.get(&(case, machine)).copied(),
+            };
+            Case { name, tracks: tracks.into_iter().map(track).collect() }
         };
         let cases = cases.into_par_iter().map(case).collect();
         Self { nights, machines, cases, unreadable: Vec::new(), misdated: Vec::new(), unjudged: Vec::new() }

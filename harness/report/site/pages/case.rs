@@ -1,43 +1,44 @@
 //! A page for each case, with its charts.
 
 use super::failure::latest_failure;
+use super::figures::{Figures, figure};
+use super::scaling::Swept;
 use super::writer::Writer;
-use crate::report::site::chart::{Chart, svg};
+use crate::report::site::causes::differences;
+use crate::report::site::chart::Calendar;
+use crate::report::site::event::Event;
 use crate::report::site::state::{State, worst};
-use crate::report::site::timings::{differences, line_name};
-use crate::report::site::{links, words};
+use crate::report::site::{links, sweeps, words};
 use crate::results::history::{Case, Timeline, Track};
 use crate::support::exit::ExitError;
 use serde_json::{Value, json};
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
-const WIDE: i32 = 900;
-/// Text in a wide chart would shrink to nothing on a phone.
-const NARROW: i32 = 380;
 const EVENTS: usize = 100;
 const NIGHTS: usize = 20;
 
-pub fn write(writer: &Writer, case: &Case) -> Result<(), ExitError> {
-    let timeline = writer.last_night.timeline;
-    let time = Chart::time(timeline, case);
-    let relative = time.as_ref().and_then(Chart::relative);
-    let mut figures = Vec::new();
-    for (suffix, chart) in [("", time), ("-relative", relative), ("-error", Chart::error(timeline, case))] {
-        let Some(chart) = chart else { continue };
-        let draw = |ending: &str, width: i32| {
-            let path = format!("charts/{}{suffix}{ending}.svg", links::stem(&case.name));
-            let (text, height) = svg(&chart, width)
-                .map_err(|error| ExitError::machine(format!("cannot draw {path}: {error}")))?;
-            writer
-                .folder
-                .write(&path, &text)
-                .map(|()| json!({ "path": path, "width": width, "height": height }))
-        };
-        figures.push(json!({ "caption": chart.quantity.caption(), "wide": draw("", WIDE)?, "narrow": draw("-narrow", NARROW)? }));
+pub fn write(writer: &Writer, calendar: &Calendar, swept: &Swept, case: &Case) -> Result<(), ExitError> {
+    let (timeline, stem) = (writer.last_night.timeline, links::stem(&case.name));
+    let (mut figures, mut shown) = (Figures::default(), Vec::new());
+    if let Some(time) = calendar.time(case) {
+        let source = figures.source(&time)?;
+        shown.push(figure(writer, &stem, &time, source)?);
+        shown.extend(
+            time.relative()
+                .map(|chart| figure(writer, &format!("{stem}-relative"), &chart, source))
+                .transpose()?,
+        );
     }
+    if let Some(error) = calendar.error(case) {
+        shown.push(figure(writer, &format!("{stem}-error"), &error, figures.source(&error)?)?);
+    }
+    let test = sweeps::split(&case.name).map(|(test, _)| test).filter(|test| swept.contains_key(test));
     let page = json!({
         "name": case.name,
+        "shown": shown,
         "figures": figures,
+        "scaling": test.map(|test| json!({ "test": test, "href": links::scaling(test) })),
         "machines": case.tracks.iter().map(|track| last_night_state(writer, case, track)).collect::<Vec<_>>(),
         "events": events(timeline, case),
         "nights": nights(timeline, case),
@@ -55,6 +56,7 @@ fn last_night_state(writer: &Writer, case: &Case, track: &Track) -> Value {
     let remarks = outcomes.flat_map(|outcome| outcome.unchecked.iter().chain(&outcome.notes));
     json!({
         "title": machine.title,
+        "losses": writer.losses(case, track),
         "remarks": remarks.map(|remark| words::brief(remark, 300)).collect::<BTreeSet<_>>(),
         "badge": found.map(|(state, _)| state.badge()),
         "variant": outcome.and_then(|outcome| outcome.variant.as_ref()),
@@ -70,19 +72,18 @@ fn events(timeline: &Timeline, case: &Case) -> Vec<Value> {
         for series in &track.series {
             for (pair, index) in series.times(&track.samples).windows(2).zip(1..) {
                 let ratio = series.steps.iter().find(|step| step.index == index).map(|step| step.ratio);
-                let causes = differences(&pair[0].0.outcome, &pair[1].0.outcome);
-                if ratio.is_some() || !causes.is_empty() {
-                    events.push((pair[1].0.night, line_name(timeline, track, series), ratio, causes));
+                let (before, after) = (&pair[0].0.outcome, &pair[1].0.outcome);
+                if ratio.is_some() || !(Arc::ptr_eq(before, after) || differences(before, after).is_empty()) {
+                    events.push((pair[1].0.night, (case, track, series), index, ratio));
                 }
             }
         }
     }
     events.sort_by_key(|event| std::cmp::Reverse(event.0));
-    let shown = events.into_iter().take(EVENTS).map(|(night, line, ratio, causes)| {
-        let causes: Vec<String> = causes.into_iter().map(|cause| cause.sentence).collect();
-        json!({ "night": timeline.nights[night].title, "line": line, "ratio": ratio, "causes": causes.join("; ") })
-    });
-    shown.collect()
+    let shown = events.into_iter().take(EVENTS);
+    shown
+        .map(|(_, found, index, ratio)| json!(Event::in_series(timeline, found, index).row(timeline, ratio)))
+        .collect()
 }
 
 /// The figures behind the charts, for the last few nights.

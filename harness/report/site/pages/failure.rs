@@ -1,9 +1,10 @@
 //! A page for each case that fails on a machine, or once did.
 
 use super::writer::Writer;
-use crate::report::site::last_night::{Item, first_failure, looking_back};
-use crate::report::site::state::State;
-use crate::report::site::timings::differences;
+use crate::model::status::Status;
+use crate::report::site::causes::{Causes, commit_of};
+use crate::report::site::last_night::Item;
+use crate::report::site::state::{State, first_failure, looking_back};
 use crate::report::site::{links, words};
 use crate::results::history::{Case, Outcome, Sample, Track};
 use crate::support::exit::ExitError;
@@ -54,14 +55,22 @@ fn page(writer: &Writer, case: &Case, track: &Track, state: State, sample: &Samp
     let (timeline, machine) =
         (writer.last_night.timeline, &writer.last_night.timeline.machines[track.machine]);
     let night = |index: usize| {
-        let night = &timeline.nights[index];
-        let commit = night.reports.get(&track.machine).and_then(|report| report.commit.as_ref());
+        let (night, commit) = (&timeline.nights[index], commit_of(timeline, track.machine, index));
         json!({ "title": night.title, "day": words::day(night.date), "commit": commit })
     };
     let since = first_failure(track, sample.night);
     let first = looking_back(track, since).next().map_or(sample, |(_, first)| first);
     let good = looking_back(track, since).find(|(state, _)| [State::Pass, State::Fallback].contains(state));
-    let causes = good.iter().flat_map(|(_, good)| differences(&good.outcome, &first.outcome));
+    let causes =
+        good.map(|(_, good)| Causes::between(timeline, track.machine, good, since, Some(&first.outcome)));
+    let bisect = |bad: &Outcome| {
+        let (commits, good) = (causes.as_ref()?.commits.as_ref()?, &good?.1.outcome);
+        let suites = &timeline.nights[since].reports.get(&track.machine)?.suites;
+        let exact = bad.rerun.as_ref().and_then(|rerun| commits.bisect_failure(rerun, good, bad));
+        exact
+            .or_else(|| commits.bisect_case(&case.name, good, None, suites))
+            .filter(|_| bad.status != Status::NotRun)
+    };
     let results = track.on(sample.night).iter().filter(|result| State::of(&result.outcome).is_problem()).map(
         |result| {
             let outcome = &result.outcome;
@@ -72,7 +81,9 @@ fn page(writer: &Writer, case: &Case, track: &Track, state: State, sample: &Samp
                 "message": outcome.message,
                 "remarks": outcome.unchecked.iter().chain(&outcome.notes).collect::<Vec<_>>(),
                 "time": result.time.map(|time| time.median),
+                "evidence": outcome.evidence,
                 "rerun": rerun(&case.name, outcome),
+                "bisect": bisect(outcome),
             })
         },
     );
@@ -89,7 +100,7 @@ fn page(writer: &Writer, case: &Case, track: &Track, state: State, sample: &Samp
         "seen": night(sample.night),
         "since": night(since),
         "good": good.map(|(_, good)| night(good.night)),
-        "causes": causes.map(|cause| cause.sentence).collect::<Vec<_>>(),
+        "causes": causes,
         "results": results.take(NIGHTS).collect::<Vec<_>>(),
         "recent": recent.collect::<Vec<_>>(),
     });

@@ -2,6 +2,7 @@
 
 use super::matrix::MatrixRow;
 use super::writer::Writer;
+use crate::report::site::standing::entries;
 use crate::report::site::timings::Change;
 use crate::support::exit::ExitError;
 use serde::Serialize;
@@ -22,6 +23,9 @@ pub fn write(writer: &Writer, tests: &[MatrixRow], changes: &[Change]) -> Result
     )?;
     writer.pages("moves.html", "changes.html", json!({"lasting": false}), (&moves, 4))?;
 
+    let standing = entries(timeline, &last_night.standing);
+    writer.pages("standing.html", "standing.html", (), (&standing, 40))?;
+
     let (headline, tone) = last_night.headline();
     let page = json!({
         "night": last_night.title(),
@@ -31,6 +35,7 @@ pub fn write(writer: &Writer, tests: &[MatrixRow], changes: &[Change]) -> Result
         "columns": last_night.columns,
         "records": first(&last_night.odd_records()),
         "failures": first(&last_night.failures),
+        "standing": first(&standing),
         "news": first(&last_night.news),
         "moves": first(&moves),
         "steps": first(&steps),

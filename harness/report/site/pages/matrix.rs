@@ -3,6 +3,7 @@
 use super::writer::Writer;
 use crate::report::site::attendance::Column;
 use crate::report::site::last_night::LastNight;
+use crate::report::site::standing::Kind;
 use crate::report::site::state::{Badge, State};
 use crate::report::site::{links, words};
 use crate::results::history::{Case, Sample};
@@ -35,6 +36,8 @@ struct StateCount {
     notes: Vec<String>,
     /// The checks that were turned off, and whether any result has a note.
     remarks: BTreeSet<String>,
+    /// How many of them have each kind of standing loss.
+    losses: BTreeMap<&'static str, usize>,
     /// The page of its first failure.
     href: Option<String>,
 }
@@ -78,7 +81,8 @@ fn row<'a>(last_night: &LastNight, name: &'a str, href: String, cases: &[&Case])
     MatrixRow {
         name,
         href,
-        is_problem: problem.is_some(),
+        is_problem: problem.is_some()
+            || cells.iter().flat_map(BTreeMap::values).any(|count| !count.losses.is_empty()),
         problem,
         cells: cells.into_iter().map(|cell| cell.into_values().rev().collect()).collect(),
     }
@@ -97,9 +101,15 @@ fn cell(last_night: &LastNight, column: &Column, cases: &[&Case]) -> BTreeMap<St
             count: 0,
             notes: Vec::new(),
             remarks: BTreeSet::new(),
+            losses: BTreeMap::new(),
             href: state.is_problem().then(href),
         });
         tally.count += 1;
+        let losses = last_night.standing.of_track(&case.name, track.machine);
+        let kinds = losses.flat_map(|loss| [Some(loss.kind), loss.ratio.map(|_| Kind::Slower)]).flatten();
+        BTreeSet::from_iter(kinds)
+            .into_iter()
+            .for_each(|kind| *tally.losses.entry(kind.word()).or_default() += 1);
         for outcome in track.on(last_night.night).iter().map(|sample| &sample.outcome) {
             tally.remarks.extend(outcome.unchecked.iter().cloned());
             tally.remarks.extend(outcome.notes.first().map(|_| "has a note".to_owned()));

@@ -4,9 +4,13 @@ mod build;
 mod case;
 mod compare;
 mod failure;
+mod figures;
 mod front;
 mod lists;
 mod matrix;
+mod night;
+mod scaling;
+mod speed;
 mod writer;
 
 pub use build::build;

@@ -7,3 +7,4 @@ mod import;
 mod last_night;
 mod records;
 mod report;
+mod standing;

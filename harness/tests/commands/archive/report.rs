@@ -107,7 +107,11 @@ fn lost_coverage_keeps_a_night_from_being_green() {
     let only_a = std::slice::from_ref(&a);
     let dropping = losing(run(2, only_a), "hip:1");
     assert_eq!(concerns([whole.clone(), dropping.clone()]), lost);
-    assert_eq!(concerns([whole.clone(), dropping, run(3, only_a)]), json!([]));
+    assert_eq!(
+        concerns([whole.clone(), dropping.clone(), run(3, only_a)]),
+        json!(["1 case covered less than before"])
+    );
+    assert_eq!(concerns([whole.clone(), with(dropping, json!({"saved": true})), run(3, only_a)]), json!([]));
 
     let sandbox = history([whole, skipping]);
     report(&sandbox, &[]);
@@ -209,7 +213,7 @@ fn a_chart_has_its_machines_its_step_and_its_marks() {
     });
     let sandbox = history(nights);
     report(&sandbox, &[]);
-    let plain = files(&sandbox, "charts/").into_iter().min_by_key(|path| path.as_os_str().len()).unwrap();
+    let plain = files(&sandbox, "charts/gemm").into_iter().min_by_key(|path| path.as_os_str().len()).unwrap();
     let text = std::fs::read_to_string(plain).unwrap();
     let svg = roxmltree::Document::parse(&text).unwrap();
     let place = |wanted: &str| -> f64 {
