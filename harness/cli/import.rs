@@ -11,8 +11,8 @@ use std::path::PathBuf;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Google Benchmark or nvbench JSON, rocblas-bench or hipblaslt-bench output, or a CSV with
-    /// machine,label,date,case,time_us
+    /// The output of Google Benchmark, nvbench, pytest-benchmark, rocblas-bench, hipblaslt-bench, llama-bench or
+    /// rocprofv3, or a CSV with machine,label,date,case,time_us
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
     #[command(flatten)]

@@ -65,16 +65,35 @@ fn test_trials() -> Vec<Trial> {
             .says("2 passed");
         Ok(())
     });
-    trials.into_iter().chain([emulated.with_ignored_flag(!cfg!(has_rocm))]).collect()
+    let expected = Trial::test("nextest_shows_no_expected_failure_as_a_pass", || {
+        nextest_shows_no_expected_failure_as_a_pass();
+        Ok(())
+    });
+    trials.into_iter().chain([emulated.with_ignored_flag(!cfg!(has_rocm)), expected]).collect()
+}
+
+fn nextest_shows_no_expected_failure_as_a_pass() {
+    let (case, check) = ("sim:gfx90a::demo/twice/n=1", "sim:gfx90a::still_fails::demo/twice/n=1");
+    let rule = "[[test.rule]]\non = \"gfx90a\"\nthen = \"xfail\"\nreason = \"known\"\n";
+    let run = |factor, args: &[&str]| run_with_rule("sim:gfx90a", factor, args, rule);
+    let ignored = run("3", &["--list", "--format", "terse", "--ignored"]).stdout;
+    assert!(ignored.contains(case) && !ignored.contains("still_fails"), "{ignored}");
+    run("3", &["--exact", case, "--ignored"]).exits(101).says("xfail");
+    run("3", &["--exact", check]).exits(0).says("1 passed");
+    run("2", &["--exact", check]).exits(101).says("XPASS");
 }
 
 fn run_as_a_test_target(device: &str, factor: &str, args: &[&str]) -> Ran {
+    run_with_rule(device, factor, args, "")
+}
+
+fn run_with_rule(device: &str, factor: &str, args: &[&str], rule: &str) -> Ran {
     let suite = include_str!("commands/running/sample.toml")
         .replace("{ builtin = \"scale\", alpha = 2 }", "{ closure = \"times\" }\ntolerance = \"exact\"")
         .replace("fallback = true", "requires = [\"wmma\"]");
     let sandbox = Sandbox::new();
     sandbox
-        .write("suites/demo/suite.toml", suite)
+        .write("suites/demo/suite.toml", suite + rule)
         .write("suites/demo/sample.hip", include_str!("commands/running/sample.hip"));
     let mut command = sandbox.program(std::env::current_exe().unwrap(), args);
     if device.starts_with("emu") {

@@ -19,15 +19,14 @@ pub fn name(result: &CaseResult) -> String {
 pub fn run(prepared: Result<Run, ExitError>) -> ExitCode {
     let mut arguments = Arguments::from_args();
     let failing = |name: &str, message: String| Trial::test(name, move || Err(printable(&message).into()));
-    let is_stopped = prepared.is_err();
+    let (is_stopped, is_nextest) = (prepared.is_err(), std::env::var_os("NEXTEST").is_some());
     let (mut trials, cause) = match prepared {
-        Ok(run) => (trials(Box::leak(Box::new(run))), "the device has changed".to_owned()),
+        Ok(run) => (trials(Box::leak(Box::new(run)), is_nextest), "the device has changed".to_owned()),
         Err(error) => (vec![failing("wavecheck::can_run", error.message.clone())], error.message),
     };
     // nextest lists tests in one process and runs each in another.
     // If the name no longer matches, it would report a pass.
-    if let Some(wanted) =
-        arguments.filter.as_ref().filter(|_| arguments.exact && std::env::var_os("NEXTEST").is_some())
+    if let Some(wanted) = arguments.filter.as_ref().filter(|_| arguments.exact && is_nextest)
         && !arguments.list
         && !trials.iter().any(|trial| trial.name() == wanted && !arguments.is_ignored(trial))
     {
@@ -38,24 +37,30 @@ pub fn run(prepared: Result<Run, ExitError>) -> ExitCode {
     libtest_mimic::run(&arguments, trials).exit_code()
 }
 
-fn trials(run: &'static Run) -> Vec<Trial> {
+fn trials(run: &'static Run, is_nextest: bool) -> Vec<Trial> {
     let pools: Vec<Arc<Pool>> = run
         .devices
         .iter()
         .map(|_| Arc::new(Pool { run, idle: Mutex::default(), turn: Mutex::default() }))
         .collect();
-    let trial = |planned: &'static PlannedCase| {
-        let pool = Arc::clone(&pools[planned.device]);
-        // A skip is decided here, when listing, since nextest shows one decided later as a pass.
-        Trial::ignorable_test(name(&planned.result), move || pool.check(planned))
-            .with_ignored_flag(matches!(planned.action, Action::Skip))
-    };
-    let mut trials: Vec<Trial> = run.planned.iter().map(trial).collect();
-    let can_pass = |planned: &PlannedCase| match &planned.action {
-        Action::Skip => false,
-        Action::Kernel(work) => work.choice.expected.is_empty(),
-        Action::Command(invocation) => invocation.expected.is_empty(),
-    };
+    let mut trials = Vec::new();
+    for planned in &run.planned {
+        let (pool, CaseResult { device, case, .. }) = (Arc::clone(&pools[planned.device]), &planned.result);
+        // nextest shows a test that is ignored while it runs as a pass. So skips and xfails are ignored when listed.
+        let is_skipped = matches!(planned.action, Action::Skip);
+        let trial = Trial::ignorable_test(name(&planned.result), move || pool.check(planned));
+        if is_nextest && !is_skipped && !can_pass(planned) {
+            let checked = Arc::clone(&pools[planned.device]);
+            trials.push(Trial::test(format!("{device}::still_fails::{case}"), move || {
+                checked.check(planned).map(drop)
+            }));
+            let refusal =
+                || Err("xfail: a rule expects this case to fail, and `still_fails` checks that".into());
+            trials.push(Trial::test(trial.name(), refusal).with_ignored_flag(true));
+        } else {
+            trials.push(trial.with_ignored_flag(is_skipped));
+        }
+    }
     for (index, device) in run.devices.iter().enumerate() {
         if !run.planned.iter().any(|planned| planned.device == index && can_pass(planned)) {
             let message = format!(
@@ -66,6 +71,14 @@ fn trials(run: &'static Run) -> Vec<Trial> {
         }
     }
     trials
+}
+
+fn can_pass(planned: &PlannedCase) -> bool {
+    match &planned.action {
+        Action::Skip => false,
+        Action::Kernel(work) => work.choice.expected.is_empty(),
+        Action::Command(invocation) => invocation.expected.is_empty(),
+    }
 }
 
 /// One device's executors, which libtest's threads share.

@@ -1,15 +1,15 @@
 //! The output of rocblas-bench and hipblaslt-bench: among other lines, a header before each row of values.
 
 use super::importer::{
-    ImportedCase, Options, Outcome, Reading, TimeError, ToolResults, is_units_row, parse_time, summarise,
-    unknown_device,
+    ImportedCase, Options, Outcome, Reading, TimeError, ToolResults, Twins, is_units_row, parse_time,
+    summarise, unknown_device,
 };
-use super::limits::{Budget, OverLimit};
+use super::limits::{Budget, Notes, OverLimit};
+use super::totals;
 use crate::model::record::DeviceRecord;
 use crate::model::status::Status;
 use crate::support::spreadsheet::{Decimal, SEPARATORS, Splitter, key, parse_number};
 use regex::Regex;
-use std::collections::HashMap;
 use std::rc::Rc;
 use std::sync::LazyLock;
 
@@ -24,6 +24,9 @@ static MEASURED: LazyLock<Regex> = LazyLock::new(|| {
     let tiling = "gran(ularity)?$|^tilespercu$|^(num)?cus$|^mem(read|write)bytes$";
     Regex::new(&format!("{rates}|{tiling}")).expect("a valid pattern")
 });
+
+/// `norm_error` is relative. Rounding every output to the coarsest 8-bit float stays well below this.
+const LARGEST_ERROR: f64 = 0.25;
 
 #[derive(Debug, thiserror::Error)]
 enum BlasError {
@@ -79,13 +82,11 @@ pub fn read(text: &str, options: &Options) -> Reading {
 
     let device = Rc::new(device(text, library));
     let mut reading = ToolResults { tool, ..Default::default() };
-    let mut seen: HashMap<blake3::Hash, u32> = HashMap::new();
-    for BlasLine { parameters, time, failure } in problems(text, prefix, options.decimal)? {
-        let mut case = format!("{prefix}/{parameters}");
-        let count =
-            seen.entry(blake3::hash(parameters.as_bytes())).and_modify(|count| *count += 1).or_insert(1);
-        if *count > 1 {
-            case += &format!("#{count}");
+    let mut twins = Twins::default();
+    for BlasLine { parameters, time, failure } in problems(text, prefix, options.decimal, &mut reading.notes)?
+    {
+        let (case, is_twin) = twins.numbered(format!("{prefix}/{parameters}"), ());
+        if is_twin {
             reading.notes.push(format!(
                 "rows with the same parameters may differ in a type or function that is not printed, \
                  so they stay apart, numbered in order: {case}"
@@ -101,7 +102,12 @@ pub fn read(text: &str, options: &Options) -> Reading {
 }
 
 /// A row for each problem, with the time of its fastest solution and the failure of any.
-fn problems(text: &str, prefix: &str, decimal: Option<Decimal>) -> Result<Vec<BlasLine>, BlasError> {
+fn problems(
+    text: &str,
+    prefix: &str,
+    decimal: Option<Decimal>,
+    notes: &mut Notes,
+) -> Result<Vec<BlasLine>, BlasError> {
     let mut splitters = SEPARATORS.map(Splitter::new);
     let mut problems: Vec<BlasLine> = Vec::new();
     let mut current: Option<Header> = None;
@@ -120,6 +126,15 @@ fn problems(text: &str, prefix: &str, decimal: Option<Decimal>) -> Result<Vec<Bl
             after_winner = true;
         } else if let Some(header) = &current {
             let values = cells(line, &mut splitters[header.separator]);
+            // No parameter is such a word, and none is left empty.
+            let is_nameless =
+                header.parameters.iter().all(|place| values.get(*place).is_some_and(String::is_empty));
+            if header_without_values.is_none()
+                && (is_nameless || values.iter().any(|value| totals::is_total(value)))
+            {
+                notes.push(totals::note(number));
+                continue;
+            }
             let is_number = |value: &&String| value.replace(',', ".").parse::<f64>().is_ok();
             let numbers = values.iter().filter(is_number).count();
             if header_without_values.take().is_none() && (numbers < 2 || numbers * 3 < values.len()) {
@@ -202,11 +217,13 @@ fn row(
         header.parameters.iter().map(|place| (named(&columns[*place]), spelled(&values[*place]))).collect();
     parameters.sort();
     let parameters: Vec<String> = parameters.iter().map(|(name, value)| format!("{name}={value}")).collect();
-    let is_wrong = |(name, value): &(&String, &String)| {
-        let is_error = key(name).starts_with("normerror");
-        *value == "failed" || (is_error && value.parse::<f64>().is_ok_and(|error| !error.is_finite()))
+    let is_large = |(name, value): &(&String, &String)| {
+        let error = spelled(value).parse::<f64>();
+        key(name).starts_with("normerror")
+            && error.is_ok_and(|error| error.is_nan() || error.abs() > LARGEST_ERROR)
     };
-    let wrong = columns.iter().zip(values).skip(header.time).find(is_wrong);
+    let checks = || columns.iter().zip(values).skip(header.time);
+    let wrong = checks().find(|(_, value)| key(value) == "failed").or_else(|| checks().find(is_large));
     Ok(BlasLine {
         parameters: parameters.join(","),
         time: parse_time(&values[header.time], decimal, separator)
@@ -276,9 +293,11 @@ mod tests {
             format!("[{index}]:m,hipblaslt-Gflops,us,norm_error,atol\n16,1.5,4,{checks}\n")
         };
         assert_eq!(outcomes(&solution(0, "1e-7,0.001")).unwrap(), ["hipblaslt/m=16 4"]);
-        for (checks, cause) in
-            [("0.5,failed", "`failed` for `atol`"), ("-nan,0.001", "`-nan` for `norm_error`")]
-        {
+        for (checks, cause) in [
+            ("0.5,failed", "`failed` for `atol`"),
+            ("-nan,0.001", "`-nan` for `norm_error`"),
+            ("1.02,0.001", "`1.02` for `norm_error`"),
+        ] {
             let found = outcomes(&(solution(0, "0,0") + &solution(1, checks))).unwrap();
             assert_eq!(found, [format!("hipblaslt/m=16 fail: the tool's own check gave {cause}")]);
         }

@@ -2,6 +2,7 @@
 
 use super::importer::{ImportedCase, Options};
 use super::recognise::{ContentError, read_results};
+use super::rocprof::file_at;
 use crate::model::record::{CaseResult, FORMAT, Record, UNKNOWN_TARGET};
 use crate::results::history::{file_prefix, is_misdated, list_records, write_record};
 use crate::support::files;
@@ -138,7 +139,7 @@ fn header(cases: &[ImportedCase]) -> Record {
 
 /// Reads one file. It writes nothing.
 pub fn read(path: &Path, options: &Options) -> Result<Imported, ImportError> {
-    let mut found = read_results(files::read_text(path, SIZE_LIMIT)?.into(), options)?;
+    let mut found = read_results(files::read_text(&file_at(path)?, SIZE_LIMIT)?.into(), options)?;
     let stated = options.date.or(found.date);
     let undated = stated.is_none() && found.cases.iter().any(|case| case.date.is_none());
     let date = match stated {
@@ -158,8 +159,8 @@ pub fn read(path: &Path, options: &Options) -> Result<Imported, ImportError> {
         notes.push("rows keep their own machine, label and date; the flags fill only what is lacking".into());
     }
 
-    let [machine, label] =
-        [&options.machine, &options.label].map(|name| name.as_deref().map(Rc::<str>::from));
+    let [machine, label] = [options.machine.as_deref(), options.label.as_deref().or(found.label.as_deref())]
+        .map(|name| name.map(Rc::<str>::from));
     let prefix = options.prefix.as_ref().map(|prefix| format!("{}/", prefix.trim_end_matches('/')));
     let prefix = prefix.unwrap_or_default();
     for case in &mut found.cases {

@@ -8,7 +8,9 @@ use crate::model::status::Status;
 use crate::results::history::is_time;
 use crate::support::spreadsheet::{Decimal, NumberError, key, parse_number};
 use jiff::Timestamp;
+use std::collections::HashMap;
 use std::error::Error;
+use std::hash::{BuildHasher, Hash, RandomState};
 use std::rc::Rc;
 
 /// An importer's answer: `None` for a file of another format. Each importer has its own type of error.
@@ -32,6 +34,8 @@ pub struct ToolResults {
     pub tool: &'static str,
     /// When the tool ran, if the file says.
     pub date: Option<Timestamp>,
+    /// The commit that it ran at, if the file says.
+    pub label: Option<String>,
     pub cases: Vec<ImportedCase>,
     pub notes: Notes,
 }
@@ -45,6 +49,8 @@ pub struct ImportedCase {
     pub date: Option<Timestamp>,
     pub device: Rc<DeviceRecord>,
     pub name: Box<str>,
+    /// The tool's settings, where its name leaves out some that bear on its time.
+    pub inputs: Option<Rc<str>>,
     pub outcome: Outcome,
 }
 
@@ -66,7 +72,8 @@ pub struct Time {
 
 impl ImportedCase {
     pub fn new(name: impl Into<Box<str>>, device: &Rc<DeviceRecord>, outcome: Outcome) -> Self {
-        Self { machine: None, label: None, date: None, device: Rc::clone(device), name: name.into(), outcome }
+        let (device, name) = (Rc::clone(device), name.into());
+        Self { machine: None, label: None, date: None, device, name, inputs: None, outcome }
     }
 
     /// Its day in UTC, counted from 1970.
@@ -86,14 +93,30 @@ impl ImportedCase {
         let result = |status| CaseResult::new(&self.name, &self.device.id, status);
         match self.outcome {
             Outcome::Timed(Time { median: median_us, low: low_us, high: high_us, method }) => {
-                let timing =
-                    Timing { median_us, low_us, high_us, method: method.into(), ..Default::default() };
+                let (method, inputs) = (method.into(), self.inputs.as_deref().map(str::to_owned));
+                let timing = Timing { median_us, low_us, high_us, method, inputs, ..Default::default() };
                 CaseResult { timing: Some(timing), ..result(Status::Pass) }
             }
             Outcome::Untimed(status, ref message) => {
                 CaseResult { message: message.as_deref().map(str::to_owned), ..result(status) }
             }
         }
+    }
+}
+
+/// Keeps apart the rows of a file that would have one name.
+#[derive(Default)]
+pub struct Twins {
+    hasher: RandomState,
+    counts: HashMap<u64, u32>,
+}
+
+impl Twins {
+    /// `name`, with `#2`, `#3` and so on from the second time that it comes within `scope`, and whether it got one.
+    pub fn numbered(&mut self, name: String, scope: impl Hash) -> (String, bool) {
+        let count = self.counts.entry(self.hasher.hash_one((&name, scope))).or_default();
+        *count += 1;
+        if *count == 1 { (name, false) } else { (format!("{name}#{count}"), true) }
     }
 }
 

@@ -29,6 +29,14 @@ impl<'a> Json<'a> {
         self.0.starts_with('[')
     }
 
+    pub fn is_object(self) -> bool {
+        self.0.starts_with('{')
+    }
+
+    pub fn text(self) -> &'a str {
+        self.0
+    }
+
     /// The items of a list. Anything else has none.
     pub fn items(self) -> impl Iterator<Item = Self> {
         self.inside('[')
@@ -36,8 +44,7 @@ impl<'a> Json<'a> {
 
     pub fn parse(self) -> Result<Value, Box<dyn Error + Send + Sync>> {
         if self.0.len() > LARGEST_ENTRY {
-            let words: Vec<_> = self.0[..self.0.floor_char_boundary(80)].split_whitespace().collect();
-            return Err(OverLimit::Entry(words.join(" ")).into());
+            return Err(OverLimit::entry(self.0).into());
         }
         Ok(serde_json::from_str(self.0)?)
     }

@@ -19,6 +19,12 @@ pub enum OverLimit {
     Entry(String),
 }
 
+impl OverLimit {
+    pub fn entry(text: &str) -> Self {
+        Self::Entry(Vec::from_iter(text[..text.floor_char_boundary(80)].split_whitespace()).join(" "))
+    }
+}
+
 /// What has been read of one file.
 #[derive(Default)]
 pub struct Budget {

@@ -19,7 +19,10 @@ pub fn note_overlaps(history: &Path, files: &mut [Imported]) {
     let mut see = |source: usize, record: Record| {
         let day = record.date.map(|date| date.strftime("%F").to_string());
         for result in &record.results {
-            let key = hasher.hash_one((&record.machine, &record.label, &day, result.key()));
+            let card =
+                record.devices.iter().find(|device| device.id == result.device).map(|device| &device.name);
+            let inputs = result.timing.as_ref().and_then(|timing| timing.inputs.as_ref());
+            let key = hasher.hash_one((&record.machine, card, &record.label, &day, result.key(), inputs));
             let time = hasher.hash_one(result.timing.as_ref().map(|timing| {
                 (&timing.method, [timing.median_us, timing.low_us, timing.high_us].map(f64::to_bits))
             }));

@@ -3,7 +3,7 @@
 use super::importer::{Options, Reading, ToolResults};
 use super::json::Json;
 use super::limits::{LARGEST_ENTRY, OverLimit};
-use super::{blas, google, nvbench, table};
+use super::{blas, google, llama, nvbench, pytest, rocprof, table};
 use crate::model::record::CaseResult;
 use std::borrow::Cow;
 use std::error::Error;
@@ -11,8 +11,11 @@ use std::error::Error;
 /// Every importer. The first that recognises a file reads it.
 const IMPORTERS: &[Importer] = &[
     Importer::Json(nvbench::read),
+    Importer::Json(pytest::read),
     Importer::Json(google::read),
     Importer::Text(table::read),
+    Importer::Text(rocprof::read),
+    Importer::Any(llama::read),
     Importer::Text(blas::read),
 ];
 
@@ -21,6 +24,8 @@ enum Importer {
     Json(fn(Json) -> Reading),
     /// Is offered all other files.
     Text(fn(&str, &Options) -> Reading),
+    /// Is offered every file.
+    Any(fn(&str, &Options) -> Reading),
 }
 
 /// Why a text gives no results.
@@ -32,11 +37,11 @@ pub enum ContentError {
     InvalidJson(#[from] serde_json::Error),
     #[error("it is a wavecheck record already; copy it into the history folder")]
     OwnRecord,
-    #[error("it has no `benchmarks` list, as Google Benchmark and nvbench write")]
+    #[error("it has no `benchmarks` list, as Google Benchmark, nvbench and pytest-benchmark write")]
     UnknownJson,
     #[error(
-        "it is neither JSON from Google Benchmark or nvbench, nor the output of rocblas-bench or \
-         hipblaslt-bench, nor a CSV with the header {}", table::COLUMNS.join(",")
+        "it is neither JSON from Google Benchmark, nvbench or pytest-benchmark, nor the output of rocblas-bench, \
+         hipblaslt-bench, llama-bench or rocprofv3, nor a CSV with the header {}", table::COLUMNS.join(",")
     )]
     UnknownText,
     #[error("it holds no results")]
@@ -57,21 +62,23 @@ pub fn read_results(text: Cow<str>, options: &Options) -> Result<ToolResults, Co
     if text.trim().is_empty() {
         return Err(ContentError::Empty);
     }
-    let json = is_json.then(|| Json::new(text)).transpose()?;
+    // JSON Lines is no valid JSON.
+    let json = is_json.then(|| Json::new(text)).transpose();
     if !is_json && let Some(index) = text.lines().position(|line| line.len() > LARGEST_ENTRY) {
         return Err(OverLimit::Line(index + 1).into());
     }
-    let found = IMPORTERS.iter().find_map(|importer| match (importer, json) {
-        (Importer::Json(read), Some(json)) => read(json).transpose(),
-        (Importer::Text(read), None) => read(text, options).transpose(),
+    let found = IMPORTERS.iter().find_map(|importer| match (importer, &json) {
+        (Importer::Json(read), Ok(Some(json))) => read(*json).transpose(),
+        (Importer::Text(read), Ok(None)) | (Importer::Any(read), _) => read(text, options).transpose(),
         _ => None,
     });
     Err(match (found.transpose()?, json) {
         (Some(results), _) if !results.cases.is_empty() => return Ok(results),
         (Some(_), _) => ContentError::NoResults,
-        (None, Some(json)) if json.get("results").is_list() => ContentError::OwnRecord,
-        (None, Some(_)) => ContentError::UnknownJson,
-        (None, None) => table::missing_column(text)
+        (None, Err(error)) => error.into(),
+        (None, Ok(Some(json))) if json.get("results").is_list() => ContentError::OwnRecord,
+        (None, Ok(Some(_))) => ContentError::UnknownJson,
+        (None, Ok(None)) => table::missing_column(text)
             .map_or(ContentError::UnknownText, |error| ContentError::Importer(error.into())),
     })
 }

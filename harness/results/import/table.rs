@@ -6,6 +6,7 @@ use super::importer::{
     unknown_device,
 };
 use super::limits::{Budget, Notes, OverLimit};
+use super::totals;
 use crate::support::spreadsheet::{BreakError, Decimal, Header, key};
 use crate::support::wording;
 use std::collections::{BTreeMap, HashMap, HashSet};
@@ -72,11 +73,16 @@ pub fn read(text: &str, options: &Options) -> Reading {
         spellings.into_iter().map(|date| (Rc::clone(&date), parse_date(&date, order))).collect();
 
     let (device, mut cases) = (Rc::new(unknown_device()), Vec::with_capacity(rows.len()));
+    let mut above = totals::Above::default();
     for row in rows {
         let date = dates.get(&row.date).cloned().transpose();
         let date = date.map_err(|error| TableError::Date(row.line, error))?;
         let time = parse_time(&row.time, decimal, header.separator);
         let time = time.map_err(|error| TableError::Time(row.line, error))?;
+        if above.is_totalled_by(&row.case, time) {
+            notes.push(totals::note(row.line));
+            continue;
+        }
         // A blank among filled cells may mean "as above", so only a flag can fill it.
         let blanks = [
             ("machine", row.machine.is_empty() && options.machine.is_none()),
@@ -95,7 +101,7 @@ pub fn read(text: &str, options: &Options) -> Reading {
         notes
             .push(format!("rows that repeat a machine, label, day and case ({count}) count by their median"));
     }
-    Ok(Some(ToolResults { tool: "CSV", date: None, cases, notes }))
+    Ok(Some(ToolResults { tool: "CSV", cases, notes, ..Default::default() }))
 }
 
 /// Sorts `cases`, and makes one of those that share a machine, label, day and name. Returns how many went.
@@ -138,6 +144,13 @@ fn rows(text: &str, header: &Header, notes: &mut Notes) -> Result<Vec<CsvLine>, 
             notes.push(format!("passed over line {line}, which starts with `#`"));
         }
         if is_comment || is_units_row(&cells.concat()) {
+            continue;
+        }
+        let lacks_a_name = own.iter().any(|place| cells.get(*place).is_none_or(String::is_empty));
+        if lacks_a_name
+            && cells.iter().find(|cell| !cell.is_empty()).is_some_and(|cell| totals::is_total(cell))
+        {
+            notes.push(totals::note(line));
             continue;
         }
         if filled > width || cells.len() < width {

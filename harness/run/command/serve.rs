@@ -6,7 +6,7 @@ use crate::emulator::card::{Card, Exemption};
 use crate::model::record::CaseResult;
 use crate::model::status::Fault;
 use crate::plan::Call;
-use crate::results::import::timings_in;
+use crate::results::import::{file_at, timings_in};
 use crate::support::process::{Channel, ending, family};
 use regex::bytes::RegexSet;
 use serde::{Deserialize, Serialize};
@@ -198,7 +198,8 @@ fn reported(files: &[PathBuf]) -> Result<Option<Vec<CaseResult>>, Fault> {
 fn timed(call: &Call, timings: &Path, seen: &Seen) -> Result<Vec<CaseResult>, Fault> {
     let unreadable = |cause: &dyn Display| Fault::error(format!("its times cannot be read: {cause}"));
     let text = if call.mentions(Call::TIMINGS) {
-        crate::support::files::read_text(timings, LARGEST_TEXT).map_err(|error| unreadable(&error))?
+        let text = file_at(timings).and_then(|file| crate::support::files::read_text(&file, LARGEST_TEXT));
+        text.map_err(|error| unreadable(&error))?
     } else if seen.length > LARGEST_TEXT {
         let limit = LARGEST_TEXT >> 20;
         return Err(unreadable(&format!(

@@ -4,6 +4,7 @@ mod bisect;
 mod browser;
 mod evidence;
 mod import;
+mod import_tools;
 mod last_night;
 mod records;
 mod report;
