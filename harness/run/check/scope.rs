@@ -1,7 +1,10 @@
 //! What `wavecheck.toml` has a project test, before and after a patch.
 
 use crate::model::record::{Objection, ObjectionKind};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+
+/// Reads the project whose `wavecheck.toml` is in a folder, or would be.
+pub type ScopeReader = fn(&Path) -> Option<Scope>;
 
 #[derive(Clone)]
 pub struct Scope {

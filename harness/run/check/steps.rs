@@ -2,8 +2,9 @@
 
 use super::builds::{self, Builds};
 use super::files::Patch;
+use super::scope::ScopeReader;
 use super::touched::{self, Versions};
-use super::{Scope, coverage, runs, stale, unreached};
+use super::{coverage, runs, stale, unreached};
 use crate::emulator::Family;
 use crate::model::chip::{Target, Vendor};
 use crate::model::record::{
@@ -19,7 +20,6 @@ use crate::support::process::interrupted;
 use crate::toolchain::device::{self, Device, Search};
 use crate::verify::Harshness;
 use std::collections::HashSet;
-use std::path::Path;
 
 pub struct Check<'a> {
     /// How cases are built and run. Its devices name the card.
@@ -30,8 +30,7 @@ pub struct Check<'a> {
     pub accept: Vec<ObjectionKind>,
     /// `None` leaves the card out.
     pub timing: Option<BenchOptions>,
-    /// Reads the project whose `wavecheck.toml` is in a folder, or would be.
-    pub read_scope: fn(&Path) -> Option<Scope>,
+    pub read_scope: ScopeReader,
 }
 
 impl Check<'_> {
@@ -54,7 +53,14 @@ impl Check<'_> {
             format!("The staged version of {} differs from the one that was checked", patch.name(file))
         }));
 
-        match touched::find(&patch, &suites, &record.commit, &self)? {
+        match touched::find(
+            &patch,
+            &suites,
+            &record.commit,
+            self.request.project_file.as_deref(),
+            self.read_scope,
+            self.search.table,
+        )? {
             Some(versions) => self.examine(&patch, versions, observer, &mut record)?,
             None => record.uncovered = unreached::sources(&patch, &[], None, 1),
         }

@@ -1,7 +1,8 @@
 //! The tests that a patch touches.
 
-use super::Check;
 use super::files::{Patch, Reads};
+use super::scope::ScopeReader;
+use crate::model::chip::Table;
 use crate::model::record::Objection;
 use crate::run::Suites;
 use crate::run::revision::Revision;
@@ -37,9 +38,10 @@ pub fn find<'a>(
     patch: &Patch,
     suites: &'a Suites,
     commit: &str,
-    check: &Check,
+    project: Option<&Path>,
+    read_scope: ScopeReader,
+    table: &Table,
 ) -> Result<Option<Versions<'a>>, ExitError> {
-    let (project, table) = (check.request.project_file.as_deref(), check.search.table);
     let tests = suites.all.iter().flat_map(|suite| suite.tests.iter().map(move |test| (suite, test)));
     let by_files = |(suite, test)| {
         let reads = patch.reads(test, table);
@@ -69,7 +71,7 @@ pub fn find<'a>(
     let folders: BTreeSet<&Path> = suites.all.iter().map(|suite| &*suite.folder).chain(removed).collect();
     let mut revision = Revision::of_folders(&patch.repository, &Vec::from_iter(folders), commit, table)?;
     let file = project.map_or(patch.repository.root.join("wavecheck.toml"), Path::to_owned);
-    let scope = |file: &Path| (check.read_scope)(file.parent()?);
+    let scope = |file: &Path| read_scope(file.parent()?);
     let scopes = revision.copy_of(&file).and_then(|old| scope(&old)).zip(scope(&file));
     for root in scopes.iter().flat_map(|(old, _)| &old.suites) {
         let today = root.canonicalize().ok().and_then(|root| revision.older().in_work_tree(&root));
