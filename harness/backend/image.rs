@@ -1,7 +1,7 @@
 //! A buffer as it travels between the host and a back end.
 
 use crate::model::status::Fault;
-use memmap2::{MmapMut, MmapOptions};
+use crate::support::pages::Pages;
 use std::ops::Range;
 
 /// The host's copy of one device allocation: a buffer between two guard zones.
@@ -11,7 +11,7 @@ use std::ops::Range;
 #[derive(Debug)]
 pub struct Image {
     /// As long as the allocation. Touch only the segments, or the pages between them take memory too.
-    pub bytes: MmapMut,
+    pub bytes: Pages,
     /// Where the buffer lies in `bytes`. It starts on a multiple of 256.
     pub buffer: Range<usize>,
     /// Where the segments lie in `bytes`, in order. They hold every element and both guard zones.
@@ -19,10 +19,11 @@ pub struct Image {
 }
 
 impl Image {
-    /// An image of zeros that ends with its last segment.
+    /// An image that ends with its last segment. It may hold anything until its segments are written.
     pub fn new(buffer: Range<usize>, segments: Vec<Range<usize>>) -> Result<Self, Fault> {
         let size = segments.last().map_or(0, |last| last.end);
-        let bytes = MmapOptions::new().len(size).no_reserve_swap().map_anon().map_err(|error| {
+        let mapped = if segments.len() == 1 { Pages::dense(size) } else { Pages::sparse(size) };
+        let bytes = mapped.map_err(|error| {
             Fault::error(format!("cannot map {size} bytes of host memory for a buffer: {error}"))
         })?;
         Ok(Self { bytes, buffer, segments })

@@ -33,6 +33,9 @@ pub struct Args {
     /// Leave the inputs in the caches between iterations
     #[arg(long, help_heading = "Timing")]
     hot: bool,
+    /// Time each case under a load that lasts for seconds, and say where its burst speed does not hold
+    #[arg(long, conflicts_with = "rehearse", help_heading = "Timing")]
+    sustained: bool,
     /// Trust times taken at the card's power limit, for kernels that always reach it
     #[arg(long, help_heading = "Timing")]
     allow_power_limit: bool,
@@ -66,6 +69,7 @@ pub fn run(args: &Args, project: &Project) -> Result<Exit, ExitError> {
         // The project's threshold is meant for stored baselines, which are noisier than times taken in turns.
         threshold: args.threshold.or(project.threshold.filter(|_| args.against.is_none())),
         hot: args.hot,
+        sustained: args.sustained,
         allow_power_limit: args.allow_power_limit,
         budget: args.budget,
     };

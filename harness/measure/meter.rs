@@ -1,12 +1,13 @@
 //! Takes a measurement from start to finish, and keeps what later ones on the same card reuse.
 
-use super::sampling::{Limits, mean_of, sample};
-use super::sensors::{Sensors, doubts};
+use super::sampling::{Limits, mean_of, sample, sustain};
+use super::sensors::{Sensors, doubts, throttling};
 use super::statistics::median;
 use super::timed_jobs::{TimedJobs, UploadedJobs};
-use super::{Measurement, Method, Paired, Sampling};
+use super::{Measurement, Method, Paired, SUSTAINED, Sampling};
 use crate::backend::gpu::{Gpu, Loaded};
 use crate::model::chip::{Vendor, Version};
+use crate::model::record::SensorReading;
 use crate::model::status::Fault;
 use crate::plan::Job;
 use crate::toolchain::device::Device;
@@ -16,6 +17,11 @@ use std::time::{Duration, Instant};
 /// The copy that measures the card's memory bandwidth is this many times the size of its caches.
 const COPY_OVER_CACHE: usize = 16;
 const LARGEST_COPY: usize = 1 << 30;
+
+/// A card still reports throttling for a while after its load ends. This is how long a case waits for that to stop.
+const PATIENCE: Duration = Duration::from_millis(300);
+const PATIENCE_IF_SUSTAINED: Duration = Duration::from_secs(2);
+const PAUSE: Duration = Duration::from_millis(15);
 
 /// Times jobs on one GPU.
 pub struct GpuTimer {
@@ -61,6 +67,18 @@ impl GpuTimer {
         })
     }
 
+    fn read_when_calm(&self, request: &Sampling) -> Option<SensorReading> {
+        let (sensors, start) = (self.sensors.as_ref()?, Instant::now());
+        let patience = if request.sustained { PATIENCE_IF_SUSTAINED } else { PATIENCE };
+        loop {
+            let reading = sensors.read();
+            if throttling(&reading, request.allow_power_limit).is_none() || start.elapsed() > patience {
+                return Some(reading);
+            }
+            std::thread::sleep(PAUSE);
+        }
+    }
+
     /// Times the first of `jobs`, in turns with the second if there is one.
     pub fn measure(
         &mut self,
@@ -71,17 +89,21 @@ impl GpuTimer {
     ) -> Result<Measurement, Fault> {
         gpu.release_memory();
         let set = UploadedJobs::upload(gpu, jobs, seed)?;
-        let read = || self.sensors.as_ref().map(Sensors::read);
-        let before = read();
+        let before = self.read_when_calm(request);
 
         let start = Instant::now();
         let wanted = request.method.unwrap_or(Method::best(self.hip));
         let mut timed = TimedJobs::new(set, wanted, self.cache_bytes, request.hot)?;
-        let sampled =
-            sample(&mut timed, &Limits { window: self.window, budget: request.budget, risk: request.risk })?;
+        let limits = Limits { window: self.window, budget: request.budget, risk: request.risk };
+        let (mut sampled, mut burst) = (sample(&mut timed, &limits)?, None);
+        if request.sustained {
+            let was_calm = before.as_ref().is_none_or(|before| before.throttled_by.is_none());
+            burst = (was_calm && sampled.doubts.is_empty()).then_some(sampled.times[0].median);
+            sampled = sustain(&mut timed, request.risk)?;
+        }
         let seconds = start.elapsed().as_secs_f64();
 
-        let after = read();
+        let after = self.sensors.as_ref().map(Sensors::read);
         timed.check_work_was_done()?;
         let (method, from_host) = (timed.method_name(), timed.doubt_about_host());
         let notes = [
@@ -97,12 +119,13 @@ impl GpuTimer {
         }
         let from_sensors = before
             .zip(after.as_ref())
-            .map(|(before, after)| doubts(&before, after, request.allow_power_limit))
+            .map(|(before, after)| doubts(&before, after, request.allow_power_limit || request.sustained))
             .unwrap_or_default();
         Ok(Measurement {
             time: sampled.times[0],
             rival: sampled.ratio.map(|ratio| Paired { time: sampled.times[1], ratio }),
-            method,
+            burst,
+            method: method + if request.sustained { SUSTAINED } else { "" },
             samples: sampled.count,
             seconds,
             copy_gb_per_s: self.copy_gb_per_s,

@@ -9,6 +9,9 @@ const CAPTURES: Version = Version([5, 5, 0]);
 /// From here on, an event takes `hipEventDisableSystemFence`.
 const UNFENCED_EVENTS: Version = Version([5, 6, 0]);
 
+/// Ends the `method` of a time that was taken under a load that lasts.
+pub const SUSTAINED: &str = "-sustained";
+
 /// How the launches of a sample reach the device.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Launches {
@@ -60,10 +63,10 @@ impl Method {
         Some(format!("timed by the baseline's method, {self}{flaw}; the next --save changes to {best}"))
     }
 
-    /// Splits the `method` of a record, such as `graph-cold`, into a method and what it says of the caches.
+    /// Splits the `method` of a record, such as `graph-cold`, into a method and what it says of the caches and the load.
     pub fn parse(name: &str) -> Option<(Self, &str)> {
-        let (method, caches) = name.rsplit_once('-')?;
-        Some((Self::all().find(|known| known.to_string() == method)?, caches))
+        let (method, _) = name.strip_suffix(SUSTAINED).unwrap_or(name).rsplit_once('-')?;
+        Some((Self::all().find(|known| known.to_string() == method)?, &name[method.len() + 1..]))
     }
 }
 

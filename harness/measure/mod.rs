@@ -10,10 +10,12 @@ mod sensors;
 mod statistics;
 mod timed_jobs;
 mod timing;
+mod workload;
 
 pub use meter::GpuTimer;
-pub use method::Method;
+pub use method::{Method, SUSTAINED};
 pub use request::{Measurement, Paired, Request, Sampling};
 pub use sensors::Sensors;
 pub use statistics::{Estimate, median};
-pub use timing::{inputs_digest, timing};
+pub use timing::{ceiling, inputs_digest, timing, vendor_time, workload};
+pub use workload::Workload;

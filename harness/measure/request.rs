@@ -20,6 +20,8 @@ pub struct Sampling {
     pub method: Option<Method>,
     /// Leave the inputs in the caches.
     pub hot: bool,
+    /// Time the case under a load that lasts, after timing its burst.
+    pub sustained: bool,
     /// Reaching the power limit raises no doubt.
     pub allow_power_limit: bool,
     /// How long sampling may go on while the interval is still wide.
@@ -36,6 +38,7 @@ impl Sampling {
         Self {
             method: None,
             hot: false,
+            sustained: false,
             allow_power_limit: true,
             budget: Duration::from_millis(500),
             risk: 0.01,
@@ -49,7 +52,10 @@ impl Sampling {
 pub struct Measurement {
     pub time: Estimate,
     pub rival: Option<Paired>,
+    /// Beside a sustained time, the median in a burst, if nothing put that in doubt.
+    pub burst: Option<f64>,
     /// The name of a [`Method`], then `-cold`, `-hot`, or `-warm` where memory was too short for cold caches.
+    /// A sustained time then has `-sustained`.
     pub method: String,
     pub samples: usize,
     pub seconds: f64,

@@ -4,7 +4,11 @@ use super::statistics::{Estimate, drift, fewest_samples, median};
 use crate::model::status::Fault;
 use std::time::Duration;
 
-const FEWEST_SAMPLES: usize = 12;
+/// Drift shows only if each third of the samples has three.
+const FEWEST_SAMPLES: usize = 9;
+/// A few samples can lie close together by chance, or inside a brief disturbance. So with fewer than this, the interval
+/// must be half as wide, and the window before them must agree as closely.
+const ENOUGH_SAMPLES: usize = 16;
 const MOST_SAMPLES: usize = 10_000;
 /// Each round that is enqueued at once needs events of its own.
 const LARGEST_BATCH: usize = 256;
@@ -17,6 +21,10 @@ const STILL_WARMING: f64 = 0.005;
 const DRIFTING: f64 = 0.02;
 /// With more than this share of samples impossible, the rest are not to be believed either.
 const MOST_REJECTED: f64 = 0.25;
+
+/// A sustained time is the median of at least this many spells, which follow half as many that do not count.
+const SPELLS: usize = 20;
+const SPELL: Duration = Duration::from_millis(100);
 
 /// A source of samples.
 pub trait Clock {
@@ -48,32 +56,23 @@ pub struct Sampled {
 /// Warms up, then samples until the interval is tight and steady or the budget ends.
 pub fn sample(clock: &mut dyn Clock, limits: &Limits) -> Result<Sampled, Fault> {
     let mut source = CheckedClock { clock, taken: 0, rejected: 0 };
-    let mut doubts = Vec::new();
-    if !warm_up(&mut source, limits)? {
-        doubts.push("still speeding up when the warm-up's time ended".to_owned());
-    }
-    let fewest = FEWEST_SAMPLES.max(fewest_samples(limits.risk));
-    let start = source.clock.now();
-    let mut rounds = source.take(fewest)?;
+    let WarmUp { earlier, mut rounds, settled } = warm_up(&mut source, limits)?;
+    let mut doubts =
+        Vec::from_iter((!settled).then(|| "still speeding up when the warm-up's time ended".to_owned()));
+    let (start, before) = (source.clock.now(), median(&watched(&earlier)));
     loop {
-        let column = |index: usize| rounds.iter().map(|round| round[index]).collect::<Vec<_>>();
-        let paired = rounds[0].len() == 2;
-        // Drift that a pair shares cancels in its ratio.
-        let watched =
-            if paired { rounds.iter().map(|round| round[0] / round[1]).collect() } else { column(0) };
+        let (paired, watched) = (rounds[0].len() == 2, watched(&rounds));
         let (estimate, drift) = (Estimate::of(&watched, limits.risk), drift(&watched));
         let drifting = drift.abs() > DRIFTING;
-        let tight = estimate.spread() <= if paired { TIGHT_RATIO } else { TIGHT };
+        let step = (before / estimate.median - 1.0).abs();
+        let width =
+            if rounds.len() < ENOUGH_SAMPLES { 2.0 * estimate.spread().max(step) } else { estimate.spread() };
+        let tight = width <= if paired { TIGHT_RATIO } else { TIGHT };
         if (tight && !drifting) || source.clock.now() - start >= limits.budget || rounds.len() >= MOST_SAMPLES
         {
             doubts
                 .extend(drifting.then(|| format!("drifted by {:+.1}% while it was sampled", drift * 100.0)));
-            if source.rejected as f64 > MOST_REJECTED * source.taken as f64 {
-                doubts.push(format!("{} of {} samples were impossible", source.rejected, source.taken));
-            }
-            let times = (0..rounds[0].len()).map(|index| Estimate::of(&column(index), limits.risk)).collect();
-            let (count, rejected) = (rounds.len(), source.rejected);
-            return Ok(Sampled { times, ratio: paired.then_some(estimate), count, rejected, doubts });
+            return Ok(source.conclude(&rounds, limits.risk, doubts));
         }
         let more = source.take(rounds.len() / 2)?;
         if drifting {
@@ -84,31 +83,57 @@ pub fn sample(clock: &mut dyn Clock, limits: &Limits) -> Result<Sampled, Fault> 
     }
 }
 
+/// Keeps the card under load for seconds. At its power limit the clocks never settle, so each sample is the mean
+/// over a spell, and their swings widen the interval instead of counting as drift.
+pub fn sustain(clock: &mut dyn Clock, risk: f64) -> Result<Sampled, Fault> {
+    let mut source = CheckedClock { clock, taken: 0, rejected: 0 };
+    let spell = |_| {
+        let rounds = source.take_for(SPELL, 1)?;
+        let mean = |index: usize| rounds.iter().map(|round| round[index]).sum::<f64>() / rounds.len() as f64;
+        Ok((0..rounds[0].len()).map(mean).collect())
+    };
+    let spells = 0..SPELLS / 2 + SPELLS.max(fewest_samples(risk));
+    let spells = spells.map(spell).collect::<Result<Vec<Vec<f64>>, Fault>>()?;
+    Ok(source.conclude(&spells[SPELLS / 2..], risk, Vec::new()))
+}
+
+/// The times of one contender, or the ratios of a pair, in which drift that the two share cancels.
+fn watched(rounds: &[Vec<f64>]) -> Vec<f64> {
+    rounds.iter().map(|round| round[0] / round.get(1).unwrap_or(&1.0)).collect()
+}
+
 /// The mean of `count` samples of the first contender.
 pub fn mean_of(clock: &mut dyn Clock, count: usize) -> Result<f64, Fault> {
     let mut source = CheckedClock { clock, taken: 0, rejected: 0 };
     Ok(source.take(count)?.iter().map(|round| round[0]).sum::<f64>() / count as f64)
 }
 
-/// Whether the times settled. Comparing whole windows catches clocks that ramp in slow steps.
-fn warm_up(source: &mut CheckedClock<'_>, limits: &Limits) -> Result<bool, Fault> {
-    let start = source.clock.now();
-    let mut earlier = f64::INFINITY;
-    for windows in 1.. {
-        let (opened, mut times) = (source.clock.now(), Vec::new());
-        while times.is_empty() || source.clock.now() - opened < limits.window {
-            times.extend(source.take(2 + times.len() / 2)?.iter().map(|round| round.iter().sum::<f64>()));
+/// The last two windows of a warm-up.
+struct WarmUp {
+    earlier: Vec<Vec<f64>>,
+    /// These are the first samples.
+    rounds: Vec<Vec<f64>>,
+    /// They are no faster than the earlier ones.
+    settled: bool,
+}
+
+/// Comparing whole windows catches clocks that ramp in slow steps.
+fn warm_up(source: &mut CheckedClock<'_>, limits: &Limits) -> Result<WarmUp, Fault> {
+    let (start, fewest) = (source.clock.now(), FEWEST_SAMPLES.max(fewest_samples(limits.risk)));
+    let typical =
+        |rounds: &[Vec<f64>]| median(&Vec::from_iter(rounds.iter().map(|round| round.iter().sum())));
+    // The first two windows are taken together, since each batch costs an untimed sample.
+    let mut rounds = source.take_for(2 * limits.window, 1 + fewest)?;
+    let first = limits.window.div_duration_f64(source.clock.now() - start) * rounds.len() as f64;
+    let mut earlier: Vec<_> = rounds.drain(..(first as usize).clamp(1, rounds.len() - fewest)).collect();
+    let mut windows = 2;
+    loop {
+        let settled = typical(&rounds) > typical(&earlier) * (1.0 - STILL_WARMING);
+        if settled || (windows >= 4 && source.clock.now() - start > limits.budget.max(limits.window * 20)) {
+            return Ok(WarmUp { earlier, rounds, settled });
         }
-        let time = median(&times);
-        if time > earlier * (1.0 - STILL_WARMING) {
-            return Ok(true);
-        }
-        if windows >= 4 && source.clock.now() - start > limits.budget.max(limits.window * 20) {
-            break;
-        }
-        earlier = time;
+        (earlier, rounds, windows) = (rounds, source.take_for(limits.window, fewest)?, windows + 1);
     }
-    Ok(false)
 }
 
 /// A clock whose impossible samples are counted and taken again.
@@ -119,6 +144,32 @@ struct CheckedClock<'a> {
 }
 
 impl CheckedClock<'_> {
+    fn conclude(&self, rounds: &[Vec<f64>], risk: f64, mut doubts: Vec<String>) -> Sampled {
+        if self.rejected as f64 > MOST_REJECTED * self.taken as f64 {
+            doubts.push(format!("{} of {} samples were impossible", self.rejected, self.taken));
+        }
+        let time =
+            |index: usize| Estimate::of(&Vec::from_iter(rounds.iter().map(|round| round[index])), risk);
+        let ratio = (rounds[0].len() == 2).then(|| Estimate::of(&watched(rounds), risk));
+        Sampled {
+            times: (0..rounds[0].len()).map(time).collect(),
+            ratio,
+            count: rounds.len(),
+            rejected: self.rejected,
+            doubts,
+        }
+    }
+
+    /// At least `fewest` rounds, and more until `window` has passed.
+    fn take_for(&mut self, window: Duration, fewest: usize) -> Result<Vec<Vec<f64>>, Fault> {
+        let opened = self.clock.now();
+        let mut rounds = self.take(fewest)?;
+        while self.clock.now() - opened < window {
+            rounds.extend(self.take(LARGEST_BATCH.min(1 + rounds.len() / 2))?);
+        }
+        Ok(rounds)
+    }
+
     fn take(&mut self, count: usize) -> Result<Vec<Vec<f64>>, Fault> {
         let mut kept = Vec::new();
         while kept.len() < count {
@@ -126,7 +177,7 @@ impl CheckedClock<'_> {
                 self.taken += 1;
                 match round.iter().find(|time| !(time.is_finite() && **time > 0.0)) {
                     None => kept.push(round),
-                    Some(time) if self.rejected >= FEWEST_SAMPLES && self.rejected * 4 > self.taken * 3 => {
+                    Some(time) if self.rejected >= ENOUGH_SAMPLES && self.rejected * 4 > self.taken * 3 => {
                         return Err(Fault::error(format!(
                             "the device's events gave impossible times, such as {time} µs, in {} of {} samples",
                             self.rejected + 1,
@@ -179,6 +230,17 @@ mod tests {
     fn waits_out_clocks_that_ramp_in_steps() {
         let found = sampled(100, |ms| vec![50.0 * (2.0 - (ms / 80.0).floor() * 0.2).max(1.0)]).unwrap();
         assert_eq!((found.times[0].median, found.doubts.len()), (50.0, 0));
+    }
+
+    #[test]
+    fn a_sustained_time_follows_the_burst_and_takes_in_the_swings() {
+        let swinging = |ms: f64| vec![if ms < 50.0 { 296.0 } else { 330.0 + 6.0 * (ms / 160.0).sin() }];
+        assert_eq!(sampled(1, swinging).unwrap().times[0].median, 296.0);
+        let Sampled { times, doubts, .. } = sustain(&mut Scripted(0, swinging), 0.05).unwrap();
+        assert!(
+            (times[0].low..times[0].high).contains(&330.0) && times[0].low > 324.0 && doubts.is_empty(),
+            "{times:?}"
+        );
     }
 
     #[test]

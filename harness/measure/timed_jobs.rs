@@ -19,6 +19,10 @@ const ALIGNMENT: usize = 256;
 const MOST_LATE: f64 = 0.25;
 /// How often one batch of samples is taken again with a longer head start.
 const MOST_RETAKES: usize = 3;
+/// A pause of the host lengthens a short kernel's rough time, which would change how its samples are laid out. So that
+/// time is the least of this many, or of those that fit in the limit.
+const ROUGH_TRIES: usize = 4;
+const ROUGH_LIMIT: Duration = Duration::from_micros(400);
 
 /// The jobs to time, and the first set of their buffers. The jobs share the test's `args`, and each has its own
 /// scratch.
@@ -69,7 +73,9 @@ impl<'a> UploadedJobs<'a> {
         };
         let contenders = jobs.into_iter().map(contender).collect();
         let memory = Memory::new(gpu.context(), size)?;
-        for (image, place) in images.iter().zip(&args) {
+        let placed = problem.buffers().zip(&images).zip(&args);
+        for ((_, image), place) in placed.filter(|((buffer, _), _)| buffer.role.is_input()) {
+            gpu.context().pin(&image.bytes);
             for segment in image.segments_of_span() {
                 gpu.stream().upload(&memory, place.start + segment.start, &image.span()[segment])?;
             }
@@ -85,10 +91,17 @@ impl<'a> UploadedJobs<'a> {
             let (start, end) = (Event::new(context, fenced)?, Event::new(context, fenced)?);
             loaded.prepare(stream, &self.memory, places)?;
             loaded.iterate(stream, &self.memory, places)?;
-            stream.record(&start)?;
-            loaded.iterate(stream, &self.memory, places)?;
-            stream.record(&end)?;
-            slowest = slowest.max(f64::from(end.milliseconds_since(&start)?) * 1e3);
+            let (mut least, began) = (f64::INFINITY, Instant::now());
+            for _ in 0..ROUGH_TRIES {
+                stream.record(&start)?;
+                loaded.iterate(stream, &self.memory, places)?;
+                stream.record(&end)?;
+                least = least.min(f64::from(end.milliseconds_since(&start)?) * 1e3);
+                if began.elapsed() > ROUGH_LIMIT {
+                    break;
+                }
+            }
+            slowest = slowest.max(least);
         }
         Ok(slowest)
     }

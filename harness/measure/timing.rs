@@ -1,14 +1,18 @@
 //! A measurement in the form that records and baselines store.
 
-use super::{Estimate, Measurement};
+use super::{Estimate, Measurement, Workload};
 use crate::model::problem::{Fill, Problem, PythonFunction};
-use crate::model::record::{Timing, Verdict};
+use crate::model::record::{Ceiling, Timing, VendorTime, Verdict};
 use crate::plan::Choice;
 use crate::toolchain::python;
 use std::collections::BTreeSet;
 use std::path::Path;
 
-/// What was measured for `choice`, not yet compared with anything.
+pub fn workload(choice: &Choice) -> Workload {
+    Workload { bytes: choice.bytes, flops: choice.job.flops.unwrap_or(0) }
+}
+
+/// What was measured for `choice`, not yet compared with anything. Its ceiling is there only if it is the memory's.
 pub fn timing(measured: &Measurement, choice: &Choice) -> Timing {
     let Estimate { median, low, high } = measured.time;
     let rate = |amount: u64| (amount > 0).then(|| amount as f64 / median / 1e3);
@@ -26,13 +30,26 @@ pub fn timing(measured: &Measurement, choice: &Choice) -> Timing {
         gflop_per_s: choice.job.flops.and_then(rate).map(rounded),
         copy_share: copy_share.map(rounded),
         vendor: None,
-        ceiling: None,
+        ceiling: ceiling(measured, choice, None),
+        burst_us: measured.burst.map(rounded),
         threshold: None,
         baseline: None,
         doubts: measured.doubts.clone(),
         notes: measured.notes.clone(),
         sensors: measured.sensors.clone(),
     }
+}
+
+/// How near `measured` comes to the card's ceilings, given what its matrix units do in a second.
+pub fn ceiling(measured: &Measurement, choice: &Choice, matrix: Option<f64>) -> Option<Ceiling> {
+    let memory = rounded(measured.copy_gb_per_s? * 1e9);
+    let found = workload(choice).ceiling(measured.time.median, memory, matrix.map(rounded))?;
+    Some(Ceiling { share: rounded(found.share), ..found })
+}
+
+/// The time of the vendor's `variant`, as it stands beside `ours`.
+pub fn vendor_time(variant: &str, median_us: f64, ours: &Timing) -> VendorTime {
+    VendorTime { variant: variant.to_owned(), median_us, share: rounded(median_us / ours.median_us) }
 }
 
 impl From<&Timing> for Estimate {

@@ -13,6 +13,8 @@ use crate::support::document::FileError;
 pub enum VariantChoice {
     #[default]
     First,
+    /// The first, and those that are the vendor's library.
+    FirstAndVendor,
     All,
     Named(String),
 }
@@ -32,6 +34,7 @@ pub enum Decision {
 pub struct Choice {
     pub variant: String,
     pub fallback: bool,
+    pub vendor: bool,
     /// It is the first eligible variant, which a plain run takes.
     pub first: bool,
     /// The values of `tuned.toml` that it runs with.
@@ -120,8 +123,15 @@ fn choose_variants(
     }
     let (mut chosen, mut passed_over) = (Vec::new(), Vec::new());
     let mut none_eligible = true;
-    for variant in &kernel.variants {
-        let wanted = !matches!(breadth, VariantChoice::Named(name) if *name != variant.name);
+    let (vendors, own): (Vec<_>, Vec<_>) = kernel.variants.iter().partition(|variant| variant.vendor);
+    for variant in own.into_iter().chain(vendors) {
+        let wanted = match breadth {
+            VariantChoice::Named(name) => *name == variant.name,
+            // The library must not pass a case that none of the test's own variants takes.
+            _ if none_eligible => !variant.vendor,
+            VariantChoice::All => true,
+            VariantChoice::First | VariantChoice::FirstAndVendor => variant.vendor,
+        };
         let conditions =
             Conditions { variant: &variant.name, requires: &variant.requires, when: variant.when.as_ref() };
         // A case that the tuned values do not suit keeps the declared ones.
@@ -147,7 +157,7 @@ fn choose_variants(
             );
             continue;
         }
-        let first = std::mem::take(&mut none_eligible);
+        let first = !variant.vendor && std::mem::take(&mut none_eligible);
         if !wanted {
             continue;
         }
@@ -160,6 +170,7 @@ fn choose_variants(
         chosen.push(Choice {
             variant: variant.name.clone(),
             fallback: variant.fallback,
+            vendor: variant.vendor,
             first,
             tuned,
             reason: conditions.reason(&passed_over),
@@ -170,6 +181,9 @@ fn choose_variants(
         if *breadth == VariantChoice::First {
             break;
         }
+    }
+    if none_eligible && passed_over.is_empty() {
+        passed_over.push("a `vendor` variant runs only beside another".to_owned());
     }
     Ok(if chosen.is_empty() {
         Decision::Skip { reason: passed_over.join("; ") }

@@ -37,6 +37,7 @@ impl Evaluator<'_> {
         let counts_on_wave = self.scope.has_read_wave()
             || variant.requires.iter().any(|need| need.rests_on_wave_size(&processor.capabilities));
         let (code, file) = (&variant.code, variant.code.file_for(&processor.name));
+        let unlocking = variant.requires.iter().find_map(|need| need.flag(&processor.capabilities));
         let program = Program {
             code: match &code.kind {
                 CodeKind::Source => Code::Source(file),
@@ -48,7 +49,7 @@ impl Evaluator<'_> {
             defines,
             types: self.types.clone(),
             project_flags: code.project_flags.clone().unwrap_or_default(),
-            flags: code.flags.clone(),
+            flags: code.flags.iter().cloned().chain(unlocking).collect(),
             offline: code.offline
                 || code.project_flags.is_some()
                 || matches!(code.kind, CodeKind::Assembly | CodeKind::Host(_)),

@@ -36,8 +36,16 @@ fn timed(record: &Record) -> impl Iterator<Item = (&CaseResult, &Timing)> {
 }
 
 fn grid(record: &Record, older: &str) -> Grid {
-    let heading = ["case", "variant", "time", "±", "GB/s", "of copy", "TFLOP/s", older, "change", "verdict"];
-    let mut grid = Grid::new(heading).right_aligned(2..=8);
+    let any = |has: fn(&Timing) -> bool| timed(record).any(|(_, timing)| has(timing));
+    let (has_burst, has_vendor) =
+        (any(|timing| timing.burst_us.is_some()), any(|timing| timing.vendor.is_some()));
+    let heading: Vec<&str> = (["case", "variant", "time", "±"].into_iter())
+        .chain(has_burst.then_some("burst"))
+        .chain(["GB/s", "TFLOP/s", "of ceiling"])
+        .chain(has_vendor.then_some("of vendor"))
+        .chain([older, "change", "verdict"])
+        .collect();
+    let mut grid = Grid::new(&heading).right_aligned(2..heading.len() - 1);
     for (result, timing) in timed(record) {
         let blank_or = |value: Option<f64>, show: fn(f64) -> String| value.map(show).unwrap_or_default();
         let change = |ratio: f64| format!("{:+.1}%", (ratio - 1.0) * 100.0);
@@ -48,7 +56,7 @@ fn grid(record: &Record, older: &str) -> Grid {
             Verdict::Inconclusive => verdict.yellow(),
             Verdict::Same | Verdict::NoBaseline => verdict,
         };
-        grid.row([
+        let time = [
             if record.devices.len() > 1 {
                 format!("{} on {}", result.case, result.device)
             } else {
@@ -57,18 +65,32 @@ fn grid(record: &Record, older: &str) -> Grid {
             terminal::build(result).join(", "),
             duration(timing.median_us),
             format!("{:.2}%", (timing.high_us - timing.low_us) / timing.median_us * 50.0),
+        ];
+        let rates = [
             blank_or(timing.gb_per_s, |rate| format!("{rate:.0}")),
-            blank_or(timing.copy_share, |share| format!("{:.0}%", share * 100.0)),
             blank_or(timing.gflop_per_s, |rate| format!("{:.2}", rate / 1e3)),
+            timing
+                .ceiling
+                .map(|ceiling| format!("{} {}", percent(ceiling.share), ceiling.limit.name()))
+                .unwrap_or_default(),
+        ];
+        let comparison = [
             blank_or(timing.baseline.map(|old| old.median_us), duration),
             timing
                 .baseline
                 .map(|old| format!("{} ({} to {})", change(old.ratio), change(old.low), change(old.high)))
                 .unwrap_or_default(),
             verdict.to_string(),
-        ]);
+        ];
+        let burst = has_burst.then(|| blank_or(timing.burst_us, duration));
+        let vendor = has_vendor.then(|| blank_or(timing.vendor.as_ref().map(|vendor| vendor.share), percent));
+        grid.row(time.into_iter().chain(burst).chain(rates).chain(vendor).chain(comparison));
     }
     grid
+}
+
+fn percent(share: f64) -> String {
+    format!("{:.0}%", share * 100.0)
 }
 
 fn duration(microseconds: f64) -> String {

@@ -140,6 +140,20 @@ impl<'a> Executor<'a> {
         self.check_kernel(planned, self.settings.seed, self.settings.harshness, request)
     }
 
+    /// The same for a kernel that no one asked for. A compiler that it lacks does not close the device to the others.
+    pub fn run_aside(
+        &mut self,
+        planned: &PlannedCase,
+        request: measure::Request,
+    ) -> (CaseResult, Option<Measurement>) {
+        let was_open = !self.closed.contains_key(&planned.device);
+        let (result, measurement) = self.run_kernel(planned, Some(request));
+        if was_open && result.status == Status::NotRun {
+            self.closed.remove(&planned.device);
+        }
+        (result, measurement)
+    }
+
     /// One draw of `hunt`: the inputs of `probe` alone, or without one the passes of `run`.
     pub fn run_probe(&mut self, planned: &PlannedCase, seed: u64, probe: Option<Probe>) -> CaseResult {
         self.check_kernel(planned, seed, Some(probe.map_or(Harshness::Usual, Harshness::Probe)), None).0

@@ -16,6 +16,7 @@ mod executor;
 mod fingerprint;
 mod hunt;
 mod lock;
+mod multiplier;
 mod planned;
 mod prepare;
 mod program;

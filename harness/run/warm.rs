@@ -24,7 +24,7 @@ pub fn warm_cache(cases: &[(usize, &PlannedCase)], devices: &[Device], jobs: usi
             file: None,
         };
         let wanted = !backend::of(device.backend).builds_with_host_compiler()
-            && matches!(program.code, Code::Source(_));
+            && matches!(program.code, Code::Source(_) | Code::Host(..));
         (wanted && seen.insert((task.program.clone(), task.target.id.clone(), task.options.clone())))
             .then_some(task)
     };

@@ -1,9 +1,9 @@
 //! The case worker: builds, verifies and times one task after another.
 
-use super::command;
 use super::task::{HARSH_OVER_TIMEOUT, ROLE, Reply, Task};
 use super::tune::glance;
 use super::witness::Witness;
+use super::{command, multiplier};
 use crate::backend::gpu::Gpu;
 use crate::backend::{self, Session, Subject};
 use crate::measure::{GpuTimer, Measurement, Request};
@@ -53,6 +53,7 @@ struct Checker<'a> {
 impl Checker<'_> {
     fn run(&mut self, session: &mut dyn Session, task: &Task) -> Result<Option<Box<Measurement>>, Fault> {
         task.job.check_grids()?;
+        self.verifier.multiplier = multiplier::load(session, task);
         let verified = self.verify(&mut *session.load(&task.job, &task.build)?, task);
         verified.inspect_err(|_| session.reset(&task.job))?;
         let Some(request) = &task.measure else { return Ok(None) };

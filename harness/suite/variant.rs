@@ -12,8 +12,8 @@ use std::collections::BTreeMap;
 
 pub(super) const LAUNCH_KEYS: [&str; 6] = ["kernel", "call", "pass", "grid", "block", "shared"];
 #[rustfmt::skip]
-pub(super) const VARIANT_KEYS: [&str; 14] = [
-    "name", "requires", "when", "fallback", "params", "tune", "defines",
+pub(super) const VARIANT_KEYS: [&str; 15] = [
+    "name", "requires", "when", "fallback", "vendor", "params", "tune", "defines",
     "scratch", "zero", "launch", "prepare", "accumulator", "instructions", "unchecked",
 ];
 
@@ -24,6 +24,8 @@ pub struct Variant {
     pub requires: Vec<Requirement>,
     pub when: Option<At<(Expr, String)>>,
     pub fallback: bool,
+    /// It is the vendor's library, which the others are measured against.
+    pub vendor: bool,
     pub code: CodeDecl,
     pub params: Vec<(At<String>, Value)>,
     /// The values that `tune` tries for some of `params`.
@@ -82,6 +84,7 @@ impl Variant {
             requires: fields.each("requires", |node| context.requirement(node))?,
             when: fields.optional("when", condition)?,
             fallback: fields.optional("fallback", Node::flag)?.unwrap_or(false),
+            vendor: fields.optional("vendor", Node::flag)?.unwrap_or(false),
             code: CodeDecl::read(node, fields, is_called, context)?,
             tune: fields.optional("tune", |node| Space::read(node, &params))?.unwrap_or_default(),
             tuned: BTreeMap::new(),

@@ -3,9 +3,9 @@
 use super::element_rule::{Allowance, ElementRule};
 use super::explain;
 use super::judge::{Evidence, Findings, Judge, WrongElement};
-use super::memory::{Memory, Poison, Random, check_room};
+use super::memory::{Digest, Memory, Poison, Random, check_room};
 use super::passes::InputPass;
-use super::reference::Oracle;
+use super::reference::{Oracle, offload};
 use crate::backend::Subject;
 use crate::model::problem::{Problem, Role, Tolerance};
 use crate::model::record::Accuracy;
@@ -17,13 +17,15 @@ pub struct CaseRuns<'a> {
     problem: &'a Problem,
     oracle: Oracle<'a>,
     subject: &'a mut dyn Subject,
+    /// See `Verifier::multiplier`.
+    pub multiplier: Option<Box<dyn Subject>>,
     dump: Option<&'a Path>,
     memory: Memory<'a>,
     /// Gives each run the seed from which a back end with no card orders its waves.
     orders: Random,
     runs: usize,
     /// The hashes of the outputs that were judged right for the inputs now loaded.
-    accepted: Option<Vec<blake3::Hash>>,
+    accepted: Option<Vec<Digest>>,
     /// How strict the check of each output has been, over the runs so far.
     pub evidence: Vec<Evidence>,
     pub accuracy: Accuracy,
@@ -52,6 +54,7 @@ impl<'a> CaseRuns<'a> {
             problem,
             oracle,
             subject,
+            multiplier: None,
             dump,
             memory,
             orders,
@@ -150,17 +153,23 @@ impl<'a> CaseRuns<'a> {
     }
 
     /// The whole reference of each output for the loaded inputs, without running the variant.
-    pub fn references(&self, pass: &InputPass) -> Result<Vec<Vec<f64>>, Fault> {
+    pub fn references(&mut self, pass: &InputPass) -> Result<Vec<Vec<f64>>, Fault> {
         Ok(self.judge(pass, true)?.into_iter().filter_map(|found| found.reference).collect())
     }
 
-    fn judge(&self, pass: &InputPass, keep_reference: bool) -> Result<Vec<Findings>, Fault> {
+    fn judge(&mut self, pass: &InputPass, keep_reference: bool) -> Result<Vec<Findings>, Fault> {
+        // It serves the first run that is judged, which has the ordinary inputs.
+        let multiplier = self.multiplier.take().filter(|_| pass.slack.is_none());
         let judge = |index| {
             let before = (self.memory.buffer(index).role == Role::InOut).then(|| self.memory.input(index));
             Judge::new(self.memory.output(index), before, self.rule(index, pass), keep_reference)
         };
         let judges: Vec<Judge> = self.memory.outputs().map(judge).collect();
-        self.oracle.answer(self.problem, &self.memory, pass.slack, &judges)?;
+        let offloaded = multiplier
+            .and_then(|mut kernel| offload::answer(self.problem, &self.memory, &mut *kernel, &judges[0]));
+        if offloaded.is_none() {
+            self.oracle.answer(self.problem, &self.memory, pass.slack, &judges)?;
+        }
         let finish = |judge: Judge| {
             let (buffer, found) = (judge.got.buffer, judge.finish());
             let (name, dtype) = (&buffer.name, buffer.dtype);

@@ -37,6 +37,15 @@ impl ElementRule {
         Self { allowance, tolerance: self.tolerance.filter(|_| !allowance.derived_bound), ..self }
     }
 
+    /// Calls `work` with this rule. The compiler builds it apart for the usual rule, whose `bound` then has no branch.
+    #[inline(always)]
+    pub fn specialised<T>(self, work: impl Fn(Self) -> T) -> T {
+        match (self.tolerance, self.format) {
+            (None, Some(format)) => work(Self { tolerance: None, format: Some(format), ..self }),
+            _ => work(self),
+        }
+    }
+
     /// Whether an element that `admits` refuses has no right answer on these inputs.
     pub fn is_undefined(&self, got: f64, expected: f64, error: f64) -> bool {
         let near_overflow =

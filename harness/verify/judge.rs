@@ -4,6 +4,7 @@ use super::element_rule::ElementRule;
 use super::memory::Array;
 use crate::model::number::power_of_two;
 use crate::model::problem::Tolerance;
+use crate::support::simd::vectorised;
 use std::ops::Range;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
@@ -122,6 +123,36 @@ fn keep<K: Ord>(
     }
 }
 
+/// The largest error and the largest share of a bound, if every element is equal to its reference or strictly inside
+/// its bound. That is the usual case, and it takes no branch.
+fn all_inside(rule: ElementRule, got: &[f64], expected: &[f64], errors: &[f64]) -> Option<(f64, f64)> {
+    let (largest, share) = vectorised(
+        #[inline(always)]
+        move || {
+            if got.iter().zip(expected).fold(true, |all, (got, expected)| all & (got == expected)) {
+                return (0, 0);
+            }
+            rule.specialised(
+                #[inline(always)]
+                |rule| largest_misses(rule, got, expected, errors),
+            )
+        },
+    );
+    (share < 1.0_f64.to_bits()).then(|| (f64::from_bits(largest), f64::from_bits(share)))
+}
+
+/// The same two figures, as bits. Sizes have the order of their bits, in which NaN is the largest of all.
+#[inline(always)]
+fn largest_misses(rule: ElementRule, got: &[f64], expected: &[f64], errors: &[f64]) -> (u64, u64) {
+    let (mut largest, mut share) = (0, 0);
+    for ((got, expected), error) in got.iter().zip(expected).zip(errors) {
+        let (distance, differs) = ((got - expected).abs(), u64::from(got != expected).wrapping_neg());
+        largest = largest.max(distance.to_bits() & differs);
+        share = share.max((distance / rule.bound(*expected, *error)).to_bits() & differs);
+    }
+    (largest, share)
+}
+
 impl<'a> Judge<'a> {
     pub fn new(got: Array<'a>, before: Option<Array<'a>>, rule: ElementRule, keep_reference: bool) -> Self {
         let reference = keep_reference.then(|| vec![0.0; got.buffer.elements()]);
@@ -138,36 +169,36 @@ impl<'a> Judge<'a> {
 
     /// Judges the elements from `start` on, each of which must be its reference correctly rounded.
     pub fn take_exact(&self, start: usize, expected: &[f64]) {
-        self.compare(start, expected, |_| 0.0);
+        self.compare(start, expected, None);
     }
 
     /// Judges the elements from `start` on. `errors` is what a right kernel's arithmetic may lose in each.
     pub fn take(&self, start: usize, expected: &[f64], errors: &[f64]) {
-        self.compare(start, expected, |at| errors[at]);
+        self.compare(start, expected, Some(errors));
     }
 
-    fn compare(&self, start: usize, expected: &[f64], error: impl Fn(usize) -> f64) {
+    fn compare(&self, start: usize, expected: &[f64], errors: Option<&[f64]>) {
         const STAGED: usize = 512;
-        let rule = self.rule;
+        let (rule, error) = (self.rule, |at: usize| errors.map_or(0.0, |errors| errors[at]));
         let (mut max_error, mut bound_used, mut wrong) = (0.0_f64, 0.0_f64, Vec::new());
         let (mut staged, mut noted) = ([0.0; STAGED], 0);
         for (expected, first) in expected.chunks(STAGED).zip((0..).step_by(STAGED)) {
             let got = &mut staged[..expected.len()];
             self.got.read(start + first, got);
+            let errors = &errors.map_or(&[0.0; STAGED][..], |errors| &errors[first..])[..expected.len()];
+            if let Some((largest, share)) = all_inside(rule, got, expected, errors) {
+                (max_error, bound_used) = (max_error.max(largest), bound_used.max(share));
+                continue;
+            }
             for at in 0..expected.len() {
                 let (got, expected) = (got[at], expected[at]);
                 if got == expected {
                     continue;
                 }
-                let error = error(first + at);
+                let error = errors[at];
                 let (distance, bound) = ((got - expected).abs(), rule.bound(expected, error));
                 if distance < bound {
-                    if distance > max_error {
-                        max_error = distance;
-                    }
-                    if distance > bound_used * bound {
-                        bound_used = distance / bound;
-                    }
+                    (max_error, bound_used) = (max_error.max(distance), bound_used.max(distance / bound));
                 } else if !rule.admits(got, expected, error) {
                     if rule.is_undefined(got, expected, error) {
                         continue;

@@ -23,5 +23,6 @@ mod tests;
 
 pub use harsh::{Declaration, Harshness, changes_an_input, declaration, families_to_hunt};
 pub use memory::Random;
+pub use reference::offload::sizes_to_offload;
 pub use reference::{Closures, Inputs, Outputs};
 pub use verifier::{Options, Verifier, images, ordinary_images};

@@ -34,11 +34,13 @@ pub struct Options {
 /// Judges variants, and keeps the references that it has built.
 pub struct Verifier {
     oracles: Oracles,
+    /// A kernel that multiplies f64 matrices of the next problem's sizes. What it returns is checked before it is used.
+    pub multiplier: Option<Box<dyn Subject>>,
 }
 
 impl Verifier {
     pub fn new(cache: &Cache, closures: Closures) -> Self {
-        Self { oracles: Oracles::new(cache.clone(), closures) }
+        Self { oracles: Oracles::new(cache.clone(), closures), multiplier: None }
     }
 
     /// Builds or imports the user's own code, and checks that it fits the problem.
@@ -58,6 +60,7 @@ impl Verifier {
         let oracle = self.oracles.get(problem)?;
         let mut runs =
             CaseRuns::new(problem, oracle, subject, options.dump.as_deref(), random.branch(ORDERS))?;
+        runs.multiplier = self.multiplier.take();
         let first = InputPass::first(problem)?;
         if !problem.has_output_elements() {
             runs.load(&first, random.branch(0))?;
@@ -177,7 +180,7 @@ fn why_inconclusive(problem: &Problem, output: &Buffer, evidence: Evidence) -> O
     ))
 }
 
-/// The images that are timed: those of the first pass, unless a `domain` has changed them.
+/// The inputs that are timed: those of the first pass, unless a `domain` has changed them. The other images are not filled.
 pub fn images(problem: &Problem, seed: u64) -> Result<Vec<Image>, Fault> {
     let first = InputPass::first(problem)?;
     let undeclared = InputPass::first(&problem.without_domains())?;
@@ -189,15 +192,21 @@ pub fn images(problem: &Problem, seed: u64) -> Result<Vec<Image>, Fault> {
             buffer.name
         )));
     }
-    let mut images = ordinary_images(problem, seed)?;
-    crate::backend::packing::pack_all(problem, &mut images)?;
-    Ok(images)
+    let mut memory = first_inputs(problem, seed)?;
+    memory.poison_outside(Poison::Nan);
+    crate::backend::packing::pack_all(problem, &mut memory.images)?;
+    Ok(memory.images)
 }
 
 /// The images with which the first pass starts.
 pub fn ordinary_images(problem: &Problem, seed: u64) -> Result<Vec<Image>, Fault> {
-    let (mut memory, first) = (Memory::new(problem)?, InputPass::first(problem)?);
-    memory.load(&first.contents, Random(seed).branch(0))?;
+    let mut memory = first_inputs(problem, seed)?;
     memory.poison(Poison::Nan);
     Ok(memory.images)
+}
+
+fn first_inputs(problem: &Problem, seed: u64) -> Result<Memory<'_>, Fault> {
+    let mut memory = Memory::new(problem)?;
+    memory.load(&InputPass::first(problem)?.contents, Random(seed).branch(0))?;
+    Ok(memory)
 }

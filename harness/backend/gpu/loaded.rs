@@ -141,6 +141,7 @@ impl Subject for Loaded {
         let memory = roomy.map_or_else(|| Memory::new(*context, size.next_multiple_of(4 << 20)), Ok)?;
 
         for (image, offset) in images.iter().zip(&offsets) {
+            context.pin(&image.bytes);
             image.stored().try_for_each(|(at, bytes)| stream.upload(&memory, offset + at, bytes))?;
         }
         let enqueued =

@@ -30,6 +30,9 @@ pub struct Args {
     /// Run every eligible variant, not only the first
     #[arg(long)]
     pub all_variants: bool,
+    /// Also run each test's `vendor` variant; `bench` then gives the share of its rate
+    #[arg(long, conflicts_with = "variant")]
+    pub vendor: bool,
     /// Run only the variant of this name
     #[arg(long, value_name = "NAME", conflicts_with = "all_variants")]
     pub variant: Option<String>,
@@ -189,6 +192,7 @@ impl Args {
             breadth: match &self.variant {
                 Some(name) => VariantChoice::Named(name.clone()),
                 None if self.all_variants => VariantChoice::All,
+                None if self.vendor => VariantChoice::FirstAndVendor,
                 None => VariantChoice::First,
             },
             changed: self.changed.clone(),

@@ -4,10 +4,14 @@ use crate::model::record::SensorReading;
 
 pub const POWER_LIMIT: &str = "the power limit";
 
+/// What holds the clocks down, unless that is allowed.
+pub fn throttling(reading: &SensorReading, allow_power_limit: bool) -> Option<&str> {
+    reading.throttled_by.as_deref().filter(|cause| !(allow_power_limit && *cause == POWER_LIMIT))
+}
+
 /// Why a time taken between two readings cannot be trusted.
 pub fn doubts(before: &SensorReading, after: &SensorReading, allow_power_limit: bool) -> Vec<String> {
-    let mut causes = after.throttled_by.iter().chain(&before.throttled_by);
-    let throttled = causes.find(|cause| !(allow_power_limit && *cause == POWER_LIMIT));
+    let throttled = throttling(after, allow_power_limit).or(throttling(before, allow_power_limit));
     let others = before.processes.max(after.processes).unwrap_or(0).saturating_sub(1);
     let shared = (others > 0)
         .then(|| format!("shared with {others} other process{}", if others == 1 { "" } else { "es" }));

@@ -6,4 +6,4 @@ mod doubts;
 mod nvidia;
 
 pub use card::Sensors;
-pub use doubts::doubts;
+pub use doubts::{doubts, throttling};

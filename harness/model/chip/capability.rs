@@ -27,7 +27,11 @@ pub(super) const CAPABILITIES: &[&str] = &[
     "mma",
     "mma.sm80",
     "mma.fp8",
+    "mma.sm90a",
 ];
+
+/// What NVIDIA's compilers call sm_90 with the instructions that later chips lack.
+pub(super) const HOPPER: &str = "sm_90a";
 
 const ALIASES: &[(&str, [&str; 2])] =
     &[("wmma", ["wmma.gfx11", "wmma.gfx12"]), ("fp8", ["fp8.fnuz", "fp8.ocp"])];
@@ -60,6 +64,11 @@ impl Requirement {
     /// The alternatives that `capabilities` provides.
     pub fn met_by<'a>(&'a self, capabilities: &'a BTreeSet<String>) -> impl Iterator<Item = &'a str> {
         self.alternatives.iter().filter(|name| capabilities.contains(*name)).map(String::as_str)
+    }
+
+    /// The compiler flag that unlocks it, if `capabilities` meets it only by a chip's own instructions.
+    pub fn flag(&self, capabilities: &BTreeSet<String>) -> Option<String> {
+        self.met_by(capabilities).eq(["mma.sm90a"]).then(|| format!("-arch={HOPPER}"))
     }
 
     /// Whether `capabilities` meets it only by its wave size, and the other size would not.

@@ -1,6 +1,6 @@
 //! The table of processors: `processors.csv`, and the rows that a project adds.
 
-use super::capability::CAPABILITIES;
+use super::capability::{CAPABILITIES, HOPPER};
 use super::id::{FEATURES, TargetId, TargetIdError};
 use crate::support::wording::UnknownWord;
 use serde::{Deserialize, Serialize};
@@ -214,7 +214,11 @@ impl Table {
 
     /// Looks up a target id such as `gfx908:xnack-`.
     pub fn target(&self, text: &str) -> Result<Target, TargetError> {
-        let id: TargetId = text.parse()?;
+        let mut id: TargetId = text.parse()?;
+        if id.processor == HOPPER && self.processor(HOPPER).is_none() {
+            // It is the same chip, and a variant's `requires` says which of the two it is built for.
+            id.processor.pop();
+        }
         let Some(processor) = self.processor(&id.processor) else {
             let known = self.processors.iter().map(|p| &p.name);
             return Err(TargetError::UnknownProcessor(UnknownWord::new("target", &id.processor, known)));

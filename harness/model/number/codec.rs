@@ -1,6 +1,7 @@
 //! Converts between f64 and the little-endian bytes of every element type.
 
 use super::{DType, Format};
+use crate::support::simd::vectorised;
 use std::sync::OnceLock;
 
 impl DType {
@@ -118,15 +119,25 @@ impl DType {
 }
 
 fn store<const N: usize>(values: &[f64], bytes: &mut [u8], encode: impl Fn(f64) -> [u8; N]) {
-    for (element, value) in bytes.as_chunks_mut().0.iter_mut().zip(values) {
-        *element = encode(*value);
-    }
+    vectorised(
+        #[inline(always)]
+        || {
+            for (element, value) in bytes.as_chunks_mut().0.iter_mut().zip(values) {
+                *element = encode(*value);
+            }
+        },
+    );
 }
 
 fn load<const N: usize>(bytes: &[u8], values: &mut [f64], decode: impl Fn([u8; N]) -> f64) {
-    for (value, element) in values.iter_mut().zip(bytes.as_chunks().0) {
-        *value = decode(*element);
-    }
+    vectorised(
+        #[inline(always)]
+        || {
+            for (value, element) in values.iter_mut().zip(bytes.as_chunks().0) {
+                *value = decode(*element);
+            }
+        },
+    );
 }
 
 #[cfg(test)]

@@ -55,6 +55,9 @@ pub struct Timing {
     pub vendor: Option<VendorTime>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub ceiling: Option<Ceiling>,
+    /// Beside a sustained time, the median in the burst before it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub burst_us: Option<f64>,
     /// The test's own threshold, in percent.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub threshold: Option<f64>,
@@ -84,8 +87,8 @@ pub struct VendorTime {
 pub struct Ceiling {
     /// The rate of a large copy, counting what it reads and what it writes.
     pub bytes_per_second: f64,
-    /// The rate of the matrix units on the case's type of input. Absent if the case counts no
-    /// `flops`, or the card has no such unit.
+    /// The rate of the matrix units on the case's type of input. Absent if the case has no more
+    /// `flops` than `bytes`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub flops_per_second: Option<f64>,
     /// The ceiling at which the case's work takes longer.

@@ -2,7 +2,7 @@
 
 use super::coverage::Covered;
 use super::verdict::judge;
-use crate::measure::{Estimate, Method};
+use crate::measure::{Estimate, Method, SUSTAINED};
 use crate::model::chip::{Vendor, Version};
 use crate::model::id::CaseId;
 use crate::model::record::{CaseResult, DeviceRecord, Timing};
@@ -128,14 +128,34 @@ impl Baseline {
         }
     }
 
+    /// How many times longer `now`'s case took under a lasting load than in a burst, if both are saved.
+    pub fn sustained_ratio(&self, now: &SavedTime) -> Option<f64> {
+        let saved = |method: &str| {
+            let mut rows = self.cases.get(&now.case)?.iter();
+            rows.find(|row| {
+                row.is_same_build(now)
+                    && (&row.variant, &row.inputs) == (&now.variant, &now.inputs)
+                    && row.method == method
+            })
+        };
+        Some(saved(&format!("{}{SUSTAINED}", now.method))?.time.median / saved(&now.method)?.time.median)
+    }
+
     /// The method of the saved time for a case that is about to be timed under HIP, if `device` can use it.
-    pub fn method_for(&self, planned: &CaseResult, device: &DeviceRecord, hot: bool) -> Option<Method> {
+    pub fn method_for(
+        &self,
+        planned: &CaseResult,
+        device: &DeviceRecord,
+        hot: bool,
+        sustained: bool,
+    ) -> Option<Method> {
         let now = SavedTime::with_timing(planned, &Timing::default(), device, "");
         let hip = now.hip()?;
         let rows = self.cases.get(&now.case)?.iter().filter(|row| row.is_same_build(&now));
         let usable = rows.filter_map(|row| {
             let (method, caches) = Method::parse(&row.method)?;
-            ((caches == "hot") == hot && method.works_with(hip)).then_some((row, method, caches == "warm"))
+            let is_alike = caches.starts_with("hot") == hot && caches.ends_with(SUSTAINED) == sustained;
+            (is_alike && method.works_with(hip)).then_some((row, method, caches.starts_with("warm")))
         });
         let closest = usable.min_by_key(|(row, method, is_warm)| {
             (*is_warm, row.toolchain != now.toolchain, Reverse(row.hip()), *method != Method::best(Some(hip)))
@@ -258,7 +278,7 @@ pub(super) mod tests {
             let planned = CaseResult::new("s/t/", "hip:0", crate::model::status::Status::NotRun);
             let planned = CaseResult { variant, compiler, profile, ..planned };
             let device = DeviceRecord { toolchain: Some(toolchain.into()), ..DeviceRecord::default() };
-            let method = baseline.method_for(&planned, &device, hot).map(|method| method.to_string());
+            let method = baseline.method_for(&planned, &device, hot, false).map(|method| method.to_string());
             assert_eq!(method.as_deref(), expected, "{rows:?} under {toolchain}");
         }
     }

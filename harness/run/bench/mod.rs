@@ -2,9 +2,12 @@
 
 mod against;
 mod coverage;
+mod peaks;
 mod rehearsal;
+mod retake;
 mod stored;
 mod timing;
+mod vendor;
 
 pub use rehearsal::rehearse;
 pub use timing::{Bench, BenchOptions};

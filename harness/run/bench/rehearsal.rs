@@ -25,6 +25,7 @@ pub fn rehearse(
         let sampling = Sampling {
             method: Some(method),
             hot,
+            sustained: false,
             allow_power_limit: true,
             budget: Duration::ZERO,
             risk: 0.5,

@@ -2,7 +2,7 @@
 
 use crate::measure::Method;
 use crate::model::record::{CaseResult, DeviceRecord, Record};
-use crate::results::baseline::{Baseline, Covered, SavedTime, former_file, own_file};
+use crate::results::baseline::{Baseline, Covered, STORED_THRESHOLD, SavedTime, former_file, own_file};
 use crate::run::{Run, exit_for};
 use crate::support::exit::{Exit, ExitError};
 use std::fs::File;
@@ -18,6 +18,13 @@ struct DeviceBaseline {
     baseline: Baseline,
     /// The file that was read, if it is named for another class than the device has now.
     former: Option<PathBuf>,
+}
+
+/// What to say of a case that takes `ratio` times as long under a lasting load as in a burst.
+pub fn fading(ratio: f64) -> Option<String> {
+    let percent = (ratio - 1.0) * 100.0;
+    (percent > STORED_THRESHOLD)
+        .then(|| format!("its burst speed does not hold: a lasting load takes {percent:.0}% longer"))
 }
 
 impl Stored {
@@ -42,9 +49,9 @@ impl Stored {
     }
 
     /// The method by which a case must be timed to be compared with its saved time.
-    pub fn method(&self, device: usize, planned: &CaseResult, hot: bool) -> Option<Method> {
+    pub fn method(&self, device: usize, planned: &CaseResult, hot: bool, sustained: bool) -> Option<Method> {
         let DeviceBaseline { device, baseline, .. } = &self.devices[device];
-        baseline.method_for(planned, device, hot)
+        baseline.method_for(planned, device, hot, sustained)
     }
 
     pub fn baselines(&self) -> Vec<&Baseline> {
@@ -55,6 +62,8 @@ impl Stored {
         let DeviceBaseline { device, baseline, former } = &self.devices[device];
         if let (Some(row), Some(timing)) = (SavedTime::of(result, device, ""), &mut result.timing) {
             baseline.judge(&row, timing, threshold);
+            let fading = baseline.sustained_ratio(&row).and_then(fading);
+            timing.notes.extend(fading.map(|fading| format!("in the baseline, {fading}")));
             let file = former.as_deref().and_then(Path::file_name).filter(|_| timing.baseline.is_some());
             timing.notes.extend(file.map(|file| format!("the baseline is in {}", file.display())));
         }

@@ -2,9 +2,13 @@
 
 use super::against::OlderJobs;
 use super::coverage::lost;
-use super::stored::Stored;
-use crate::measure::{self, Request, Sampling};
+use super::peaks::Peaks;
+use super::retake::until_trusted;
+use super::stored::{Stored, fading};
+use super::vendor::add_vendor_times;
+use crate::measure::{self, Measurement, Request, Sampling};
 use crate::model::record::{CaseResult, Timing, Verdict};
+use crate::plan::Choice;
 use crate::results::baseline::{INTERLEAVED_THRESHOLD, STORED_THRESHOLD, confirm, judge};
 use crate::run::{Action, Executor, Finished, PlannedCase, Run, unmet_requirement};
 use crate::support::exit::ExitError;
@@ -15,9 +19,6 @@ use std::time::Duration;
 /// The chance that any confidence interval in a run misses the true median. It is split evenly among the cases.
 const RISK: f64 = 0.05;
 
-/// The waits before a doubtful time is measured again. A card still reports throttling for a moment after a case ends.
-const COOLING: [Duration; 2] = [Duration::from_millis(300), Duration::from_millis(1500)];
-
 pub struct BenchOptions {
     /// The folder of baselines.
     pub baselines: PathBuf,
@@ -27,6 +28,8 @@ pub struct BenchOptions {
     pub threshold: Option<f64>,
     /// Leave the inputs in the caches.
     pub hot: bool,
+    /// Time each case under a load that lasts.
+    pub sustained: bool,
     pub allow_power_limit: bool,
     /// How long a case may be sampled while its interval is still wide.
     pub budget: Duration,
@@ -41,6 +44,7 @@ impl Default for BenchOptions {
             require_baseline: false,
             threshold: None,
             hot: false,
+            sustained: false,
             allow_power_limit: false,
             budget: Duration::from_secs(1),
         }
@@ -56,6 +60,7 @@ enum ComparedWith {
 pub struct Bench {
     options: BenchOptions,
     compared_with: ComparedWith,
+    peaks: Peaks,
     threshold: f64,
     /// Each case's part of [`RISK`].
     risk: f64,
@@ -74,6 +79,7 @@ impl Bench {
         };
         run.depends_on("--threshold", &options.threshold.unwrap_or(usual_threshold));
         run.depends_on("--hot", &options.hot);
+        run.depends_on("--sustained", &options.sustained);
         run.depends_on("--save", &options.save);
         run.depends_on("--allow-power-limit", &options.allow_power_limit);
         run.depends_on("--budget", &options.budget);
@@ -82,12 +88,21 @@ impl Bench {
             run.depends_on("the baseline", &stored.baselines());
         }
         let risk = RISK / run.planned.iter().filter(|case| case.work().is_some()).count().max(1) as f64;
-        Ok(Self { threshold: options.threshold.unwrap_or(usual_threshold), options, compared_with, risk })
+        let mut choices = run.planned.iter().filter_map(|case| Some(&case.work()?.choice));
+        let peaks = if choices.any(needs_peak) { Peaks::plan(run)? } else { Peaks::default() };
+        Ok(Self {
+            threshold: options.threshold.unwrap_or(usual_threshold),
+            options,
+            compared_with,
+            peaks,
+            risk,
+        })
     }
 
-    /// Adds the lost coverage to a finished run, and saves its times if that was asked for.
+    /// Adds the vendor's times and the lost coverage to a finished run, and saves its times if that was asked for.
     pub fn finish(&self, finished: &mut Finished, run: &Run, note: &dyn Fn(String)) {
         let record = &mut finished.record;
+        add_vendor_times(record, &run.planned);
         record.baseline_required = self.options.require_baseline;
         finished.run_error = self.options.require_baseline.then(|| unmet_requirement(record)).flatten();
         match &self.compared_with {
@@ -111,30 +126,26 @@ impl Bench {
         };
         let method = match &self.compared_with {
             ComparedWith::Stored(stored) if !self.options.save => {
-                stored.method(planned.device, &planned.result, self.options.hot)
+                stored.method(planned.device, &planned.result, self.options.hot, self.options.sustained)
             }
             _ => None,
         };
         let sampling = Sampling {
             method,
             hot: self.options.hot,
+            sustained: self.options.sustained,
             allow_power_limit: self.options.allow_power_limit,
             budget: self.options.budget,
             risk: self.risk,
             rival: rival.as_ref().and_then(|rival| rival.as_ref().ok()).cloned(),
         };
         let request = Request::Sample(Box::new(sampling));
-        let mut results = self.measure(executor, planned, &request);
-        for pause in COOLING {
-            if results
-                .iter()
-                .filter_map(|result| result.timing.as_ref())
-                .any(|timing| !timing.doubts.is_empty())
-            {
-                std::thread::sleep(pause);
-                results = self.measure(executor, planned, &request);
-            }
-        }
+        let has_doubts =
+            |result: &CaseResult| result.timing.as_ref().is_some_and(|timing| !timing.doubts.is_empty());
+        let mut results = until_trusted(
+            || self.measure(executor, planned, &request),
+            |results| results.iter().any(has_doubts),
+        );
         let slower = |result: &CaseResult| {
             Some((
                 result.case.clone(),
@@ -159,6 +170,25 @@ impl Bench {
         results
     }
 
+    fn timing(
+        &self,
+        executor: &mut Executor<'_>,
+        device: usize,
+        measured: &Measurement,
+        choice: &Choice,
+    ) -> Timing {
+        let mut timing = measure::timing(measured, choice);
+        timing.notes.extend(measured.burst.and_then(|burst| fading(measured.time.median / burst)));
+        // What puts this time in doubt would spoil the ceiling too, and that is measured only once.
+        let wanted = needs_peak(choice) && measured.doubts.is_empty();
+        match wanted.then(|| self.peaks.rate(executor, device, &choice.job)).flatten() {
+            Some(Ok(rate)) => timing.ceiling = measure::ceiling(measured, choice, Some(rate)),
+            Some(Err(why)) => timing.notes.push(why.to_string()),
+            None => {}
+        }
+        timing
+    }
+
     fn measure(
         &self,
         executor: &mut Executor<'_>,
@@ -173,7 +203,7 @@ impl Bench {
             result.timing = measured
                 .as_ref()
                 .zip(planned.work())
-                .map(|(measured, work)| measure::timing(measured, &work.choice));
+                .map(|(measured, work)| self.timing(executor, planned.device, measured, &work.choice));
             paired = measured.and_then(|measured| measured.rival);
             results.push(result);
         }
@@ -190,4 +220,8 @@ impl Bench {
         }
         results
     }
+}
+
+fn needs_peak(choice: &Choice) -> bool {
+    measure::workload(choice).may_be_limited_by_arithmetic()
 }

@@ -1,7 +1,7 @@
 //! The options that each GPU compiler is given.
 
 use super::{Compiler, Profile};
-use crate::model::chip::Vendor;
+use crate::model::chip::{TargetId, Vendor};
 use std::path::{Path, PathBuf};
 
 /// Clang's flags, what NVIDIA's compilers call them, and `None` where they have no such switch and need none.
@@ -77,6 +77,14 @@ pub fn flags(
         }
     }
     flags
+}
+
+/// What to ask the compiler for: `target`, or its form with the chip's own instructions if a flag such as
+/// `-arch=sm_90a` names that. The flag is removed, since a compiler takes only one.
+pub fn take_architecture(flags: &mut Vec<String>, target: &TargetId) -> TargetId {
+    let own = TargetId::bare(&format!("{target}a"));
+    let taken = flags.extract_if(.., |flag| *flag == format!("-arch={own}")).count();
+    if taken > 0 { own } else { target.clone() }
 }
 
 #[cfg(test)]

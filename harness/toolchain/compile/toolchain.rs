@@ -1,14 +1,14 @@
 //! One GPU compiler, and the cached builds that it makes.
 
 use super::diagnostics::run_time_failure;
-use super::flags::{flags, project_flags};
+use super::flags::{flags, project_flags, take_architecture};
 use super::surroundings::{stamp, steering_flags};
 use super::unit::{for_each_kernel, header_root};
 use super::{
     Artifact, Cache, Compiler, Key, OfflineCompiler, Options, Surroundings, library_files, steering,
     translation_unit,
 };
-use crate::model::chip::{Target, Vendor};
+use crate::model::chip::{Target, TargetId, Vendor};
 use crate::model::status::Fault;
 use crate::plan::{Code, Program};
 use crate::suite::Link;
@@ -103,7 +103,8 @@ impl Toolchain {
             .extend(toolkit.filter(|folder| folder.is_dir()).map(|folder| format!("-I{}", folder.display())));
         let key = self.key.clone().with(&(&target.id, &unit, &flags));
         let key = key.with_source(program.code.file(), &program.include, &program.words(), &self.around);
-        Ok(Input { unit, flags, key })
+        let architecture = take_architecture(&mut flags, &target.id);
+        Ok(Input { unit, architecture, flags, key })
     }
 
     /// Compiles the kernels of `program`. The flag is true if the result came from the cache.
@@ -114,13 +115,13 @@ impl Toolchain {
         options: &Options,
         cache: &Cache,
     ) -> Result<(Output, bool), Fault> {
-        let Input { unit, flags, key } = self.input(program, target, options, cache)?;
+        let Input { unit, architecture, flags, key } = self.input(program, target, options, cache)?;
         let artifact = cache.get_or_build(&key, |scratch| {
             let Output { mut code, ptx, symbols } = match &self.tool {
                 Tool::Offline(compiler) => {
-                    compiler.compile(&unit, &target.id, &flags, program.kernels.len(), scratch)?
+                    compiler.compile(&unit, &architecture, &flags, program.kernels.len(), scratch)?
                 }
-                Tool::Rtc(rtc) => self.compile_at_run_time(rtc, &unit, &flags, program, target)?,
+                Tool::Rtc(rtc) => self.compile_at_run_time(rtc, &unit, &flags, program, &architecture)?,
             };
             let mut bytes = rmp_serde::to_vec(&(ptx, symbols)).map_err(Fault::error)?;
             bytes.append(&mut code);
@@ -137,11 +138,11 @@ impl Toolchain {
         unit: &str,
         flags: &[String],
         program: &Program,
-        target: &Target,
+        architecture: &TargetId,
     ) -> Result<Output, Fault> {
         let modern = self.vendor == Vendor::Amd && rtc.version().0[0] >= 6;
         let option = if modern { "--offload-arch" } else { "--gpu-architecture" };
-        let flags = [&[format!("{option}={}", target.id)], flags].concat();
+        let flags = [&[format!("{option}={architecture}")], flags].concat();
         rtc.compile(unit, &flags, &program.kernels).map_err(|log| run_time_failure(&log.to_string()))
     }
 
@@ -157,12 +158,12 @@ impl Toolchain {
         let Tool::Offline(compiler) = &self.tool else {
             unreachable!("a call is planned for the offline compiler")
         };
-        let Input { unit, flags, key } = self.input(program, target, options, cache)?;
+        let Input { unit, architecture, flags, key } = self.input(program, target, options, cache)?;
         let libraries =
             library_files(link, compiler.libraries()).into_iter().collect::<Result<Vec<_>, _>>()?;
         let stamps: Vec<_> = libraries.iter().map(|file| (file.as_os_str(), stamp(file))).collect();
         cache.get_or_build(&key.with(&stamps), |scratch| {
-            compiler.link(&unit, &target.id, &flags, &libraries, scratch)
+            compiler.link(&unit, &architecture, &flags, &libraries, scratch)
         })
     }
 
@@ -174,13 +175,13 @@ impl Toolchain {
         options: &Options,
         cache: &Cache,
     ) -> Result<Vec<PathBuf>, Fault> {
-        let Input { unit, mut flags, key } = self.input(program, target, options, cache)?;
+        let Input { unit, architecture, mut flags, key } = self.input(program, target, options, cache)?;
         let rule = cache.get_or_build(&key.with("dependencies"), |scratch| match &self.tool {
-            Tool::Offline(compiler) => compiler.rule(&unit, &target.id, &flags, scratch),
+            Tool::Offline(compiler) => compiler.rule(&unit, &architecture, &flags, scratch),
             Tool::Rtc(rtc) => {
                 let file = scratch.join("rule");
                 flags.extend(["-MD".to_owned(), format!("-MF{}", file.display())]);
-                self.compile_at_run_time(rtc, &unit, &flags, program, target)?;
+                self.compile_at_run_time(rtc, &unit, &flags, program, &architecture)?;
                 std::fs::read(file).map_err(Fault::error)
             }
         })?;
@@ -193,6 +194,7 @@ impl Toolchain {
 
 struct Input {
     unit: String,
+    architecture: TargetId,
     flags: Vec<String>,
     key: Key,
 }

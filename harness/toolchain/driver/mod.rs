@@ -13,6 +13,7 @@ mod linked;
 mod locate;
 mod memory;
 mod module;
+mod pin;
 mod probe;
 mod rtc;
 mod stream;

@@ -133,6 +133,8 @@ table! {
         retain_context: [cuDevicePrimaryCtxRetain] fn(*mut Handle, c_int) -> c_int;
         set_context: [cuCtxSetCurrent] fn(Handle) -> c_int;
         set_function_attribute: [cuFuncSetAttribute] fn(Handle, c_int, c_int) -> c_int;
+        pin: [cuMemHostRegister_v2] fn(*mut c_void, usize, c_uint) -> c_int;
+        unpin: [cuMemHostUnregister] fn(*mut c_void) -> c_int;
         error_name: [cuGetErrorName] fn(c_int, *mut *const c_char) -> c_int;
     }
 }

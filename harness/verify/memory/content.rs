@@ -7,6 +7,7 @@ use super::pattern::{Interval, Overlay, inner_ends};
 use super::{Array, poison, sparse};
 use crate::model::number::{DType, power_of_two};
 use crate::model::problem::{Buffer, Fill};
+use crate::support::simd::vectorised;
 use crate::verify::parallel::{self, Workspace};
 use rayon::prelude::*;
 
@@ -141,7 +142,7 @@ impl Content {
             Self::Floats { low, high } => {
                 let (least, most) = inner_ends(dtype, low, high);
                 let (middle, half) = (low / 2.0 + high / 2.0, high / 2.0 - low / 2.0);
-                generate(buffer, random, span, |bits| {
+                generate(buffer, random, span, move |bits| {
                     (middle + bits as i64 as f64 * power_of_two(-63) * half).clamp(least, most)
                 });
             }
@@ -157,7 +158,7 @@ impl Content {
             }
             Self::SmallIntegers { largest, signed, density } => {
                 let threshold = (density * power_of_two(32)) as u64;
-                generate(buffer, random, span, |bits| {
+                generate(buffer, random, span, move |bits| {
                     let size = 1 + (((bits & 0xffff) * u64::from(largest)) >> 16) as i64;
                     let sign = 1 - 2 * (i64::from(signed) & (bits >> 17) as i64);
                     (size * sign * i64::from(bits >> 32 < threshold)) as f64
@@ -213,12 +214,18 @@ fn each_piece(buffer: &Buffer, span: &mut [u8], visit: impl Fn(&mut Workspace, u
     }
 }
 
-fn generate(buffer: &Buffer, random: Random, span: &mut [u8], value: impl Fn(u64) -> f64 + Sync) {
+fn generate(buffer: &Buffer, random: Random, span: &mut [u8], value: impl Fn(u64) -> f64 + Copy + Sync) {
     each_piece(buffer, span, |workspace, start, piece| {
         let [values] = workspace.arrays(piece.len() / buffer.dtype.size());
-        for (slot, index) in values.iter_mut().zip(start..) {
-            *slot = value(random.at(index));
-        }
+        let slots = &mut *values;
+        vectorised(
+            #[inline(always)]
+            move || {
+                for (index, slot) in slots.iter_mut().enumerate() {
+                    *slot = value(random.at(start + index));
+                }
+            },
+        );
         buffer.dtype.encode_all(values, piece);
     });
 }

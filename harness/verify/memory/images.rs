@@ -4,15 +4,21 @@ use super::{Array, Content, Poison, Random, Zone, coordinates, poison, sparse};
 use crate::backend::Image;
 use crate::model::problem::{Buffer, Coverage, Problem, Role};
 use crate::model::status::Fault;
+use crate::support::pages::Pages;
 use crate::support::wording;
 use crate::verify::parallel;
 use rayon::prelude::*;
 use std::ops::Range;
+use xxhash_rust::xxh3::xxh3_128;
 
 /// A guard zone spans two steps of the buffer's second-last axis, within these sizes in bytes.
 const SMALLEST_GUARD: usize = 4096;
 const LARGEST_GUARD: usize = 1 << 18;
 const HASHED_AT_ONCE: usize = 1 << 17;
+
+/// A hash of a buffer, 128 bits wide.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Digest(u128);
 
 /// Every buffer of a case, in the order of `Problem::buffers`.
 pub struct Memory<'a> {
@@ -29,7 +35,9 @@ struct Slot<'a> {
     /// An `inout` buffer before the kernel ran.
     before: Option<Image>,
     /// An `in` buffer's hash before the kernel ran, which takes no memory as a copy would.
-    digest: Option<blake3::Hash>,
+    digest: Option<Digest>,
+    /// That hash, if the last run left the buffer as it was and another poison will not change it either.
+    next_digest: Option<Digest>,
 }
 
 impl<'a> Memory<'a> {
@@ -64,7 +72,14 @@ impl<'a> Memory<'a> {
             let outside = without(&segments, coverage.runs.iter().map(shifted));
             needed += footprint(buffer, segments.iter().map(Range::len).sum::<usize>() as f64);
             memory.images.push(Image::new(span, segments)?);
-            memory.slots.push(Slot { buffer, outside, source: None, before: None, digest: None });
+            memory.slots.push(Slot {
+                buffer,
+                outside,
+                source: None,
+                before: None,
+                digest: None,
+                next_digest: None,
+            });
         }
         check_room(needed, "the case's buffers")?;
         Ok(memory)
@@ -75,6 +90,7 @@ impl<'a> Memory<'a> {
         for (index, content) in contents.iter().enumerate() {
             self.slots[index].source = content.clone().map(|content| (content, random.branch(index)));
             self.slots[index].before = None;
+            self.slots[index].next_digest = None;
             self.refill(index)?;
             self.clear_invalid(index);
         }
@@ -96,7 +112,6 @@ impl<'a> Memory<'a> {
 
     /// Poisons everything but the inputs' valid elements.
     pub fn poison(&mut self, poison: Poison) {
-        self.poison = poison;
         for (index, (slot, image)) in self.slots.iter().zip(&mut self.images).enumerate() {
             let dtype = slot.buffer.dtype;
             if !slot.buffer.role.is_input() {
@@ -106,7 +121,15 @@ impl<'a> Memory<'a> {
                         .for_each(|(_, piece)| poison::spread(&element, piece));
                 }
             }
-            let element = poison.element(dtype, index, Zone::Outside);
+        }
+        self.poison_outside(poison);
+    }
+
+    /// Poisons the guard zones, the gaps, and what `valid` leaves out.
+    pub fn poison_outside(&mut self, poison: Poison) {
+        self.poison = poison;
+        for (index, (slot, image)) in self.slots.iter().zip(&mut self.images).enumerate() {
+            let element = poison.element(slot.buffer.dtype, index, Zone::Outside);
             slot.outside.iter().for_each(|zone| poison::spread(&element, &mut image.bytes[zone.clone()]));
             cover_invalid(slot.buffer, image, &element);
         }
@@ -122,9 +145,9 @@ impl<'a> Memory<'a> {
             }
         }
         self.poison(poison);
-        for index in 0..self.slots.len() {
-            self.slots[index].digest =
-                (self.buffer(index).role == Role::In).then(|| digest(&self.images[index]));
+        for (slot, image) in self.slots.iter_mut().zip(&self.images) {
+            let known = slot.next_digest.take();
+            slot.digest = known.or_else(|| (slot.buffer.role == Role::In).then(|| digest(image)));
         }
         Ok(())
     }
@@ -141,10 +164,18 @@ impl<'a> Memory<'a> {
                 let poison = self.poison.element(buffer.dtype, index, Zone::Outside);
                 cover_invalid(buffer, &mut self.images[index], &poison);
                 found.extend(changes(self.input(index), Array::new(buffer, after.span())));
+            } else if !self.holds_poison(index) {
+                self.slots[index].next_digest = self.slots[index].digest;
             }
             self.clear_invalid(index);
         }
         Ok(found)
+    }
+
+    /// Whether any poison lies between an input's first element and its last.
+    fn holds_poison(&self, index: usize) -> bool {
+        let (Slot { buffer, outside, .. }, span) = (&self.slots[index], &self.images[index].buffer);
+        buffer.valid.is_some() || outside.iter().any(|zone| zone.start < span.end && span.start < zone.end)
     }
 
     /// For references and later fills. If a reference saw the poison too, it could agree with a kernel that uses it.
@@ -207,7 +238,7 @@ impl<'a> Memory<'a> {
     }
 
     /// Equal for two runs only if they gave the same outputs.
-    pub fn outputs_digest(&self) -> Vec<blake3::Hash> {
+    pub fn outputs_digest(&self) -> Vec<Digest> {
         self.outputs().map(|index| digest(&self.images[index])).collect()
     }
 }
@@ -266,12 +297,11 @@ fn duplicate(image: &Image) -> Result<Image, Fault> {
 }
 
 /// Of the buffer, without its guard zones.
-fn digest(image: &Image) -> blake3::Hash {
+fn digest(image: &Image) -> Digest {
     let chunks: Vec<&[u8]> =
         image.segments_of_span().flat_map(|segment| image.span()[segment].chunks(HASHED_AT_ONCE)).collect();
-    let parts: Vec<[u8; 32]> =
-        chunks.par_iter().with_min_len(2).map(|part| blake3::hash(part).into()).collect();
-    blake3::hash(parts.as_flattened())
+    let parts: Vec<u128> = chunks.par_iter().with_min_len(2).map(|part| xxh3_128(part)).collect();
+    Digest(xxh3_128(bytemuck::cast_slice(&parts)))
 }
 
 /// Refuses to take more memory than the machine has free, which would get some process killed.
@@ -288,6 +318,9 @@ pub fn check_room(bytes: f64, what: &str) -> Result<(), Fault> {
     let free = known.filter(|free| *free > 0).map_or(1024.0 * GIB, |free| free as f64);
     if bytes <= free {
         return Ok(());
+    }
+    if Pages::release_spares() {
+        return check_room(bytes, what);
     }
     Err(Fault::error(format!(
         "{what} need {:.1} GiB of host memory and {:.1} GiB is free; make the case smaller",

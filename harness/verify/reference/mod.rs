@@ -9,6 +9,7 @@ mod convolution;
 mod dequantise;
 mod elementwise;
 mod layer_norm;
+pub mod offload;
 mod oracle;
 mod product;
 mod projection;

@@ -2,6 +2,7 @@
 
 use super::tile::{Matrix, Right, Rows, multiply_add};
 use crate::model::number::DType;
+use crate::support::simd::vectorised;
 use crate::verify::bound::{Norms, Precision, Terms};
 use crate::verify::judge::Judge;
 use crate::verify::memory::Array;
@@ -67,6 +68,17 @@ impl<'a> Product<'a> {
     }
 
     pub fn answer(&self, precision: Precision, slack: Option<f64>, judge: &Judge) {
+        self.answer_from(None, precision, slack, judge);
+    }
+
+    /// `known` is `a b`, if the batch is one product and that has been computed already.
+    pub fn answer_from(
+        &self,
+        known: Option<Matrix>,
+        precision: Precision,
+        slack: Option<f64>,
+        judge: &Judge,
+    ) {
         let Self { m, n, k, .. } = *self;
         let mut side = LARGEST_TILE;
         while side > SMALLEST_TILE && m.div_ceil(side) * n.div_ceil(side) < ENOUGH_TILES {
@@ -86,7 +98,10 @@ impl<'a> Product<'a> {
                 let (top, edge) = (tile.start / across * side, tile.start % across * side);
                 let (rows, columns) = (top..m.min(top + side), edge..n.min(edge + side));
                 let [sums] = sums.arrays(rows.len() * columns.len());
-                multiply(a, b, &rows, &columns, sums, [left, right]);
+                match known {
+                    Some(known) => known.read(rows.clone(), columns.clone(), sums),
+                    None => multiply(a, b, &rows, &columns, sums, [left, right]),
+                }
                 let [starts, errors] = left.arrays(columns.len());
                 for (row, sums) in rows.zip(sums.chunks_mut(columns.len())) {
                     let index = first + row * n + edge;
@@ -123,10 +138,16 @@ impl<'a> Product<'a> {
         errors: &mut [f64],
     ) {
         let row = row.scaled(self.alpha.abs());
-        for (((error, column), sum), start) in errors.iter_mut().zip(columns).zip(sums).zip(starts) {
-            let terms = Terms { start: start.abs(), ..row.dot(column, self.k, self.alpha * sum) };
-            *error = precision.sum(terms) + row.flushed(column);
-        }
+        let (precision, k, alpha) = (*precision, self.k, self.alpha);
+        vectorised(
+            #[inline(always)]
+            move || {
+                for (((error, column), sum), start) in errors.iter_mut().zip(columns).zip(sums).zip(starts) {
+                    let terms = Terms { start: start.abs(), ..row.dot(column, k, alpha * sum) };
+                    *error = precision.sum(terms) + row.flushed(column);
+                }
+            },
+        );
     }
 }
 

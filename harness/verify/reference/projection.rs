@@ -5,6 +5,7 @@
 
 use super::product::Product;
 use super::tile::Matrix;
+use crate::support::simd::vectorised;
 use crate::verify::element_rule::ElementRule;
 use crate::verify::memory::{Array, Random};
 use crate::verify::parallel::{self, PIECE, Workspace};
@@ -15,6 +16,9 @@ pub const LARGE_PRODUCT: usize = 1 << 18;
 
 /// A larger sum is never confirmed here. That keeps any error under the 2²⁴ that the method needs.
 const LARGEST_SUM: f64 = (1 << 23) as f64;
+
+/// Adding this rounds to an integer, and leaves it in the low bits. Unlike `round` and `as`, that takes one instruction.
+const ROUNDER: f64 = (3_u64 << 51) as f64;
 
 /// Whether `got` is the product. `false` does not prove it wrong, since the output's type may have rounded it. The
 /// full product then decides.
@@ -33,8 +37,17 @@ pub fn confirms(product: &Product, got: Array, rule: ElementRule, slack: f64) ->
 }
 
 fn dot(integers: &[f64], weights: &[u64]) -> u64 {
-    let term = |(value, weight): (&f64, &u64)| (*value as i64 as u64).wrapping_mul(*weight);
-    integers.iter().zip(weights).map(term).fold(0, u64::wrapping_add)
+    let integer = |value: f64| (value + ROUNDER).to_bits().wrapping_sub(ROUNDER.to_bits());
+    vectorised(
+        #[inline(always)]
+        || {
+            let mut sum = 0_u64;
+            for (value, weight) in integers.iter().zip(weights) {
+                sum = sum.wrapping_add(integer(*value).wrapping_mul(*weight));
+            }
+            sum
+        },
+    )
 }
 
 fn project(matrix: Matrix, weights: &[u64]) -> Vec<u64> {
@@ -52,22 +65,30 @@ fn project_output(
     slack: f64,
     workspace: &mut Workspace,
 ) -> Option<u64> {
-    // Adding and removing this rounds to an integer, without the call that `round` compiles to.
-    const ROUNDER: f64 = (3_u64 << 51) as f64;
     let mut projected = 0_u64;
     for (weights, index) in weights.chunks(PIECE).zip((index..).step_by(PIECE)) {
-        let [values, starts] = workspace.arrays(weights.len());
+        let [values, starts, sums] = workspace.arrays(weights.len());
         got.read(index, values);
         product.read_starts(index, starts);
-        for (value, start) in values.iter_mut().zip(&*starts) {
-            let sum = (*value - start) / product.alpha + ROUNDER - ROUNDER;
-            let expected = product.alpha * sum + start;
-            if !(sum.abs() <= LARGEST_SUM && (*value == expected || rule.admits(*value, expected, slack))) {
-                return None;
-            }
-            *value = sum;
+        let alpha = product.alpha;
+        let all_exact = vectorised(
+            #[inline(always)]
+            || {
+                let mut all_exact = true;
+                for ((sum, value), start) in sums.iter_mut().zip(&*values).zip(&*starts) {
+                    *sum = (value - start) / alpha + ROUNDER - ROUNDER;
+                    all_exact &= (sum.abs() <= LARGEST_SUM) & (*value == alpha * *sum + start);
+                }
+                all_exact
+            },
+        );
+        let is_near = |((sum, value), start): ((&f64, &f64), &f64)| {
+            sum.abs() <= LARGEST_SUM && rule.admits(*value, alpha * sum + start, slack)
+        };
+        if !all_exact && !sums.iter().zip(&*values).zip(&*starts).all(is_near) {
+            return None;
         }
-        projected = projected.wrapping_add(dot(values, weights));
+        projected = projected.wrapping_add(dot(sums, weights));
     }
     Some(projected)
 }

@@ -118,14 +118,18 @@ fn only_an_input_may_overlap_itself() {
 
 #[test]
 fn a_changed_input_fails_though_the_output_is_right() {
-    fails(
-        &problem("copy", "in f32 x 5 4, out f32 y 5 4"),
-        &["changed the input `x`: 1 of 20", "x[1, 3]"],
-        |device| {
-            copy(device);
-            device.store(0, 7, 2.0);
-        },
-    );
+    for run in [1, 2] {
+        fails(
+            &problem("copy", "in f32 x 5 4, out f32 y 5 4"),
+            &["changed the input `x`: 1 of 20", "x[1, 3]"],
+            |device| {
+                copy(device);
+                if device.run == run {
+                    device.store(0, 7, 2.0);
+                }
+            },
+        );
+    }
 }
 
 #[test]

@@ -3,6 +3,7 @@
 mod harsh;
 mod host;
 mod memory;
+mod offload;
 mod operations;
 mod precision;
 mod references;
