@@ -4,39 +4,69 @@
 #include "product.h"
 
 constexpr int TILE = 64;
-constexpr int THREADS_PER_QUERY = THREADS / TILE;
+constexpr int SLICES = TILE / DEPTH<T>;
+using Keys = Array<float, PER_CHUNK<T>>;
 
-// Over the threads that share a query, which are neighbours in one wave.
-template <class Combine>
-__device__ inline float across_query(float value, Combine combine) {
-    for (int distance = 1; distance < THREADS_PER_QUERY; distance *= 2)
-        value = combine(value, __shfl_xor(value, distance));
-    return value;
-}
+// A TILE x TILE operand in shared memory.
+template <class Unit>
+using Square = Slice<Unit, TILE>[SLICES];
 
-// One query's softmax over the keys seen so far.
+// One thread's share of a square, on its way there.
+template <class Unit, KAlong ALONG>
+struct SquareStaging {
+    Staging<Unit, TILE, ALONG> slices[SLICES];
+
+    __device__ __forceinline__ SquareStaging(const Matrix<T>& from, int first_line, int first_k) {
+#pragma unroll
+        for (int i = 0; i < SLICES; ++i) slices[i].fetch(from, first_line, first_k + i * DEPTH<T>);
+    }
+
+    __device__ __forceinline__ void store(Square<Unit>& to) const {
+#pragma unroll
+        for (int i = 0; i < SLICES; ++i) slices[i].store(to[i]);
+    }
+};
+
+// One query's softmax over the keys seen so far. A thread has a chunk of keys in each slice. Eight
+// neighbours have eight queries, which puts their chunks in different banks.
 struct RunningSoftmax {
+    static constexpr int APART = 8;
+    static_assert(TILE * CHUNKS_DEEP == THREADS, "a thread has one query");
+
+    const int query = threadIdx.x / (APART * CHUNKS_DEEP) * APART + threadIdx.x % APART;
+    const int first_key = threadIdx.x / APART % CHUNKS_DEEP * PER_CHUNK<T>;
     float largest = -INFINITY;
     float total = 0;
 
-    // Turns the first `visible` scores into weights and the rest into zeros. Returns the factor
-    // that brings earlier weights to the same scale.
-    __device__ float advance(const float* scores, int visible, T* weights) {
-        const int first = threadIdx.x % THREADS_PER_QUERY;
+    template <class Combine>
+    __device__ static float across_query(float value, Combine combine) {
+        for (int distance = APART; distance < APART * CHUNKS_DEEP; distance *= 2)
+            value = combine(value, __shfl_xor(value, distance));
+        return value;
+    }
+
+    // Turns this thread's part of the first `visible` scores into weights, and the rest into zeros.
+    // Returns the factor that brings earlier weights to the same scale.
+    __device__ __forceinline__ float advance(const float* scores, int visible, Keys (&weights)[SLICES]) {
         const float previous = largest;
-        for (int key = first; key < TILE; key += THREADS_PER_QUERY)
-            if (key < visible) largest = fmaxf(largest, scores[key]);
+#pragma unroll
+        for (int slice = 0; slice < SLICES; ++slice) {
+            const int first = slice * DEPTH<T> + first_key;
+            weights[slice] = *reinterpret_cast<const Keys*>(scores + first);
+            for (int i = 0; i < PER_CHUNK<T>; ++i) {
+                if (first + i >= visible) weights[slice][i] = -INFINITY;
+                largest = fmaxf(largest, weights[slice][i]);
+            }
+        }
         largest = across_query(largest, [](float a, float b) { return fmaxf(a, b); });
         // While every score so far is masked with -inf, subtracting the largest would give NaN.
         const float shift = largest == -INFINITY ? 0 : largest;
 
         float added = 0;
-        for (int key = first; key < TILE; key += THREADS_PER_QUERY) {
-            const float weight = key < visible ? expf(scores[key] - shift) : 0;
-            weights[key] = T(weight);
-            added += weight;
-        }
-        const float factor = expf(previous - shift);
+#pragma unroll
+        for (Keys& chunk : weights)
+            for (float& weight : chunk.items) added += weight = __expf(weight - shift);
+        const float factor = __expf(previous - shift);
         total = total * factor + across_query(added, [](float a, float b) { return a + b; });
         return factor;
     }
@@ -46,41 +76,60 @@ struct RunningSoftmax {
 template <class Unit>
 __global__ void __launch_bounds__(THREADS)
     attention(const T* q, const T* k, const T* v, T* o, int s, int t, int d, int causal) {
-    // Padded so that the queries of one wave start in different banks.
-    constexpr int WEIGHT_PITCH = TILE + PER_CHUNK<T>;
-    __shared__ float scores[TILE][TILE + THREADS_PER_QUERY];
-    __shared__ Array<T, WEIGHT_PITCH> weights[TILE];
+    // The steps take turns at two squares, which leaves room for another block. Queries that are not
+    // widened get a third, and stay there if they fit.
+    constexpr int SQUARES = sizeof(typename Unit::Input) == 2 ? 3 : 2;
+    __shared__ union {
+        Square<Unit> squares[SQUARES];
+        Array<float, TILE + PER_CHUNK<float>> scores[TILE];
+    } shared;
+    static_assert(sizeof(shared.scores) <= 2 * sizeof(Square<Unit>), "the scores spare the third square");
+    Square<Unit>& shared_queries = shared.squares[SQUARES - 1];
+    Square<Unit>& shared_keys = shared.squares[0];
+    Square<Unit>& shared_weights = shared.squares[0];
+    Square<Unit>& shared_values = shared.squares[1];
     __shared__ float factors[TILE];
 
     const float scale = 1 / sqrtf(float(d));
     const size_t head = blockIdx.z;
     const Matrix<T> queries{q + head * s * d, s, d, d};
-    const Matrix<T> keys{k + head * t * d, t, d, d};
+    const Matrix<T> keys{k + head * t * d, t, d, d}, values{v + head * t * d, t, d, d};
     const int top = blockIdx.y * TILE, left = blockIdx.x * TILE;
-    const int query = threadIdx.x / THREADS_PER_QUERY;
-    const bool leads_query = threadIdx.x % THREADS_PER_QUERY == 0;
-    const int keys_of_block = causal ? min(t, top + TILE) : t;
-    const int keys_of_query = causal ? min(t, top + query + 1) : t;
-
     RunningSoftmax softmax;
+    const int keys_of_block = causal ? min(t, top + TILE) : t;
+    const int keys_of_query = causal ? min(t, top + softmax.query + 1) : t;
+
     Product<Unit, TILE> output;
     for (int first = 0; first < keys_of_block; first += TILE) {
         Product<Unit, TILE> dots;
-        dots.template add<KAlong::Columns>(queries, keys, top, first, 0, d);
-        dots.for_each([&](int row, int key, float dot) { scores[row][key] = dot * scale; });
+        for (int depth = 0; depth < d; depth += TILE) {
+            if (first == 0 || SQUARES == 2 || d > TILE)
+                SquareStaging<Unit, KAlong::Columns>(queries, top, depth).store(shared_queries);
+            SquareStaging<Unit, KAlong::Columns>(keys, first, depth).store(shared_keys);
+            __syncthreads();
+            for (int i = 0; i < SLICES; ++i) dots.multiply(shared_queries[i], shared_keys[i]);
+            __syncthreads();
+        }
+        const SquareStaging<Unit, KAlong::Rows> next_values(values, left, first);
+        dots.for_each([&](int row, int key, float dot) { shared.scores[row][key] = dot * scale; });
         __syncthreads();
 
-        const float factor = softmax.advance(scores[query], keys_of_query - first, &weights[query][0]);
-        if (leads_query) factors[query] = factor;
+        Keys weights[SLICES];
+        const float factor =
+            softmax.advance(&shared.scores[softmax.query][0], keys_of_query - first, weights);
+        if (softmax.first_key == 0) factors[softmax.query] = factor;
         __syncthreads();
 
-        const Matrix<T> tile_weights{&weights[0][0], TILE, TILE, WEIGHT_PITCH};
-        const Matrix<T> values{v + (head * t + first) * d, t - first, d, d};
+#pragma unroll
+        for (int i = 0; i < SLICES; ++i) shared_weights[i].put(softmax.query, softmax.first_key, weights[i]);
+        next_values.store(shared_values);
         output.for_each([&](int row, int, float& sum) { sum *= factors[row]; });
-        output.template add<KAlong::Rows>(tile_weights, values, 0, left, 0, min(TILE, t - first));
+        __syncthreads();
+        for (int i = 0; i < SLICES; ++i) output.multiply(shared_weights[i], shared_values[i]);
+        __syncthreads();
     }
 
-    if (leads_query) factors[query] = 1 / softmax.total;
+    if (softmax.first_key == 0) factors[softmax.query] = 1 / softmax.total;
     __syncthreads();
     output.for_each([&](int row, int column, float sum) {
         if (top + row < s && left + column < d)

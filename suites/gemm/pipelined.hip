@@ -3,6 +3,7 @@
 // fragments of one step are loaded while those of the step before are multiplied.
 //
 // suite.toml sets TILE_M, TILE_N, TILE_K, STAGES and BAND.
+#include "bands.h"
 #include "swizzled.h"
 #include "units/mma.h"
 
@@ -132,13 +133,7 @@ __device__ __forceinline__ void sum_tile(const Matrix<T>& a, const Matrix<T>& b,
 
 template <class T>
 __global__ void __launch_bounds__(THREADS) pipelined(const T* a, const T* b, float* c, int m, int n, int k) {
-    // Blocks go down a band of BAND tiles before they go across, so that those running together
-    // cover a squarish part of C and share their operands in L2.
-    const int tiles_down = (m + TILE_M - 1) / TILE_M, per_band = BAND * ((n + TILE_N - 1) / TILE_N);
-    const int band_top = blockIdx.x / per_band * BAND, index = blockIdx.x % per_band;
-    const int height = tiles_down - band_top < BAND ? tiles_down - band_top : BAND;
-    const int top = (band_top + index % height) * TILE_M, left = index / height * TILE_N;
-
+    const auto [top, left] = Bands<TILE_M, TILE_N, BAND>(m, n).corner(blockIdx.x);
     const Matrix<T> rows{a, m, k, k}, columns{b, k, n, n};
     if (top + TILE_M <= m && left + TILE_N <= n && k % TILE_K == 0 && n % PER_CHUNK<T> == 0) {
         sum_tile<true>(rows, columns, c, top, left);

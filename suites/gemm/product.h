@@ -30,27 +30,34 @@ class Product {
         return slices;
     }
 
-    __device__ __forceinline__ void multiply(const Shared& slices) {
+public:
+    using Sum = typename Unit::Sum;
+
+    // Adds the product of two slices that are in shared memory already.
+    __device__ __forceinline__ void multiply(const Slice<Unit, TILE>& rows,
+                                             const Slice<Unit, TILE>& columns) {
         constexpr int PITCH = Slice<Unit, TILE>::PITCH;
-        // With many steps unrolled, a compiler hoists their loads until registers spill.
+        // A compiler hoists the loads of unrolled steps. On AMD their registers cost waves, and with
+        // many steps they spill anywhere.
+#if defined(__HIP_PLATFORM_NVIDIA__)
         constexpr int UNROLL = STEP / Unit::K <= 4 ? STEP / Unit::K : 1;
+#else
+        constexpr int UNROLL = 1;
+#endif
 #pragma unroll UNROLL
         for (int k = 0; k < STEP; k += Unit::K) {
             decltype(Unit::load_b(nullptr, 0, 0)) b[ACROSS];
 #pragma unroll
             for (int j = 0; j < ACROSS; ++j)
-                b[j] = Unit::load_b(&slices.b.lines[wave_column + j * FRAGMENT][k], PITCH, lane);
+                b[j] = Unit::load_b(&columns.lines[wave_column + j * FRAGMENT][k], PITCH, lane);
 #pragma unroll
             for (int i = 0; i < DOWN; ++i) {
-                const auto a = Unit::load_a(&slices.a.lines[wave_row + i * FRAGMENT][k], PITCH, lane);
+                const auto a = Unit::load_a(&rows.lines[wave_row + i * FRAGMENT][k], PITCH, lane);
 #pragma unroll
                 for (int j = 0; j < ACROSS; ++j) Unit::multiply(a, b[j], sums[i][j]);
             }
         }
     }
-
-public:
-    using Sum = typename Unit::Sum;
 
     // Adds the terms from `k_begin` up to `k_end` of the tile whose corner is at `row`, `column`.
     // `k_end` is the operands' end or a whole number of slices on. A source is anything with a
@@ -66,7 +73,7 @@ public:
                 next_a.fetch(a, row, k);
                 next_b.fetch(b, column, k);
             }
-            if (k > k_begin) multiply(slices);
+            if (k > k_begin) multiply(slices.a, slices.b);
             __syncthreads();
             if (k >= k_end) return;
             next_a.store(slices.a);

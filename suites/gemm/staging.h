@@ -19,6 +19,14 @@ struct Slice {
     static constexpr int PITCH = DEPTH<typename Unit::Element> + PER_CHUNK<Input>;
 
     alignas(Chunk) Input lines[TILE][PITCH];
+
+    // Converts and stores neighbours along k, which must start on a chunk.
+    template <class From, int N>
+    __device__ __forceinline__ void put(int line, int k, const Array<From, N>& values) {
+        Array<Input, N> inputs;
+        for (int i = 0; i < N; ++i) inputs[i] = Input(values[i]);
+        *reinterpret_cast<Array<Input, N>*>(&lines[line][k]) = inputs;
+    }
 };
 
 // Which index of an operand runs along k: A[m, k] has it in its columns, B[k, n] in its rows.
@@ -39,11 +47,21 @@ class Staging {
         int line, k;
     };
 
-    // Neighbouring threads differ in k, which keeps their stores out of each other's banks.
+    // The order 0, APART, 1, APART + 1 and so on.
+    template <int APART>
+    __device__ static int interleave(unsigned i) {
+        return i / (2 * APART) * (2 * APART) + i % 2 * APART + i / 2 % APART;
+    }
+
+    // Neighbouring threads differ in k, which keeps their stores out of each other's banks. Unless it is
+    // widened, a line covers half of the banks, and the line four further on covers the other half.
     __device__ static Place place(int chunk) {
-        const int index = chunk * THREADS + threadIdx.x;
-        if (ALONG == KAlong::Columns) return {index / CHUNKS_DEEP, index % CHUNKS_DEEP * WIDTH};
-        return {index / DEPTH<Element> * WIDTH, index % DEPTH<Element>};
+        constexpr int LINES_APART = sizeof(Input) == sizeof(Element) ? 4 : 1;
+        const unsigned index = chunk * THREADS + threadIdx.x;
+        if (ALONG == KAlong::Columns)
+            return {interleave<LINES_APART>(index / CHUNKS_DEEP), int(index % CHUNKS_DEEP * WIDTH)};
+        return {interleave<(LINES_APART + WIDTH - 1) / WIDTH>(index / DEPTH<Element>) * WIDTH,
+                int(index % DEPTH<Element>)};
     }
 
 public:
@@ -61,13 +79,10 @@ public:
         for (int chunk = 0; chunk < CHUNKS; ++chunk) {
             const Place to = place(chunk);
             const auto elements = bit_cast<Elements<Element>>(chunks[chunk]);
-            Array<Input, WIDTH> inputs;
-            for (int i = 0; i < WIDTH; ++i) inputs[i] = Input(elements[i]);
-
             if (ALONG == KAlong::Columns) {
-                *reinterpret_cast<Array<Input, WIDTH>*>(&slice.lines[to.line][to.k]) = inputs;
+                slice.put(to.line, to.k, elements);
             } else {
-                for (int i = 0; i < WIDTH; ++i) slice.lines[to.line + i][to.k] = inputs[i];
+                for (int i = 0; i < WIDTH; ++i) slice.lines[to.line + i][to.k] = Input(elements[i]);
             }
         }
     }

@@ -26,9 +26,15 @@ struct AmdUnit {
     using Element = T;
     using Input = T;
     using Sum = SumOf<T>;
-    using Operand = OperandRegisters;
     using Sums = SumRegisters;
-    static constexpr int K = STEP;
+    // A lane loads at least a chunk, since narrower loads meet in the banks. That may feed several
+    // instructions.
+    static constexpr int PARTS =
+        sizeof(OperandRegisters) < sizeof(Chunk) ? sizeof(Chunk) / sizeof(OperandRegisters) : 1;
+    struct Operand {
+        OperandRegisters part[PARTS];
+    };
+    static constexpr int K = STEP * PARTS;
     static constexpr int PER_LANE = sizeof(Operand) / sizeof(T);
 
     // Lane l holds line l % 16, and the groups share out k. Where one group holds all of k, as on

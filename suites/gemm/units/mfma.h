@@ -12,14 +12,16 @@ using MatrixUnit = Mfma<T>;
 template <>
 struct Mfma<float> : AmdUnit<float, 4, float, f32x4, ResultRows::Blocked> {
     __device__ static void multiply(Operand a, Operand b, Sums& sums) {
-        sums = __builtin_amdgcn_mfma_f32_16x16x4f32(a, b, sums, 0, 0, 0);
+        for (int i = 0; i < PARTS; ++i)
+            sums = __builtin_amdgcn_mfma_f32_16x16x4f32(a.part[i], b.part[i], sums, 0, 0, 0);
     }
 };
 
 template <>
 struct Mfma<__half> : AmdUnit<__half, 16, f16x4, f32x4, ResultRows::Blocked> {
     __device__ static void multiply(Operand a, Operand b, Sums& sums) {
-        sums = __builtin_amdgcn_mfma_f32_16x16x16f16(a, b, sums, 0, 0, 0);
+        for (int i = 0; i < PARTS; ++i)
+            sums = __builtin_amdgcn_mfma_f32_16x16x16f16(a.part[i], b.part[i], sums, 0, 0, 0);
     }
 };
 
@@ -27,14 +29,16 @@ struct Mfma<__half> : AmdUnit<__half, 16, f16x4, f32x4, ResultRows::Blocked> {
 template <>
 struct Mfma<double> : AmdUnit<double, 4, double, f64x4, ResultRows::Interleaved> {
     __device__ static void multiply(Operand a, Operand b, Sums& sums) {
-        sums = __builtin_amdgcn_mfma_f64_16x16x4f64(a, b, sums, 0, 0, 0);
+        for (int i = 0; i < PARTS; ++i)
+            sums = __builtin_amdgcn_mfma_f64_16x16x4f64(a.part[i], b.part[i], sums, 0, 0, 0);
     }
 };
 
 template <>
 struct Mfma<wavecheck::bf16> : AmdUnit<wavecheck::bf16, 16, i16x4, f32x4, ResultRows::Blocked> {
     __device__ static void multiply(Operand a, Operand b, Sums& sums) {
-        sums = __builtin_amdgcn_mfma_f32_16x16x16bf16_1k(a, b, sums, 0, 0, 0);
+        for (int i = 0; i < PARTS; ++i)
+            sums = __builtin_amdgcn_mfma_f32_16x16x16bf16_1k(a.part[i], b.part[i], sums, 0, 0, 0);
     }
 };
 #endif
@@ -44,14 +48,16 @@ struct Mfma<wavecheck::bf16> : AmdUnit<wavecheck::bf16, 16, i16x4, f32x4, Result
 template <>
 struct Mfma<int8_t> : AmdUnit<int8_t, 16, int, i32x4, ResultRows::Blocked> {
     __device__ static void multiply(Operand a, Operand b, Sums& sums) {
-        sums = __builtin_amdgcn_mfma_i32_16x16x16i8(a, b, sums, 0, 0, 0);
+        for (int i = 0; i < PARTS; ++i)
+            sums = __builtin_amdgcn_mfma_i32_16x16x16i8(a.part[i], b.part[i], sums, 0, 0, 0);
     }
 };
 #else
 template <>
 struct Mfma<int8_t> : AmdUnit<int8_t, 32, long, i32x4, ResultRows::Blocked> {
     __device__ static void multiply(Operand a, Operand b, Sums& sums) {
-        sums = __builtin_amdgcn_mfma_i32_16x16x32_i8(a, b, sums, 0, 0, 0);
+        for (int i = 0; i < PARTS; ++i)
+            sums = __builtin_amdgcn_mfma_i32_16x16x32_i8(a.part[i], b.part[i], sums, 0, 0, 0);
     }
 };
 #endif
@@ -67,7 +73,8 @@ using NativeFp8 = wavecheck::f8e4m3;
 template <>
 struct Mfma<NativeFp8> : AmdUnit<NativeFp8, 32, long, f32x4, ResultRows::Blocked> {
     __device__ static void multiply(Operand a, Operand b, Sums& sums) {
-        sums = __builtin_amdgcn_mfma_f32_16x16x32_fp8_fp8(a, b, sums, 0, 0, 0);
+        for (int i = 0; i < PARTS; ++i)
+            sums = __builtin_amdgcn_mfma_f32_16x16x32_fp8_fp8(a.part[i], b.part[i], sums, 0, 0, 0);
     }
 };
 #endif

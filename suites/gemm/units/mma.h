@@ -45,7 +45,7 @@ struct Mma : MmaLayout<T> {
     }
 };
 
-// The f64 instruction covers a quarter of the fragment.
+// In f64, a lane holds one element of each of its two lines.
 template <>
 struct Mma<double> : MmaLayout<double> {
     __device__ static Chunk load_a(const double* lines, int pitch, int lane) {
@@ -54,9 +54,8 @@ struct Mma<double> : MmaLayout<double> {
 
     __device__ static void multiply(const Chunk& a, const Chunk& b, Sums& sums) {
         const auto rows = bit_cast<Elements<double>>(a), columns = bit_cast<Elements<double>>(b);
-#pragma unroll
-        for (int quarter = 0; quarter < 4; ++quarter)
-            ptx::mma_f64(&sums[2 * quarter], rows[quarter % 2], columns[quarter / 2]);
+        ptx::mma_f64(&sums[0], rows, columns[0]);
+        ptx::mma_f64(&sums[4], rows, columns[1]);
     }
 };
 

@@ -23,11 +23,26 @@ DEFINE_MMA(wavecheck::f8e4m3, float, "+f", "mma.sync.aligned.m16n8k32.row.col.f3
 DEFINE_MMA(int8_t, int32_t, "+r", "mma.sync.aligned.m16n8k32.row.col.s32.s8.s8.s32")
 #undef DEFINE_MMA
 
-// d[0..2] += a b for an 8 x 8 result, 4 deep.
-__device__ inline void mma_f64(double* d, double a, double b) {
-    asm volatile("mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {%0, %1}, {%2}, {%3}, {%0, %1};"
-                 : "+d"(d[0]), "+d"(d[1])
-                 : "d"(a), "d"(b));
+// d[0..4] += a b for a 16 x 8 result, 4 deep. Before sm_90 that takes an instruction for each half.
+__device__ inline void mma_f64(double* d, const Elements<double>& a, double b) {
+#if __CUDA_ARCH__ >= 900
+    asm volatile(
+        "mma.sync.aligned.m16n8k4.row.col.f64.f64.f64.f64 {%0, %1, %2, %3}, {%4, %5}, {%6}, {%0, %1, %2, %3};"
+        : "+d"(d[0]), "+d"(d[1]), "+d"(d[2]), "+d"(d[3])
+        : "d"(a[0]), "d"(a[1]), "d"(b));
+#else
+#pragma unroll
+    for (int half = 0; half < 2; ++half)
+        asm volatile("mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {%0, %1}, {%2}, {%3}, {%0, %1};"
+                     : "+d"(d[2 * half]), "+d"(d[2 * half + 1])
+                     : "d"(a[half]), "d"(b));
+#endif
+}
+
+// Good to two units in the last place. Subnormal results are flushed to zero.
+__device__ inline float exp2(float x) {
+    asm("ex2.approx.ftz.f32 %0, %0;" : "+f"(x));
+    return x;
 }
 
 __device__ inline uint32_t shared_address(const void* pointer) {

@@ -11,15 +11,21 @@ const TARGETS: [&str; 6] = ["gfx90a", "gfx942", "gfx1030", "gfx1101", "gfx1201",
 const CHOICES: &[(&str, [&str; 6])] = &[
     ("gemm/f64/",      ["mfma",  "mfma", "tiled", "tiled",      "tiled",      "mma"]),
     ("gemm/f32/",      ["mfma",  "mfma", "tiled", "tiled",      "tiled",      "tiled"]),
-    ("gemm/f16/",      ["mfma",  "mfma", "tiled", "wmma-gfx11", "wmma-gfx12", "mma"]),
-    ("gemm/bf16/",     ["mfma",  "mfma", "tiled", "wmma-gfx11", "wmma-gfx12", "mma"]),
     ("gemm/i8/",       ["mfma",  "mfma", "tiled", "wmma-gfx11", "wmma-gfx12", "mma"]),
     ("gemm/fp8-ocp/",  ["tiled", "tiled", "tiled", "tiled",     "wmma-gfx12", "mma"]),
     ("gemm/fp8-fnuz/", ["tiled", "mfma", "tiled", "tiled",      "tiled",      "tiled"]),
 
+    ("gemm/f16/k=77,",   ["mfma", "mfma", "tiled", "wmma-gfx11", "wmma-gfx12", "mma"]),
+    ("gemm/f16/k=256,",  ["mfma", "mfma", "tiled", "wmma-gfx11", "wmma-gfx12", "wgmma"]),
+    ("gemm/bf16/k=77,",  ["mfma", "mfma", "tiled", "wmma-gfx11", "wmma-gfx12", "mma"]),
+    ("gemm/bf16/k=128,", ["mfma", "mfma", "tiled", "wmma-gfx11", "wmma-gfx12", "wgmma"]),
+
+    ("gemm/i8-tn/k=144,",      ["matrix", "matrix", "tiled", "matrix", "matrix", "wgmma"]),
+    ("gemm/fp8-ocp-tn/k=144,", ["tiled",  "tiled",  "tiled", "tiled",  "matrix", "wgmma"]),
+
     ("gemm/batched/",    ["matrix", "matrix", "tiled", "matrix", "matrix", "matrix"]),
     ("gemm/split-k/",    ["matrix", "matrix", "tiled", "matrix", "matrix", "matrix"]),
-    ("attention/",       ["matrix", "matrix", "tiled", "matrix", "matrix", "matrix"]),
+    ("attention/",       ["matrix", "matrix", "tiled", "matrix", "matrix", "mma"]),
     ("conv2d/f32/",      ["matrix", "matrix", "tiled", "tiled",  "tiled",  "tiled"]),
     ("conv2d/f16/",      ["matrix", "matrix", "tiled", "matrix", "matrix", "matrix"]),
     ("conv2d/bf16/",     ["matrix", "matrix", "tiled", "matrix", "matrix", "matrix"]),
@@ -78,4 +84,9 @@ fn a_gpu_with_no_special_hardware_skips_nothing() {
         let skipped: Vec<&Value> = entries.iter().filter(|entry| entry["variant"].is_null()).collect();
         assert!(!entries.is_empty() && skipped.is_empty(), "{skipped:#?}");
     }
+}
+
+#[test]
+fn sm_90a_is_a_name_for_sm_90() {
+    assert_eq!(plan(&["--arch", "sm_90a"]), plan(&["--arch", "sm_90"]));
 }

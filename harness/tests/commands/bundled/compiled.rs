@@ -8,7 +8,7 @@ use serde_json::Value;
 
 const MFMA: Option<&str> = Some("v_mfma_f32_16x16x16f16");
 const WMMA: Option<&str> = Some("v_wmma_f32_16x16x16_f16");
-const MMA: Option<&str> = Some("mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32");
+const WGMMA: Option<&str> = Some("wgmma.mma_async.sync.aligned.m64n256k16.f32.f16.f16");
 
 /// Builds the cases that `filters` match, and checks which matrix instruction the f16 product gets.
 fn builds(
@@ -22,7 +22,8 @@ fn builds(
     let builds = build(&Sandbox::new(), toolkit, &args).exits(0).json()["builds"].as_array().unwrap().clone();
     assert!(builds.iter().all(|build| build["status"] != "xfail"), "{builds:#?}");
     let gemm = builds.iter().find(|build| build["name"].as_str().unwrap().starts_with("gemm/f16/")).unwrap();
-    let found = gemm["kernels"][0]["matrix_instructions"].as_object().unwrap().keys().next();
+    let product = gemm["kernels"].as_array().unwrap().last().unwrap();
+    let found = product["matrix_instructions"].as_object().unwrap().keys().next();
     assert_eq!(found.map(String::as_str), instruction);
     builds
 }
@@ -68,6 +69,6 @@ tests! {
     hiprtc_5_gfx90a if has_debian_rocm => builds("DEBIAN_ROCM", "rtc", "gfx90a:sramecc+:xnack-", &[], MFMA);
     hipcc_gfx90a if has_debian_rocm => builds("DEBIAN_ROCM", "offline", "gfx90a", &ON_THE_MATRIX_UNIT, MFMA);
     hipcc_gfx1030 if has_debian_rocm => hipcc_builds_the_other_suites();
-    nvrtc_sm_90 if has_cuda => builds("CUDA", "rtc", "sm_90", &[], MMA);
-    nvcc_sm_90 if has_cuda => builds("CUDA", "offline", "sm_90", &[], MMA);
+    nvrtc_sm_90 if has_cuda => builds("CUDA", "rtc", "sm_90", &[], WGMMA);
+    nvcc_sm_90 if has_cuda => builds("CUDA", "offline", "sm_90", &[], WGMMA);
 }

@@ -1,5 +1,6 @@
 //! The bundled suites.
 
+mod ceiling;
 mod choices;
 mod compiled;
 mod simulated;

@@ -16,7 +16,9 @@ fn passes(target: &str, host_compiler: &Path, args: &[&str]) -> Vec<Value> {
     let sandbox = Sandbox::new();
     let mut command = sandbox.command(&["run", "--device", &format!("sim:{target}"), "--json", "-"]);
     command.args(args).arg("--suites").arg(packaged("suites")).env("CXX", host_compiler);
-    let results = Ran::of(&mut command).exits(0).json()["results"].as_array().unwrap().clone();
+    let mut results = Ran::of(&mut command).exits(0).json()["results"].as_array().unwrap().clone();
+    // The simulator cannot call a library.
+    results.retain(|result| !(result["variant"] == "rocblas" && result["status"] == "skip"));
     let others: Vec<&Value> = results.iter().filter(|result| result["status"] != "pass").collect();
     assert!(others.is_empty(), "{others:#?}");
     results

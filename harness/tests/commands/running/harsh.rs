@@ -41,10 +41,9 @@ fn the_bundled_attention_fails_without_its_running_maximum() {
     let sandbox = Sandbox::new();
     let read = |file: &str| std::fs::read_to_string(packaged(&format!("suites/attention/{file}"))).unwrap();
     let gemm = format!("{:?}", packaged("suites/gemm"));
-    let kernel = read("attention.hip")
-        .replace("scores[key] - shift", "scores[key]")
-        .replace("expf(previous - shift)", "1");
+    let kernel =
+        read("attention.hip").replace("weight - shift", "weight").replace("__expf(previous - shift)", "1");
     sandbox.write("suites/attention/suite.toml", read("suite.toml").replace("\"../gemm\"", &gemm));
-    sandbox.write("suites/attention/attention.hip", kernel);
+    sandbox.write("suites/attention/attention.hip", kernel).write("suites/attention/pipelined.hip", "");
     sandbox.run(&[&ON_GFX90A[..], &["s=5,"]].concat()).exits(1).says("the inputs were harsh");
 }

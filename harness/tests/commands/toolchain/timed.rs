@@ -42,6 +42,39 @@ on_the_double! {
         assert_eq!(processes, 2, "a slowdown is measured again in a fresh worker");
     }
 
+    fn a_sustained_time_has_a_row_of_its_own_and_qualifies_the_burst() {
+        let card = saved(&axpy_test("a", "axpy"));
+        let sustained = slowed(&card, &["bench", "--sustained", "--save"], "1.2").exits(0);
+        assert_timed(&sustained, 0, 1.2, "no-baseline");
+        let sustained = timing(&sustained, 0);
+        assert!(sustained["method"].as_str().unwrap().ends_with("-cold-sustained") && sustained["burst_us"].is_f64());
+        let burst = card.run(&["bench"], &[]).exits(0).says("does not hold: a lasting load takes 20% longer");
+        assert_timed(&burst, 0, 1.0, "same");
+    }
+
+    fn the_vendors_time_stands_beside_ours_on_request() {
+        let test = axpy_test("a", "axpy");
+        let variant = &test[test.find("[[test.variant]]").unwrap()..];
+        let library = |kernel: &str| {
+            let keys = format!("name = \"library\"\nvendor = true\nsource = \"library.hip\"\nkernel = \"{kernel}\"");
+            format!("{test}[[test.variant]]\n{keys}\n{}", &variant[variant.find("grid").unwrap()..])
+        };
+        let card = Card::new().suite(&library("axpy"));
+        card.sandbox.write("suites/card/library.hip", "#include \"kernels.hip\"\n__device__ int percent_80;");
+        assert_eq!(card.run(&["bench"], &[]).exits(0).json()["results"].as_array().unwrap().len(), 1);
+
+        let ran = card.run(&["bench", "--vendor"], &[]).exits(0).says("of vendor").says("80%");
+        assert_timed(&ran, 1, 0.8, "no-baseline");
+        let (ours, theirs) = (timing(&ran, 0), timing(&ran, 1));
+        assert_eq!((&ours["vendor"]["median_us"], &theirs["vendor"]), (&theirs["median_us"], &Value::Null));
+        assert_eq!(ours["ceiling"]["limit"], "memory");
+
+        let card = card.suite(&library("wrong"));
+        assert_eq!(timing(&card.run(&["bench", "--vendor"], &[]).exits(1), 0)["vendor"], Value::Null);
+        let card = card.suite(&library("axpy").replacen("source =", "requires = [\"wmma\"]\nsource =", 1));
+        card.run(&["run", "--all-variants"], &[]).exits(3).says("needs wmma");
+    }
+
     fn a_slowdown_can_be_saved_and_a_wrong_result_cannot() {
         let card = saved(&axpy_test("a", "axpy"));
         slowed(&card, &["bench", "--save"], "2").exits(0);
