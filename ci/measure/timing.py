@@ -12,7 +12,7 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from speed import kernels, timers, verification, wait
+from speed import kernels, timers, tuning, verification, wait
 from speed.common import Goal, Setup, heading, row
 
 PARTS: dict[str, Callable[[Setup], list[Goal]]] = {
@@ -23,6 +23,7 @@ PARTS: dict[str, Callable[[Setup], list[Goal]]] = {
     "verification": verification.measure,
     "kernels": kernels.beside_libraries,
     "sustained": kernels.sustained,
+    "tuning": tuning.measure,
 }
 
 

@@ -60,12 +60,20 @@ impl Series {
         all
     }
 
-    /// The slowdowns that nothing has made up for since, given the samples of its track.
-    pub fn slowdowns(&self, samples: &[Sample]) -> Vec<Step> {
+    /// The slowdowns that nothing has made up for since, given the samples of its track and the night of its last `--save`.
+    pub fn slowdowns(&self, samples: &[Sample], saved: Option<usize>) -> Vec<Step> {
         let (samples, times): (Vec<&Sample>, Vec<Time>) = self.times(samples).into_iter().unzip();
-        slowdowns(&times, &self.steps, |index| {
-            samples[index - 1].outcome.variant != samples[index].outcome.variant
-        })
+        let has_cause = |index: usize| samples[index - 1].outcome.variant != samples[index].outcome.variant;
+        let mut found = slowdowns(&times, &self.steps, has_cause);
+        // A rise that began before the save may have gone on after it.
+        let from = samples.iter().rposition(|sample| Some(sample.night) <= saved);
+        if let Some(from) = from.filter(|from| found.first().is_some_and(|step| step.index <= *from)) {
+            let medians = Vec::from_iter(times[from..].iter().map(|time| time.median));
+            let later = slowdowns(&times[from..], &steps(&medians), |index| has_cause(from + index));
+            found.retain(|step| step.index <= from || later.is_empty());
+            found.extend(later.iter().map(|step| Step { index: from + step.index, ratio: step.ratio }));
+        }
+        found
     }
 
     /// Its last point, given the samples of its track.

@@ -4,6 +4,9 @@ use super::limits::{Budget, Notes, OverLimit};
 use super::totals;
 use crate::support::spreadsheet::{BreakError, Decimal, Header, NumberError, key, parse_number};
 
+/// How many lines of its log a tool may print before its table.
+const LOG_LINES: usize = 1000;
+
 /// The first field of each variant is a line number.
 #[derive(Debug, thiserror::Error)]
 pub enum ColumnError {
@@ -37,7 +40,7 @@ pub struct Row<'a> {
 impl<'a> Table<'a> {
     /// `None` unless a header has both the `name` and the `time` column.
     pub fn find(text: &'a str, [name, time]: [&str; 2], decimal: Option<Decimal>) -> Option<Self> {
-        let header = Header::find(text, |header| header.has(name) && header.has(time))?;
+        let header = Header::find_within(LOG_LINES, text, |header| header.has(name) && header.has(time))?;
         let proofs = header.rows(text, &[], header.columns(time)[0]).flatten().take(1000);
         let proofs: Vec<String> = proofs.flat_map(|(_, cells)| cells).collect();
         let decimal = decimal.or_else(|| Decimal::proven_by(proofs.iter().map(String::as_str)));
@@ -76,6 +79,7 @@ impl<'a> Table<'a> {
             let is_whole = filled == width && cells[..width].iter().all(|cell| !cell.is_empty());
             let time = cells.get(own[1]).and_then(|time| parse_number(time, self.decimal, usual).ok());
             if (totals::is_total(first) && !is_whole)
+                || totals::says_total(first)
                 || time.is_some_and(|time| above.is_totalled_by(first, time))
             {
                 notes.push(totals::note(line));

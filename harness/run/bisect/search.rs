@@ -13,6 +13,9 @@ use crate::support::process::watch_for_interrupts;
 use crate::support::wording;
 use std::path::Path;
 
+/// A failure that comes every second time gets through these, and the tries of the bad commit, once in 2,000 searches.
+const PASSES_TO_CLEAR: usize = 8;
+
 struct Search<'a> {
     trials: Trials<'a>,
     quarry: Quarry,
@@ -89,16 +92,20 @@ impl Search<'_> {
         })
     }
 
+    fn try_once(&self, commit: &str) -> Result<(Verdict, String), ExitError> {
+        Ok(match self.result(commit, &self.good[0])? {
+            Err(cause) => (Verdict::PassedOver, cause),
+            Ok(result) => {
+                let ratio = result.as_ref().and_then(|result| ratio(result, Some(&self.quarry.good)));
+                (self.quarry.symptom.judge(result.as_ref(), ratio), detail(result.as_ref(), ratio))
+            }
+        })
+    }
+
     fn judge(&mut self, commit: &str) -> Result<Verdict, ExitError> {
         let mut found = (Verdict::Unclear, String::new());
         for _ in 0..ATTEMPTS {
-            found = match self.result(commit, &self.good[0])? {
-                Err(cause) => (Verdict::PassedOver, cause),
-                Ok(result) => {
-                    let ratio = result.as_ref().and_then(|result| ratio(result, Some(&self.quarry.good)));
-                    (self.quarry.symptom.judge(result.as_ref(), ratio), detail(result.as_ref(), ratio))
-                }
-            };
+            found = self.try_once(commit)?;
             if found.0 != Verdict::Unclear {
                 break;
             }
@@ -107,7 +114,19 @@ impl Search<'_> {
         Ok(found.0)
     }
 
-    /// Tries `bad` and the good commit before it once more, since one wrong answer misleads the whole search.
+    /// Whether each of so many `tries` at `commit` gives `verdict`. Only the last one made is shown.
+    fn always(&mut self, commit: &str, verdict: Verdict, tries: usize) -> Result<bool, ExitError> {
+        for left in (0..tries).rev() {
+            let (found, detail) = self.try_once(commit)?;
+            if found != verdict || left == 0 {
+                self.record(commit, found, detail);
+                return Ok(found == verdict);
+            }
+        }
+        Ok(false)
+    }
+
+    /// Tries `bad` and the good commit before it again, since one wrong answer misleads the whole search.
     /// Gives the ratio of their times, or why they do not bear the search out.
     fn confirm(&mut self, bad: &str) -> Result<Result<Option<f64>, String>, ExitError> {
         let parent = self.trials.checkout.repository.resolve(&format!("{bad}^")).ok();
@@ -116,8 +135,9 @@ impl Search<'_> {
             .or(self.good.last().cloned())
             .unwrap_or_default();
         let Symptom::Time(total) = self.quarry.symptom else {
-            let holds = (self.judge(&before)?, self.judge(bad)?) == (Verdict::Good, Verdict::Bad);
-            let flaky = "a second try gave another result, so the failure comes and goes; add --repeat";
+            let holds = self.always(bad, Verdict::Bad, ATTEMPTS)?
+                && self.always(&before, Verdict::Good, PASSES_TO_CLEAR)?;
+            let flaky = "another try gave another result, so the failure comes and goes; add --repeat";
             return Ok(if holds { Ok(None) } else { Err(flaky.to_owned()) });
         };
         let mut seen = String::new();

@@ -73,9 +73,14 @@ pub struct Header {
 impl Header {
     /// The first line near the top that `accepts` takes, when it is split by one of the separators.
     pub fn find(text: &str, accepts: impl Fn(&Self) -> bool) -> Option<Self> {
+        Self::find_within(TITLE_LINES, text, accepts)
+    }
+
+    /// The same among the first `lines`.
+    pub fn find_within(lines: usize, text: &str, accepts: impl Fn(&Self) -> bool) -> Option<Self> {
         let mut splitters = SEPARATORS.map(Splitter::new);
         let mut start = 0;
-        text.split_inclusive('\n').zip(1..=TITLE_LINES).find_map(|(whole, line)| {
+        text.split_inclusive('\n').zip(1..=lines).find_map(|(whole, line)| {
             let from = start;
             start += whole.len();
             let mut headers = splitters.iter_mut().map(|splitter| {

@@ -11,6 +11,9 @@ use crate::results::history::{Case, Sample, Timeline, Track};
 use rayon::prelude::*;
 use serde::Serialize;
 
+const FAR_SLOWER: f64 = 1.5;
+const UNTIMED_NIGHTS: usize = 3;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Kind {
@@ -19,6 +22,7 @@ pub enum Kind {
     Skipped,
     Xfail,
     Missing,
+    Untimed,
 }
 
 /// What is not skipped here is in `standing` of `report --json`.
@@ -66,13 +70,16 @@ impl Standing {
         let mut idle = Vec::new();
         for acceptance in acceptances {
             let (night, mut is_used) = (acceptance.night(timeline), false);
-            for Loss { event, ratio, accepted, .. } in &mut all {
-                let machine = &timeline.machines[event.place];
-                if night.is_some_and(|night| {
-                    acceptance.covers(machine, &event.case, night.abs_diff(event.night), *ratio)
-                }) {
-                    (*accepted, is_used) = (Some(acceptance.reason.clone()), true);
-                }
+            let distance = |Loss { event, ratio, .. }: &Loss| {
+                let distance = night?.abs_diff(event.night);
+                acceptance
+                    .covers(&timeline.machines[event.place], &event.case, distance, *ratio)
+                    .then_some(distance)
+            };
+            // It follows a loss that has moved, and takes in no neighbour beside it.
+            let nearest = all.iter().filter_map(distance).min();
+            for loss in all.iter_mut().filter(|loss| nearest.is_some() && distance(loss) == nearest) {
+                (loss.accepted, is_used) = (Some(acceptance.reason.clone()), true);
             }
             idle.extend((!is_used).then(|| acceptance.label.clone()));
         }
@@ -124,6 +131,7 @@ impl Kind {
             Self::Skipped => "skipped",
             Self::Xfail => "expected to fail",
             Self::Missing => "missing",
+            Self::Untimed => "without a sure time",
         }
     }
 
@@ -158,7 +166,7 @@ fn losses(timeline: &Timeline, case: &Case, track: &Track, nights: &[usize]) -> 
     // A case that no longer runs has no speed to mend.
     let still_runs = losses.iter().all(|loss| loss.kind == Kind::Fallback);
     for series in track.series.iter().filter(|_| still_runs) {
-        for step in series.slowdowns(&track.samples) {
+        for step in series.slowdowns(&track.samples, track.saved) {
             let event = Event::in_series(timeline, (case, track, series), step.index);
             match losses.iter_mut().find(|loss| loss.event.night == event.night && loss.ratio.is_none()) {
                 Some(fallback) => fallback.ratio = Some(step.ratio),
@@ -166,13 +174,52 @@ fn losses(timeline: &Timeline, case: &Case, track: &Track, nights: &[usize]) -> 
             }
         }
     }
-    if losses.is_empty() {
+    if still_runs {
+        losses.extend(across_series(timeline, case, track).into_iter().chain(untimed(timeline, case, track)));
+    }
+    if losses.iter().all(|loss| track.saved >= Some(loss.event.night)) {
         losses.extend(against_baseline(timeline, case, track, nights));
     }
     for loss in losses.iter_mut().filter(|loss| track.saved >= Some(loss.event.night)) {
         loss.accepted = Some("`bench --save` made it the baseline".to_owned());
     }
     losses
+}
+
+/// Times by two methods, or on other inputs, are not compared. But a new variant that is far slower must not hide there.
+fn across_series(timeline: &Timeline, case: &Case, track: &Track) -> Option<Loss> {
+    let series = track.latest_series()?;
+    let times = series.times(&track.samples);
+    let ((first, _), (_, now)) = (times.first()?, times.last()?);
+    let others = track.series.iter().filter(|other| other.variant.is_none() && !std::ptr::eq(*other, series));
+    let (before, then) =
+        others.filter_map(|other| other.latest(&track.samples)).max_by_key(|(sample, _)| sample.night)?;
+    let ratio = now.median / then.median;
+    (before.night < first.night && before.outcome.variant != first.outcome.variant && ratio >= FAR_SLOWER)
+        .then(|| {
+            let event =
+                Event::new(timeline, (case, track, None), Some(before), (first.night, Some(&first.outcome)));
+            Loss {
+                detail: Some("the way of timing it changed too".to_owned()),
+                ..Loss::new(event, Kind::Slower, Some(ratio))
+            }
+        })
+}
+
+/// A case that `bench` passes night after night with no time to trust could be any speed.
+fn untimed(timeline: &Timeline, case: &Case, track: &Track) -> Option<Loss> {
+    let last = track.samples.iter().rposition(|sample| sample.time.is_some())?;
+    let before = &track.samples[last];
+    let is_bench = |sample: &&Sample| {
+        sample.night > before.night
+            && sample.outcome.status == Status::Pass
+            && sample.outcome.command == "bench"
+    };
+    let mut since = Vec::from_iter(track.samples[last..].iter().filter(is_bench));
+    since.dedup_by_key(|sample| sample.night);
+    let first = since.first().filter(|_| since.len() >= UNTIMED_NIGHTS)?;
+    let event = Event::new(timeline, (case, track, None), Some(before), (first.night, Some(&first.outcome)));
+    Some(Loss::new(event, Kind::Untimed, None))
 }
 
 /// A loss that `bench` found against its baseline, and that is older than the history or too fresh to show in it.

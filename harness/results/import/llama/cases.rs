@@ -1,7 +1,7 @@
 //! Names llama-bench's rows, so that a case is the same in every format and every release.
 
 use super::formats::trials;
-use super::trial::{TOOL, Trial};
+use super::trial::TOOL;
 use crate::model::record::DeviceRecord;
 use crate::results::import::importer::{
     ImportedCase, Options, Outcome, Reading, ToolResults, Twins, unknown_device,
@@ -12,16 +12,16 @@ use std::rc::Rc;
 pub fn read(text: &str, options: &Options) -> Reading {
     let mut reading = ToolResults { tool: TOOL, ..Default::default() };
     let Some(trials) = trials(text, options, &mut reading.notes)? else { return Ok(None) };
-    let (logged, varied) = (logged_cards(text), varied_settings(&trials));
+    let (logged, mut firsts) = (logged_cards(text), HashMap::new());
     let (mut devices, mut twins) = (HashMap::new(), Twins::default());
     for trial in &trials {
         let card = trial.card.as_ref().or(logged.as_ref());
         let device = devices
             .entry(card)
             .or_insert_with(|| Rc::new(DeviceRecord { name: card.cloned(), ..unknown_device() }));
-        let named = &varied[&sweep(trial)];
-        let settings =
-            named.iter().filter_map(|name| Some(format!(",{name}={}", trial.settings.0.get(*name)?)));
+        // The rows of one model in one run of the tool are told apart from the first of them.
+        let first = *firsts.entry((&trial.commit, &trial.card, &trial.model)).or_insert(&trial.settings);
+        let settings = trial.settings.unusual(first).map(|(name, value)| format!(",{name}={value}"));
         let name = format!(
             "{TOOL}/{}/{}{}",
             trial.model.replace('/', " "),
@@ -36,7 +36,7 @@ pub fn read(text: &str, options: &Options) -> Reading {
             machine: own(&options.machine, card),
             label: own(&options.label, trial.commit.as_ref()),
             date: options.date.or(trial.date),
-            inputs: trial.settings.unusual(named).map(Rc::from),
+            inputs: trial.settings.backend().map(Rc::from),
             ..ImportedCase::new("", device, Outcome::Timed(trial.time))
         };
         let (name, is_twin) = twins.numbered(name, (card, &case.label, case.day()));
@@ -47,26 +47,6 @@ pub fn read(text: &str, options: &Options) -> Reading {
         reading.cases.push(case);
     }
     Ok(Some(reading))
-}
-
-/// The rows of one model in one run of the tool, by their commit, card and model.
-type Sweep<'a> = (&'a Option<String>, &'a Option<String>, &'a str);
-
-fn sweep(trial: &Trial) -> Sweep<'_> {
-    (&trial.commit, &trial.card, &trial.model)
-}
-
-/// For each sweep, the settings that differ between its rows. They go into the names of its cases.
-fn varied_settings(trials: &[Trial]) -> HashMap<Sweep<'_>, Vec<&str>> {
-    let mut values: HashMap<_, BTreeMap<&str, BTreeSet<&str>>> = HashMap::new();
-    for trial in trials {
-        let seen = values.entry(sweep(trial)).or_default();
-        trial.settings.0.iter().for_each(|(name, value)| _ = seen.entry(name).or_default().insert(value));
-    }
-    let varied = |seen: BTreeMap<_, BTreeSet<_>>| {
-        seen.into_iter().filter(|(_, values)| values.len() > 1).map(|(name, _)| name).collect()
-    };
-    values.into_iter().map(|(sweep, seen)| (sweep, varied(seen))).collect()
 }
 
 /// The cards in a log's lines such as `Device 0: AMD Radeon RX 7800 XT, gfx1101 …`, as `gpu_info` would list them.

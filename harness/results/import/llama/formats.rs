@@ -119,6 +119,8 @@ fn spread(mean: f64, deviation: f64) -> Option<Time> {
 fn markdown(text: &str, notes: &mut Notes) -> Result<Option<Vec<Trial>>, LlamaError> {
     let (mut splitter, mut budget) = (Splitter::new('|'), Budget::default());
     let (mut trials, mut header, mut unlabelled) = (Vec::<Trial>::new(), None::<Vec<String>>, 0);
+    // A log has bars in it too, but starts no line with one.
+    let mut is_framed = false;
     for (row, line) in text.lines().map(str::trim).zip(1..) {
         if let Some(build) = row.strip_prefix("build:") {
             let commit = build.split_whitespace().next().map(str::to_owned);
@@ -131,8 +133,8 @@ fn markdown(text: &str, notes: &mut Notes) -> Result<Option<Vec<Trial>>, LlamaEr
         let cells = splitter.cells(row.trim_start_matches('|').trim_end_matches('|'));
         let names: Vec<String> = cells.iter().map(|cell| cell.to_lowercase()).collect();
         if ["model", "test", "t/s"].iter().all(|name| names.iter().any(|own| own == name)) {
-            header = Some(names);
-        } else if let Some(names) = &header {
+            (header, is_framed) = (Some(names), row.starts_with('|'));
+        } else if let Some(names) = header.as_ref().filter(|_| row.starts_with('|') || !is_framed) {
             if totals::is_total(&cells[0]) {
                 notes.push(totals::note(line));
             } else if cells.len() != names.len() {

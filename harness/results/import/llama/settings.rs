@@ -82,14 +82,19 @@ impl Settings {
         Self(fields.filter_map(setting).collect())
     }
 
-    /// Those that are not at their defaults, apart from the `named` ones. Baselines keep this in lower case.
-    pub fn unusual(&self, named: &[&str]) -> Option<String> {
-        let unusual =
-            KNOWN.iter().filter(|(_, name, _)| !named.contains(name)).filter_map(|(_, name, defaults)| {
-                let value = self.0.get(*name).filter(|value| !defaults.contains(&value.as_str()))?;
-                Some(format!("{name}={value}"))
-            });
-        Some(unusual.collect::<Vec<_>>().join(" ")).filter(|text| !text.is_empty())
+    /// Those that are not at their defaults. One with no known default is unusual if it differs from that of `first`.
+    pub fn unusual<'a>(&'a self, first: &'a Self) -> impl Iterator<Item = (&'a String, &'a String)> {
+        self.0.iter().filter(|(name, value)| {
+            match KNOWN.iter().find(|(_, known, defaults)| known == name && !defaults.is_empty()) {
+                Some((.., defaults)) => !defaults.contains(&value.as_str()),
+                None => first.0.get(*name).is_some_and(|usual| usual != *value),
+            }
+        })
+    }
+
+    /// What the model ran on. The RPC back end runs nothing unless a server is named.
+    pub fn backend(&self) -> Option<String> {
+        Some(format!("backend={}", self.0.get("backend")?.replace("+rpc", "")))
     }
 }
 

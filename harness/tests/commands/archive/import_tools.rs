@@ -69,11 +69,14 @@ fn llama_bench_gives_the_same_cases_in_every_format() {
         format!("\u{feff}{LOG}{csv}Total,,,,,,,,,,,,,,2400000000,\n").replace('\n', "\r\n"),
         csv.replace("2048", "\"2,048\""),
         format!("{LOG}{TABLE}"),
+        format!("{LOG}{TABLE}ggml_vulkan: 0 = a card | uma: 0 | fp16: 1\n"),
+        format!("{LOG}{}{csv}", "load_tensors: loading\n".repeat(80)),
     ] {
         let record = imported(&text, "");
         assert_eq!([&record["machine"], &record["label"]], [CARD, "1a2b3c4d"], "{text}");
-        assert_eq!(record["results"][0]["timing"]["inputs"], "backend=rocm fa=1");
-        let expected = ["test=pp512 396000 400000 404000", "test=tg128,depth=4096 1980000 2000000 2020000"];
+        assert_eq!(record["results"][0]["timing"]["inputs"], "backend=rocm");
+        let expected =
+            ["test=pp512,fa=1 396000 400000 404000", "test=tg128,depth=4096,fa=1 1980000 2000000 2020000"];
         assert_eq!(times(&record), expected.map(|end| format!("llama-bench/toy 7B Q4_0/{end}")));
     }
     let sampled = super::records::with(rows[0].clone(), json!({"samples_ns": [3.9e8, 4.05e8, 4.05e8]}));
@@ -87,7 +90,7 @@ fn llama_bench_gives_the_same_cases_in_every_format() {
     let swept = imported(&TABLE.replace("1 | tg128 @ d4096", "0 | pp512"), "--machine box");
     assert_eq!(
         column(&swept["results"], "case"),
-        ["fa=1", "fa=0"].map(|end| format!("llama-bench/toy 7B Q4_0/test=pp512,{end}"))
+        [",fa=1", ""].map(|end| format!("llama-bench/toy 7B Q4_0/test=pp512{end}"))
     );
     for (text, cause) in [
         (list[..list.len() - 2].to_owned(), "cut short"),
@@ -108,6 +111,7 @@ fn rocprofv3_gives_each_kernels_mean_and_range() {
         STATS.to_owned(),
         european,
         format!("{STATS}Total,300,26000000,255000,100,244200,319000,8410\n"),
+        format!("{STATS}Total,300,26000000,86667,100,4200,310000,8410\n"),
         format!("{STATS}Sum,300,26000000,,100,,,\n"),
     ] {
         assert_eq!(times(&imported(&text, "--machine box --label v1")), expected, "{text}");
@@ -203,6 +207,7 @@ fn a_row_of_totals_is_no_case() {
         (blas("RX 6800", "", ",9,500\n,,9,500"), 1),
         ("machine,case,time_us\nbox,a,5\nbox,b,7\nTotal,,12\n".into(), 2),
         ("case,time_us\na,5\nb,7\nTOTAL,12\nAverage,6\n".into(), 2),
+        ("case,time_us\na,10.4\nb,20.3\nTOTAL,31\nc,1\nd,2\nTotal,3\n".into(), 4),
         ("case,time_us\na,5\nsum,5\ntotal,7\n".into(), 3),
     ] {
         assert_eq!(times(&imported(&text, "--machine box --label v1")).len(), cases, "{text}");

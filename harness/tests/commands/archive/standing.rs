@@ -14,6 +14,17 @@ fn nights(letters: &str) -> Vec<Value> {
             'v' => Some(with(timed("a", 110.0), json!({"variant": "naive"}))),
             'b' => Some(with(timed("a", 100.0), json!({"fallback": true}))),
             'B' => Some(with(timed("a", 300.0), json!({"fallback": true}))),
+            'm' => {
+                let mut other = with(timed("a", 300.0), json!({"variant": "naive"}));
+                other["timing"]["method"] = "stream-cold".into();
+                Some(other)
+            }
+            'd' => {
+                let mut doubtful = timed("a", 300.0);
+                doubtful["timing"]["doubts"] = json!(["throttled"]);
+                Some(doubtful)
+            }
+            'U' => Some(timed("a", 900.0)),
             '-' => None,
             other => Some(result(
                 "a",
@@ -72,6 +83,11 @@ fn a_loss_stands_until_it_is_mended() {
         ("bbb", ""),
         ("pppTTST", ""),
         ("SpppppTT", "slower n7 3.00"),
+        ("ppppppppppSUUUUUU", "slower n12 3.00"),
+        ("pppmm", "slower n4 3.00"),
+        ("pppdd", ""),
+        ("pppddd", "untimed n4"),
+        ("pppdddp", ""),
     ] {
         assert_eq!(standing(&history(nights(letters))), expected, "{letters}");
     }
@@ -119,6 +135,21 @@ fn an_acceptance_covers_only_what_it_names() {
             .exits(2)
             .says(cause);
     }
+}
+
+#[test]
+fn an_acceptance_leaves_another_cases_loss_of_a_later_night() {
+    let night = |day: usize| {
+        let results = [
+            timed("a", if day < 12 { 100.0 } else { 109.0 }),
+            timed("b", if day < 10 { 100.0 } else { 300.0 }),
+        ];
+        record("box", &format!("n{day}"), day, &results)
+    };
+    let sandbox = history((1..20).map(night));
+    sandbox
+        .write("wavecheck.toml", "[[accept]]\nmachine = 'box'\nlabel = 'n10'\nratio = 3.1\nreason = 'a fix'");
+    assert_eq!(standing(&sandbox), "slower n12 1.09");
 }
 
 #[test]
