@@ -34,6 +34,8 @@ mod fleet;
 
 mod doctor;
 
+mod project;
+
 mod cli;
 
 // The unit tests build it too, so that a change to a parser cannot break it unseen.

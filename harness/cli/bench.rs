@@ -1,8 +1,8 @@
 //! `wavecheck bench`.
 
 use super::output::{self, note};
-use super::project::Project;
 use super::run::{self, Console, seconds};
+use crate::project::Project;
 use crate::report::timings;
 use crate::run::{Bench, BenchOptions, rehearse};
 use crate::suite::Purpose;

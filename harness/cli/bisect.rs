@@ -2,7 +2,7 @@
 
 use super::bench;
 use super::output::Output;
-use super::project::Project;
+use crate::project::Project;
 use crate::run::{BisectRequest, bisect};
 use crate::support::exit::{Exit, ExitError};
 use clap::{Arg, ArgMatches, Args as _, Command, parser::ValueSource};

@@ -1,9 +1,9 @@
 //! `wavecheck build`.
 
 use super::output::{Output, note};
-use super::project::Project;
 use super::selection::Selection;
 use super::targets::Installation;
+use crate::project::Project;
 use crate::report::builds::listing;
 use crate::run::{BuildRequest, exit_for_build};
 use crate::suite::Purpose;

@@ -1,9 +1,9 @@
 //! `wavecheck check`.
 
 use super::output;
-use super::project::Project;
 use super::run::{self, Console};
 use crate::model::record::ObjectionKind;
+use crate::project::Project;
 use crate::run::{BenchOptions, Check};
 use crate::suite::Purpose;
 use crate::support::exit::ExitError;

@@ -1,7 +1,7 @@
 //! `wavecheck crosscheck`.
 
-use super::project::Project;
 use super::run::{Args, Console};
+use crate::project::Project;
 use crate::suite::Purpose;
 use crate::support::exit::{Exit, ExitError};
 

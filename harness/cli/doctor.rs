@@ -1,9 +1,9 @@
 //! `wavecheck doctor`.
 
-use super::devices;
 use super::output::{self, Output};
-use super::project::Project;
 use crate::doctor::{self, Examination, Level};
+use crate::project::Project;
+use crate::report::devices;
 use crate::support::exit::{Exit, ExitError};
 use crate::toolchain::device::Search;
 use serde_json::json;

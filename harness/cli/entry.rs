@@ -1,12 +1,12 @@
 //! Parses the command line and hands over to a command.
 
 use super::output::finish;
-use super::project::Project;
 use super::worker::serve_if_worker;
 use super::{
     bench, bisect, build, check, compare, crosscheck, devices, doctor, exec, fleet, hunt, import, inspect,
     output, plan, report, run, starter, tune,
 };
+use crate::project::Project;
 use crate::support::exit::ExitError;
 use crate::verify::Closures;
 use clap::{ArgMatches, CommandFactory, FromArgMatches, Parser};

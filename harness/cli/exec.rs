@@ -1,10 +1,10 @@
 //! `wavecheck exec`. Standard output belongs to the program, so all that this says goes to standard error.
 
 use super::output::{Output, note};
-use super::project::Project;
 use crate::backend::VirtualCard;
 use crate::emulator::card::Exemption;
 use crate::model::record::BackendKind;
+use crate::project::Project;
 use crate::run::{ProgramRecord, ProgramRequest};
 use crate::support::exit::{Exit, ExitError};
 use crate::support::wording::count;

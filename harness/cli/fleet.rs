@@ -1,10 +1,10 @@
 //! `wavecheck fleet`.
 
 use crate::cli::output::{Output, note};
-use crate::cli::project::Project;
 use crate::cli::selection::Sources;
 use crate::fleet::slurm::{self, Queue};
 use crate::fleet::{self, Fleet, Night, NightRequest, NightResult, local};
+use crate::project::Project;
 use crate::run::new_seed;
 use crate::support::exit::{Exit, ExitError};
 use crate::support::process::{interrupted, watch_for_interrupts};

@@ -1,6 +1,6 @@
 //! The `--history` flag.
 
-use crate::cli::project::Project;
+use crate::project::Project;
 use crate::support::exit::ExitError;
 use std::path::PathBuf;
 

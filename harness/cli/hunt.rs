@@ -1,10 +1,10 @@
 //! `wavecheck hunt`.
 
 use super::output::note;
-use super::project::Project;
 use super::run::{self, Console, Progress, seconds};
 use crate::model::problem::Probe;
 use crate::model::record::Record;
+use crate::project::Project;
 use crate::report::table::Grid;
 use crate::report::terminal;
 use crate::run::{DrawCounts, HuntEvent, HuntOptions, HuntOutcome, is_cut_short};

@@ -2,7 +2,7 @@
 
 use super::history_folder::HistoryFolder;
 use crate::cli::output::{self, Output};
-use crate::cli::project::Project;
+use crate::project::Project;
 use crate::results::import::{self, DateOrder, Options};
 use crate::support::exit::{Exit, ExitError};
 use crate::support::spreadsheet::Decimal;

@@ -18,7 +18,6 @@ mod import;
 mod inspect;
 mod output;
 mod plan;
-mod project;
 mod report;
 mod run;
 mod selection;

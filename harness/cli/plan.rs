@@ -1,12 +1,12 @@
 //! `wavecheck plan`.
 
 use super::output::Output;
-use super::project::Project;
 use super::selection::Selection;
 use super::targets::Installation;
 use crate::model::chip::Platform;
 use crate::model::id::CaseId;
 use crate::plan::{Decision, VariantChoice, decide};
+use crate::project::Project;
 use crate::report::table::Grid;
 use crate::suite::{Command, Purpose};
 use crate::support::exit::{Exit, ExitError};

@@ -2,8 +2,8 @@
 
 use super::history_folder::HistoryFolder;
 use crate::cli::output::{self, Output};
-use crate::cli::project::Project;
 use crate::fleet::Fleet;
+use crate::project::Project;
 use crate::report::site::{self, Expected, Folder, Labels, LastNight};
 use crate::results::history::Timeline;
 use crate::support::exit::{Exit, ExitError};

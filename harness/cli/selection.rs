@@ -1,6 +1,6 @@
 //! The flags that choose suites and cases.
 
-use super::project::Project;
+use crate::project::Project;
 use crate::run::Suites;
 use crate::suite::Filter;
 use crate::support::exit::ExitError;

@@ -1,7 +1,7 @@
 //! The flags that name targets with no device behind them.
 
-use super::project::Project;
 use crate::model::chip::{Target, Vendor, Version, split_list};
+use crate::project::Project;
 use crate::run::AssumedVersions;
 use crate::support::exit::ExitError;
 use crate::toolchain::device::{self, Search};

@@ -1,8 +1,8 @@
 //! `wavecheck tune`.
 
 use super::output::note;
-use super::project::Project;
 use super::run::{self, Progress, seconds};
+use crate::project::Project;
 use crate::report::{terminal, tuning};
 use crate::run::{Run, TuneEvent, TuneOptions};
 use crate::suite::Purpose;

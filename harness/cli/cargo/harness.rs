@@ -1,9 +1,9 @@
 //! `Harness`, with which a crate runs its suites under `cargo test` and `cargo bench`.
 
 use super::{Stopwatch, trials};
-use crate::cli::project::Project;
 use crate::cli::run::Args;
 use crate::cli::{output, worker};
+use crate::project::Project;
 use crate::run::{Executor, GpuLock, PlannedCase, Run};
 use crate::suite::Purpose;
 use crate::support::exit::{Exit, ExitError};

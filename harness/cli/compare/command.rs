@@ -1,7 +1,7 @@
 //! Tells the two kinds of record apart.
 
 use super::{Args, builds, runs};
-use crate::cli::project::Project;
+use crate::project::Project;
 use crate::support::exit::{Exit, ExitError};
 
 pub fn run(args: &Args, project: &Project) -> Result<Exit, ExitError> {

@@ -2,9 +2,9 @@
 
 use super::Args;
 use crate::cli::output::note;
-use crate::cli::project::Project;
 use crate::model::record::{CaseResult, LostCase, Verdict};
 use crate::model::status::Status;
+use crate::project::Project;
 use crate::report::{terminal, timings};
 use crate::results::baseline::{Change, Difference, STORED_THRESHOLD, Uncompared};
 use crate::results::history::read_record;

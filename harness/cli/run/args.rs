@@ -2,10 +2,10 @@
 
 use crate::backend::WaveChoice;
 use crate::cli::output::{Output, note};
-use crate::cli::project::Project;
 use crate::cli::selection::Selection;
 use crate::cli::targets::Installation;
 use crate::plan::VariantChoice;
+use crate::project::Project;
 use crate::run::{Request, Run, Settings, new_seed};
 use crate::suite::{Overrides, Purpose};
 use crate::support::exit::ExitError;

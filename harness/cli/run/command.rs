@@ -1,7 +1,7 @@
 //! `wavecheck run`.
 
 use super::{Args, Console};
-use crate::cli::project::Project;
+use crate::project::Project;
 use crate::suite::Purpose;
 use crate::support::exit::{Exit, ExitError};
 

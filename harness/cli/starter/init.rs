@@ -1,8 +1,8 @@
 //! `wavecheck init`.
 
 use crate::cli::output::{self, Output, note};
-use crate::cli::project::Project;
 use crate::cli::targets::Installation;
+use crate::project::Project;
 use crate::run::scaffold;
 use crate::suite::SCHEMA;
 use crate::support::exit::{Exit, ExitError};
