@@ -325,7 +325,8 @@ mod tests {
             refusals[1..],
             [
                 "gfx1030 does not have `__builtin_amdgcn_mfma_f32_16x16x4f32` (k.hip:5)",
-                "the simulator does not implement `__builtin_amdgcn_s_getpc` (k.hip:6)"
+                "the simulator does not implement `__builtin_amdgcn_s_getpc`; run it with `--device emu`, \
+                 which can (k.hip:6)"
             ]
         );
     }
