@@ -29,6 +29,7 @@ const TICKETS: &str = "v_mov_b32 v9, 0; v_mov_b32 v5, 1; ds_write_b32 v9, v9; s_
     v_lshl_add_u32 v9, s2, 11, v18; global_store_dword v9, v4, s[4:5];";
 
 #[test]
+#[cfg_attr(not(has_clang), ignore = "needs WAVECHECK_TEST_CLANG")]
 fn a_load_races_with_a_later_store_whatever_its_first_lane_or_block_scope() {
     // Lane 0 of the first load lies just past the buffer.
     for load in ["", "offset:-4 sc0"] {
@@ -43,6 +44,7 @@ fn a_load_races_with_a_later_store_whatever_its_first_lane_or_block_scope() {
 }
 
 #[test]
+#[cfg_attr(not(has_clang), ignore = "needs WAVECHECK_TEST_CLANG")]
 fn a_load_of_block_scope_does_not_race_within_its_block() {
     let code =
         "v_lshlrev_b32 v9, 2, s2; v_or_b32 v9, 4096, v9; v_readfirstlane_b32 s8, v0; v_add_u32 v5, s8, 1
@@ -53,6 +55,7 @@ fn a_load_of_block_scope_does_not_race_within_its_block() {
 }
 
 #[test]
+#[cfg_attr(not(has_clang), ignore = "needs WAVECHECK_TEST_CLANG")]
 fn a_bug_is_kept_though_the_interleaved_order_hides_it() {
     let if_second_wave_wins =
         |then| format!("{TICKETS} v_cmp_gt_u32 vcc, v0, v4; s_cbranch_vccz done; {then}; done:");
@@ -69,6 +72,7 @@ fn a_bug_is_kept_though_the_interleaved_order_hides_it() {
 }
 
 #[test]
+#[cfg_attr(not(has_clang), ignore = "needs WAVECHECK_TEST_CLANG")]
 fn a_store_that_changes_nothing_gives_one_order_on_any_number_of_cores() {
     // Block 0 takes long enough for another thread to take block 1.
     let delay = "s_movk_i32 s8, 4000; again: s_sub_u32 s8, s8, 1; s_cbranch_scc0 again";
@@ -80,6 +84,7 @@ fn a_store_that_changes_nothing_gives_one_order_on_any_number_of_cores() {
 }
 
 #[test]
+#[cfg_attr(not(has_clang), ignore = "needs WAVECHECK_TEST_CLANG")]
 fn a_coherent_scalar_load_reads_a_flag() {
     for family in [Family::Cdna2, Family::Cdna3, Family::Rdna2, Family::Rdna3] {
         // It gives up in the end, so that a mistake here is no hang.
