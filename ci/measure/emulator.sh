@@ -6,36 +6,55 @@
 #
 # ROCM is an installation with hipRTC. Exits 1 if a goal is missed.
 set -euo pipefail
-export LC_ALL=C
+export LC_ALL=C CXX=${CXX:-g++}
 here=$(dirname "$0") wavecheck=$1 rocm=$2 rounds=${3:-11}
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 
-# launch CASE THREADS ROUNDS: prints the median milliseconds of a launch, and its instructions.
-launch() {
-    rm -f "$scratch/log"
-    RAYON_NUM_THREADS=$2 WAVECHECK_EMULATOR_LOG=$scratch/log "$wavecheck" run "$1" --suites "$here/emulator" \
-        --device emu:gfx90a --rocm "$rocm" --repeat "$3" >"$scratch/out" 2>&1 || { cat "$scratch/out" >&2 && return 1; }
-    sort -g "$scratch/log" | awk '{ time[NR] = $1; count = $2 } END { print 1000 * time[int((NR + 1) / 2)], count }'
+median() {
+    sort -g | awk '{ all[NR] = $0 } END { print all[int((NR + 1) / 2)] }'
 }
 
-# compare WHAT OTHER OTHER_MILLISECONDS GOAL MILLISECONDS INSTRUCTIONS
-compare() {
-    awk -v what="$1" -v other="$2" -v theirs="$3" -v goal="$4" -v ours="$5" -v count="$6" 'BEGIN {
+run() {
+    rm -f "$scratch/log"
+    "$wavecheck" run "$@" >"$scratch/out" 2>&1 || { cat "$scratch/out" >&2 && return 1; }
+}
+
+# emulated CASE THREADS REPEATS: prints the median milliseconds of a launch, and its instructions.
+emulated() {
+    RAYON_NUM_THREADS=$2 WAVECHECK_EMULATOR_LOG=$scratch/log \
+        run "$1" --suites "$here/emulator" --device emu:gfx90a --rocm "$rocm" --repeat "$3"
+    awk '{ print 1000 * $1, $2 }' "$scratch/log" | median
+}
+
+# simulated CASE REPEATS: prints the median milliseconds. The log has a time before and a time after each launch.
+simulated() {
+    STAMPS=$scratch/log run "$1" --suites "$here/simulator" --device sim:gfx90a --repeat "$2"
+    awk 'NR % 2 { start = $1; next } { print $1 - start }' "$scratch/log" | median
+}
+
+# judge WHAT OTHER GOAL: each line of the log of rounds has our milliseconds, our instructions and the other's
+# milliseconds. The round with the median ratio is printed.
+judge() {
+    awk '{ print $3 / $1, $1, $2, $3 }' "$scratch/rounds" | median | awk -v what="$1" -v other="$2" -v goal="$3" '{
         printf "%s: %.1f ms, %.1f million wave instructions a second; %s %.1f ms; ratio %.2f (goal: %s)\n",
-            what, ours, count / ours / 1000, other, theirs, theirs / ours, goal
-        exit theirs / ours < goal
+            what, $2, $3 / $2 / 1000, other, $4, $1, goal
+        exit $1 < goal
     }'
 }
 
+# A shared machine's speed drifts, so the two sides take turns.
 status=0
-WAVECHECK=$wavecheck "$here/simulator.sh" "$rounds" >"$scratch/simulator"
 for product in direct bundled; do
-    simulated=$(awk -v name="$product:" '$3 == name { print $4 }' "$scratch/simulator")
-    read -r time count < <(launch "emulator/$product/*k=256*" 1 "$rounds")
-    compare "256^3, $product" simulator "$simulated" 3 "$time" "$count" || status=1
+    for _ in $(seq "$rounds"); do
+        emulated "emulator/$product/*k=256*" 1 3
+        simulated "simulator/$product/" 3
+    done | paste -d ' ' - - >"$scratch/rounds"
+    judge "256^3, $product" simulator 3 || status=1
 done
-read -r alone _ < <(launch "emulator/bundled/*k=1024*" 1 2)
-read -r time count < <(launch "emulator/bundled/*k=1024*" 2 2)
-compare "1024^3, bundled, two cores" "one core" "$alone" 1.7 "$time" "$count" || status=1
+for _ in $(seq "$rounds"); do
+    emulated "emulator/bundled/*k=1024*" 2 1
+    emulated "emulator/bundled/*k=1024*" 1 1
+done | paste -d ' ' - - >"$scratch/rounds"
+judge "1024^3, bundled, two cores" "one core" 1.7 || status=1
 exit "$status"

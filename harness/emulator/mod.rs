@@ -6,6 +6,8 @@ mod isa;
 
 mod simd;
 
+mod value;
+
 mod matrix;
 
 mod ops;

@@ -5,6 +5,15 @@ pub use crate::support::simd::vectorised;
 /// The lanes that have any of `bits` set. The compiler does not find this instruction by itself.
 #[inline(always)]
 pub fn mask_of(lanes: &[u32; 64], bits: u32) -> u64 {
+    #[cfg(all(target_arch = "x86_64", not(debug_assertions)))]
+    if let Some(simd) = pulp::x86::V4::try_new() {
+        let mut mask = 0;
+        for (index, words) in lanes.as_chunks::<16>().0.iter().enumerate() {
+            let found = simd.avx512f._mm512_test_epi32_mask(pulp::cast(*words), pulp::cast([bits; 16]));
+            mask |= u64::from(found) << (16 * index);
+        }
+        return mask;
+    }
     #[cfg(target_arch = "x86_64")]
     if let Some(simd) = pulp::x86::V3::try_new() {
         let mut empty = 0;

@@ -5,9 +5,10 @@
 
 use super::code::Loaded;
 use super::space::Space;
-use crate::emulator::checks::{Finding, Origin, Trail};
+use crate::emulator::checks::{Finding, Trail};
 use crate::emulator::launch::{Dispatch, shared_memory};
 use crate::emulator::memory::Review;
+use crate::emulator::value::Origin;
 use crate::emulator::wave::describe;
 use crate::model::diagnosis::Diagnosis;
 use std::collections::{BTreeSet, HashMap};

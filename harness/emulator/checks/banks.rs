@@ -1,6 +1,6 @@
 //! Counts the conflicts between the banks of shared memory.
 
-use super::each_lane;
+use crate::emulator::value::each_lane;
 
 const BANKS: usize = 32;
 

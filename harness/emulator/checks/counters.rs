@@ -51,6 +51,8 @@ pub struct Counters {
     registers: Vec<Pending>,
     /// For each stream, the footprint of what it has been filling since it was last empty.
     busy: [u128; 4],
+    /// Those footprints together, in two halves. The host stalls if it reads as one what it has just written as two.
+    all_busy: [u64; 2],
 }
 
 impl Counters {
@@ -59,12 +61,14 @@ impl Counters {
             issued: [0; 4],
             done: [0; 4],
             busy: [0; 4],
+            all_busy: [0; 2],
             capacity: [63, 63, if family.is_cdna() { 15 } else { 63 }, u32::MAX],
             registers: vec![Pending::default(); FIRST_VECTOR_SLOT + vector_registers],
         }
     }
 
     /// Counts one more access, and gives its place in the stream.
+    #[inline(always)]
     pub fn issue(&mut self, stream: Stream) -> u32 {
         let index = stream as usize;
         self.issued[index] += 1;
@@ -73,8 +77,11 @@ impl Counters {
     }
 
     /// Notes that the last access of `stream` fills these lanes of `result`.
+    #[inline(always)]
     pub fn expect(&mut self, stream: Stream, result: &Operand, lanes: u64, address: u32) {
-        self.busy[stream as usize] |= footprint(result);
+        let footprint = footprint(result);
+        self.busy[stream as usize] |= footprint;
+        self.all_busy = [self.all_busy[0] | footprint as u64, self.all_busy[1] | (footprint >> 64) as u64];
         for slot in slots(result) {
             let earlier =
                 if self.in_flight(slot, [false; 4]).is_some() { self.registers[slot].lanes } else { 0 };
@@ -87,6 +94,7 @@ impl Counters {
         }
     }
 
+    #[inline(always)]
     pub fn wait(&mut self, limits: [u8; 4]) {
         for (index, limit) in limits.into_iter().enumerate() {
             // Scalar loads finish in any order, so a count above zero says nothing of any one of them.
@@ -95,6 +103,8 @@ impl Counters {
                 self.busy[index] = if limit == 0 { 0 } else { self.busy[index] };
             }
         }
+        let all = self.busy.into_iter().fold(0, |all, busy| all | busy);
+        self.all_busy = [all as u64, (all >> 64) as u64];
     }
 
     pub fn issued(&self, stream: Stream) -> u32 {
@@ -109,7 +119,7 @@ impl Counters {
     /// `false` if no register of this footprint is being filled.
     #[inline(always)]
     pub fn may_be_filling(&self, footprint: u128) -> bool {
-        (self.busy[0] | self.busy[2] | self.busy[3]) & footprint != 0
+        self.all_busy[0] & footprint as u64 != 0 || self.all_busy[1] & (footprint >> 64) as u64 != 0
     }
 
     #[inline(always)]

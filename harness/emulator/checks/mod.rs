@@ -17,5 +17,5 @@ pub use flow::{guards_store, synchronises};
 pub use hazards::{Hazard, hazards};
 pub use races::{Knowledge, Order, Race};
 pub use stamp::{Kind, Stamp, Stamps};
-pub use unwritten::{Filling, Origin, Space, Trail, Value, each_lane, garbage, lanes_where};
+pub use unwritten::{Filling, Trail, garbage};
 pub use watch::{Suspect, Visitor, Watch};

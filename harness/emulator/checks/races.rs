@@ -3,8 +3,9 @@
 //! A wave that reads a flag learns that whatever the flag's writer had finished, or learnt, lies in the past. These
 //! lessons form a graph. It is searched only when two waves have touched the same bytes.
 
-use super::{Cause, Finding, Kind, Space, Stamp, Stamps, Suspect};
+use super::{Cause, Finding, Kind, Stamp, Stamps, Suspect};
 use crate::emulator::decode::Scope;
+use crate::emulator::value::Space;
 use crate::model::diagnosis::Diagnosis;
 use std::collections::{HashMap, VecDeque};
 use std::ops::Range;

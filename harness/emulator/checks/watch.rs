@@ -35,10 +35,23 @@ pub struct Visitor<'a> {
     pub id: u32,
     /// Others can race with it. That is not so for a load of a flag, which expects their writes.
     pub is_recorded: bool,
-    pub suspects: &'a mut Vec<Suspect>,
+    suspects: &'a mut Vec<Suspect>,
+    /// The last cell that gave no suspect, and what became of it, for an access that leaves the bytes as they are and
+    /// for one that changes them. Most of an access's cells are equal.
+    last: [Option<(Cell, Cell)>; 2],
 }
 
-impl Visitor<'_> {
+impl<'a> Visitor<'a> {
+    pub fn new(
+        stamps: &'a Stamps,
+        stamp: &'a Stamp,
+        id: u32,
+        is_recorded: bool,
+        suspects: &'a mut Vec<Suspect>,
+    ) -> Self {
+        Self { stamps, stamp, id, is_recorded, suspects, last: [None; 2] }
+    }
+
     /// Meets the store that atomics have hidden, before it learns anything from them. Gives the store to keep.
     fn last_store(&mut self, cell: &Cell, address: u64) -> u32 {
         let stamps = self.stamps;
@@ -88,27 +101,29 @@ impl Watch {
         self.shift = shift;
     }
 
-    /// Has `update` change each cell of a span, given its address. Equal neighbours cost one call.
+    /// Has `update` change each cell of a span, given its address. Equal cells in a row cost one call.
     #[inline(always)]
     fn update(
         &mut self,
         offset: usize,
         bytes: usize,
         address: u64,
+        changes: bool,
         visitor: &mut Visitor,
         update: impl Fn(Cell, u64, &mut Visitor) -> Cell,
     ) {
         if (offset | bytes) & ((1 << self.shift) - 1) != 0 {
             self.refine((offset | bytes).trailing_zeros());
         }
-        let (shift, mut last) = (self.shift, None);
+        let (shift, kind) = (self.shift, usize::from(changes));
         for (index, cell) in self.cells[offset >> shift..(offset + bytes) >> shift].iter_mut().enumerate() {
-            match last {
+            match visitor.last[kind] {
                 Some((before, after)) if before == *cell => *cell = after,
                 _ => {
                     let (before, suspects) = (*cell, visitor.suspects.len());
-                    *cell = update(before, address + (index << shift) as u64, visitor);
-                    last = (visitor.suspects.len() == suspects).then_some((before, *cell));
+                    let after = update(before, address + (index << shift) as u64, visitor);
+                    *cell = after;
+                    visitor.last[kind] = (visitor.suspects.len() == suspects).then_some((before, after));
                 }
             }
         }
@@ -120,6 +135,7 @@ impl Watch {
             offset,
             bytes,
             address,
+            false,
             visitor,
             #[inline(always)]
             |mut cell, address, visitor| {
@@ -148,6 +164,7 @@ impl Watch {
             offset,
             bytes,
             address,
+            changes,
             visitor,
             #[inline(always)]
             |cell, address, visitor| {

@@ -1,8 +1,9 @@
 //! One block's waves, and its barrier.
 
 use super::grid::Grid;
-use crate::emulator::checks::{Knowledge, Site, Space, Stamps};
+use crate::emulator::checks::{Knowledge, Site, Stamps};
 use crate::emulator::memory::View;
+use crate::emulator::value::Space;
 use crate::emulator::wave::{Device, Interrupt, Pause, Shared, Surroundings, Wave};
 use crate::support::random::Random;
 

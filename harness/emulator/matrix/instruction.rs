@@ -1,6 +1,5 @@
 //! One matrix instruction: what its modifiers mean, and which rule it adds by.
 
-use super::Register;
 use super::cdna::{Fused, Pairwise, RoundDown};
 use super::element::{Element, SIGN, Subnormals, Sum};
 use super::form::Form;
@@ -10,6 +9,7 @@ use super::multiply::{Operands, Source, multiply_f64};
 use super::rdna::{Rdna3, Rdna4};
 use crate::emulator::isa::Family;
 use crate::emulator::simd::vectorised;
+use crate::emulator::value::Register;
 use crate::model::number::DType;
 
 /// The fields of the encoding, as they are. MFMA reads the first three, and WMMA the rest.

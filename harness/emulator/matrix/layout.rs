@@ -31,6 +31,10 @@ pub struct Layout {
     pub width: usize,
     /// Runs that start at the same column share their part of B, so they are best kept together.
     pub runs: Box<[Run]>,
+    /// One more than the highest `row` of a run.
+    pub rows: usize,
+    /// Each 16 runs make a square of D, in order, whose factors start at multiples of 16.
+    pub has_tiles: bool,
 }
 
 impl Layout {
@@ -57,8 +61,7 @@ impl Layout {
                 }));
             }
         }
-        runs.sort_by_key(|run| run.column);
-        Self { lanes: 64, factors, sums: size * size * blocks / 64, terms, width, runs: runs.into() }
+        Self::new([64, factors, size * size * blocks / 64], terms, width, runs)
     }
 
     pub fn wmma(form: &Form, lanes: usize) -> Self {
@@ -87,6 +90,18 @@ impl Layout {
             runs =
                 (0..16).map(|row| Run { at: place(row, 8, sums, 64), row: row as u16, column: 0 }).collect();
         }
-        Self { lanes, factors, sums, terms, width: 16, runs }
+        Self::new([lanes, factors, sums], terms, 16, runs)
+    }
+
+    fn new([lanes, factors, sums]: [usize; 3], terms: Box<[u16]>, width: usize, mut runs: Vec<Run>) -> Self {
+        runs.sort_by_key(|run| run.column);
+        let rows = runs.iter().map(|run| usize::from(run.row) + 1).max().unwrap_or(0);
+        let is_tile = |tile: &[Run]| {
+            let is_next = |(run, row): (&Run, u16)| (run.row, run.column) == (row, tile[0].column);
+            tile.len() == 16 && tile[0].row % 16 == 0 && tile.iter().zip(tile[0].row..).all(is_next)
+        };
+        let has_tiles =
+            width == 16 && terms.iter().all(|term| term % 16 == 0) && runs.chunks(16).all(is_tile);
+        Self { lanes, factors, sums, terms, width, runs: runs.into(), rows, has_tiles }
     }
 }

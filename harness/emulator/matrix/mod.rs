@@ -18,6 +18,3 @@ mod tests;
 
 pub use dot::{dot2_bf16_bf16, dot2_f16_f16, dot2_f32_bf16, dot2_f32_f16, dot2_f32_f16_lanes, dot4_f32_fp8};
 pub use instruction::{Matrix, Modifiers};
-
-/// One vector register. Wave32 uses lanes 0 to 31.
-pub type Register = [u32; 64];

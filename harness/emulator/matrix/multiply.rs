@@ -1,10 +1,10 @@
 //! The loops of D = A·B + C, with the host's vector instructions along each row of D.
 
-use super::Register;
 use super::element::{Element, INFINITY, SIGN, Subnormals, cleared_f16};
 use super::layout::{Layout, Run};
 use super::rule::{Product, Rule, scale};
 use crate::emulator::simd::vectorised;
+use crate::emulator::value::Register;
 
 /// How to read A or B.
 #[derive(Clone, Copy, Debug)]
@@ -26,10 +26,15 @@ pub struct Operands<'a> {
     pub d: &'a mut [Register],
 }
 
+/// A vector that straddles two cache lines takes twice as long to load.
+#[repr(align(64))]
+struct Aligned<T>(T);
+
 /// A or B, in the order that `Layout` describes.
-struct Unpacked<const SIZE: usize> {
-    values: [f32; SIZE],
-    scales: [f32; SIZE],
+struct Unpacked<'a, const SIZE: usize> {
+    values: &'a [f32; SIZE],
+    /// Those of a rule that does not align are never read.
+    scales: &'a [f32; SIZE],
 }
 
 impl Operands<'_> {
@@ -38,9 +43,15 @@ impl Operands<'_> {
     /// The rule comes from a closure so that its fields are constants in the loops.
     pub fn multiply<const K: usize, const SIZE: usize, R: Rule<K>>(self, rule: impl Fn() -> R) {
         let Self { layout, sources, factors, c, d } = self;
-        let (mut a, mut b) = (Unpacked::<SIZE>::EMPTY, Unpacked::<SIZE>::EMPTY);
-        let largest = a.read(&sources[0], layout, factors[0], R::ALIGNS)
-            * b.read(&sources[1], layout, factors[1], R::ALIGNS);
+        let mut values = Aligned([[0.0; SIZE]; 2]);
+        let mut scales = R::ALIGNS.then(|| Aligned([[0.0; SIZE]; 2]));
+        let (count, mut largest) = (layout.factors * layout.lanes, 1.0);
+        for (index, values) in values.0.iter_mut().enumerate() {
+            let scales = scales.as_mut().map_or(&mut [][..], |scales| &mut scales.0[index][..count]);
+            largest *= unpack(&sources[index], layout.lanes, factors[index], &mut values[..count], scales);
+        }
+        let scales = scales.as_ref().unwrap_or(&values);
+        let [a, b] = [0, 1].map(|index| Unpacked { values: &values.0[index], scales: &scales.0[index] });
         let (c, d) = (c.as_flattened(), d.as_flattened_mut());
         let mut exceptional = !largest.is_finite();
         if !exceptional {
@@ -50,7 +61,9 @@ impl Operands<'_> {
                     for (sum, &c) in d.iter_mut().zip(c) {
                         *sum = R::start(c);
                     }
-                    if layout.width == 16 {
+                    if !R::ALIGNS && layout.has_tiles {
+                        add_tiles(rule(), layout, [a.values, b.values], d);
+                    } else if layout.width == 16 {
                         add_runs::<K, SIZE, 16>(rule(), layout, &a, &b, d);
                     } else {
                         add_runs::<K, SIZE, 4>(rule(), layout, &a, &b, d);
@@ -98,11 +111,16 @@ fn add_runs<const K: usize, const SIZE: usize, const WIDTH: usize>(
                 let columns = usize::from(terms[k] + runs[0].column) % SIZE / WIDTH;
                 right[k] = (b.values.as_chunks().0[columns], b.scales.as_chunks().0[columns]);
             }
+            // These are equally long, so one check of a row serves them all.
+            let mut columns: [(&[f32], &[f32]); K] = [(&[], &[]); K];
+            for k in 0..K {
+                let first = usize::from(terms[k]);
+                columns[k] = (&a.values[first..][..layout.rows], &a.scales[first..][..layout.rows]);
+            }
             for run in runs {
                 let mut left = [(0.0, 0.0); K];
                 for k in 0..K {
-                    let row = (usize::from(terms[k]) + usize::from(run.row)) % SIZE;
-                    left[k] = (a.values[row], a.scales[row]);
+                    left[k] = (columns[k].0[usize::from(run.row)], columns[k].1[usize::from(run.row)]);
                 }
                 let sums = &mut d.as_chunks_mut::<WIDTH>().0[usize::from(run.at) / WIDTH];
                 for (column, sum) in sums.iter_mut().enumerate() {
@@ -110,6 +128,38 @@ fn add_runs<const K: usize, const SIZE: usize, const WIDTH: usize>(
                     for k in 0..K {
                         let factors = [left[k].0, right[k].0[column]];
                         products[k] = Product { factors, scales: [left[k].1, right[k].1[column]] };
+                    }
+                    *sum = rule.add_finite(&products, *sum);
+                }
+            }
+        }
+    }
+}
+
+/// The same for a rule that takes so few steps that finding its factors would take longer.
+#[inline(always)]
+fn add_tiles<const K: usize, const SIZE: usize>(
+    rule: impl Rule<K>,
+    layout: &Layout,
+    [a, b]: [&[f32; SIZE]; 2],
+    d: &mut [u32],
+) {
+    let (a, b, d) = (a.as_chunks::<16>().0, b.as_chunks::<16>().0, d.as_chunks_mut::<16>().0);
+    for tile in layout.runs.as_chunks::<16>().0 {
+        for terms in layout.terms.as_chunks::<K>().0 {
+            let (mut left, mut right) = ([&a[0]; K], [b[0]; K]);
+            for k in 0..K {
+                left[k] = &a[usize::from(terms[k] + tile[0].row) % SIZE / 16];
+                right[k] = b[usize::from(terms[k] + tile[0].column) % SIZE / 16];
+            }
+            for (row, run) in tile.iter().enumerate() {
+                let mut products = [Product::default(); K];
+                for k in 0..K {
+                    products[k].factors[0] = left[k][row];
+                }
+                for (column, sum) in d[usize::from(run.at) / 16].iter_mut().enumerate() {
+                    for k in 0..K {
+                        products[k].factors[1] = right[k][column];
                     }
                     *sum = rule.add_finite(&products, *sum);
                 }
@@ -134,17 +184,8 @@ fn add_one<const K: usize, const SIZE: usize>(
     layout.terms.as_chunks::<K>().0.iter().fold(c, |sum, terms| rule.add(&terms.map(product), sum))
 }
 
-impl<const SIZE: usize> Unpacked<SIZE> {
-    const EMPTY: Self = Self { values: [0.0; SIZE], scales: [0.0; SIZE] };
-
-    /// Returns the largest size among the elements, which is a NaN if any is.
-    fn read(&mut self, source: &Source, layout: &Layout, registers: &[Register], scales: bool) -> f32 {
-        let count = layout.factors * layout.lanes;
-        let scales = &mut self.scales[..if scales { count } else { 0 }];
-        unpack(source, layout.lanes, registers, &mut self.values[..count], scales)
-    }
-}
-
+/// With `scales` to fill, returns the largest size among the elements, which is a NaN if any is. A rule that needs no
+/// scales is right for all factors, but for which NaN it gives.
 fn unpack(source: &Source, lanes: usize, words: &[Register], values: &mut [f32], scales: &mut [f32]) -> f32 {
     vectorised(
         #[inline(always)]
@@ -168,6 +209,9 @@ fn unpack(source: &Source, lanes: usize, words: &[Register], values: &mut [f32],
                     }
                 }
             }
+            if scales.is_empty() {
+                return 0.0;
+            }
             for (slot, &value) in scales.iter_mut().zip(values.iter()) {
                 *slot = scale(value, min_normal);
             }
@@ -185,6 +229,19 @@ fn decode(
     values: &mut [f32],
     read: impl Fn(u32) -> f32,
 ) {
+    if source.negate == 0 && source.groups == [0, 1, 2, 3] && lanes == 64 {
+        // As most MFMAs have it. Every shift is then a constant.
+        let per_word = (32 / element.bits()).max(1);
+        for (values, words) in values.as_chunks_mut::<64>().0.chunks_exact_mut(per_word).zip(registers) {
+            let words = *words;
+            for (index, values) in values.iter_mut().enumerate() {
+                for lane in 0..64 {
+                    values[lane] = read(words[lane] >> (index * element.bits()));
+                }
+            }
+        }
+        return;
+    }
     let mut regrouped = [0; 64];
     for (index, values) in values.chunks_exact_mut(lanes).enumerate() {
         let bit = index * element.bits();
@@ -195,8 +252,11 @@ fn decode(
             }
             words = &regrouped;
         }
-        for (value, word) in values.iter_mut().zip(words) {
-            *value = read((word ^ negate) >> (bit % 32));
+        for (values, words) in values.as_chunks_mut::<32>().0.iter_mut().zip(words.as_chunks::<32>().0) {
+            let words = *words;
+            for lane in 0..32 {
+                values[lane] = read((words[lane] ^ negate) >> (bit % 32));
+            }
         }
     }
 }

@@ -2,7 +2,8 @@
 
 use super::bytes::{Bytes, Lent};
 use super::page::{PAGE, Page, Shadow};
-use crate::emulator::checks::{Origin, Trail, Watch};
+use crate::emulator::checks::{Trail, Watch};
+use crate::emulator::value::Origin;
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 use std::sync::Arc;

@@ -1,8 +1,8 @@
 //! A wave's scratch memory: the stack and the spilled registers of each lane.
 
 use super::view::Request;
-use crate::emulator::checks::{Origin, Space, Value, each_lane};
 use crate::emulator::simd::vectorised;
+use crate::emulator::value::{Origin, Space, Value, each_lane};
 
 /// It is laid out as more vector registers, so that a spill is a copy of one.
 pub struct Scratch {

@@ -65,16 +65,16 @@ impl Memory {
     #[inline(always)]
     pub(super) fn find(&self, address: u64) -> Option<usize> {
         let is_below = |allocation: &Allocation| allocation.address <= address;
-        // For the usual handful, counting is quicker than a search, each of whose steps waits for the last.
-        let below = match self.allocations.len() {
-            ..=16 => self.allocations.iter().filter(|other| is_below(other)).count(),
-            _ => self.allocations.partition_point(is_below),
+        // For the usual handful, a scan is quicker than a search, each of whose steps waits for the last.
+        let index = match self.allocations.len() {
+            ..=16 => self.allocations.iter().rposition(is_below)?,
+            _ => self.allocations.partition_point(is_below).checked_sub(1)?,
         };
-        let index = below.checked_sub(1)?;
         let allocation = &self.allocations[index];
         (address - allocation.address < allocation.size as u64).then_some(index)
     }
 
+    #[inline(always)]
     pub fn containing(&self, address: u64) -> Option<&Allocation> {
         self.find(address).map(|index| &self.allocations[index])
     }

@@ -6,8 +6,9 @@
 use super::allocation::{Allocation, Use};
 use super::page::{PAGE, Page};
 use super::space::Memory;
-use crate::emulator::checks::{Filling, Origin, Space, Trail, Value, Visitor, each_lane};
-use crate::emulator::ops::{Atomic, Register};
+use crate::emulator::checks::{Filling, Trail, Visitor};
+use crate::emulator::ops::Atomic;
+use crate::emulator::value::{Origin, Register, Space, Value, each_lane};
 use std::ops::Range;
 
 /// Beyond a block's shared memory, a card loads zeros and drops stores. Tensile uses this address for that on purpose,
@@ -218,9 +219,13 @@ impl<'a> View<'a> {
             let page = pages[offset / PAGE].get_or_insert_with(|| allocation.copy_page(offset / PAGE));
             let start = offset % PAGE;
             page.watch.read(start, run.len() * BYTES, addresses[run.start], visitor);
-            for (lane, offset) in run.zip((start..).step_by(BYTES)) {
-                deliver(values, lane, words::<BYTES>(&page.bytes[offset..]));
-                if words::<BYTES>(&page.shadow.unknown[offset..]) != [0; 4] {
+            let span = start..start + run.len() * BYTES;
+            let elements = page.bytes[span.clone()].as_chunks::<BYTES>().0;
+            let shadows = page.shadow.unknown[span].as_chunks::<BYTES>().0;
+            for (lane, (element, unknown)) in (run.start..).zip(elements.iter().zip(shadows)) {
+                deliver(values, lane % 64, words::<BYTES>(element));
+                if *unknown != [0; BYTES] {
+                    let offset = start + (lane - run.start) * BYTES;
                     for byte in (0..BYTES).filter(|byte| page.shadow.unknown[offset + byte] != 0) {
                         let origin =
                             origin(page, offset + byte, self.space, addresses[lane] + byte as u64, visitor);
@@ -306,24 +311,31 @@ impl<'a> View<'a> {
         let of_lane = |lane: usize, part: fn(&Value) -> &Register| {
             std::array::from_fn(|word| used.get(word).map_or(0, |value| part(value)[lane]))
         };
+        let mut elements = [[0; BYTES]; 64];
+        for (lane, element) in elements.iter_mut().enumerate() {
+            put::<BYTES>(element, of_lane(lane, |value| &value.bits));
+        }
         for (run, offset) in runs::<BYTES>(allocation, addresses, lanes, &mut left) {
             let page = pages[offset / PAGE].get_or_insert_with(|| allocation.copy_page(offset / PAGE));
             let span = offset % PAGE..offset % PAGE + run.len() * BYTES;
-            let places = || run.clone().zip(span.clone().step_by(BYTES));
-            let is_news = |(lane, offset): (usize, usize)| {
-                let mut new = [0; BYTES];
-                put::<BYTES>(&mut new, of_lane(lane, |value| &value.bits));
-                page.bytes[offset..][..BYTES] != new || page.shadow.unknown[offset..][..BYTES] != [0; BYTES]
-            };
-            if is_known && places().all(is_news) {
-                for (lane, offset) in places() {
-                    put::<BYTES>(&mut page.bytes[offset..], of_lane(lane, |value| &value.bits));
-                    put::<BYTES>(&mut page.shadow.unknown[offset..], [0; 4]);
+            let new = &elements[run.clone()];
+            let old = page.bytes[span.clone()].as_chunks_mut::<BYTES>().0;
+            let unknown = page.shadow.unknown[span.clone()].as_chunks_mut::<BYTES>().0;
+            let mut repeats = 0u32;
+            for ((new, old), unknown) in new.iter().zip(&*old).zip(&*unknown) {
+                repeats += u32::from((new == old) & (*unknown == [0; BYTES]));
+            }
+            if is_known && repeats == 0 {
+                if let ([new], [old], [unknown]) = (new, &mut *old, &mut *unknown) {
+                    (*old, *unknown) = (*new, [0; BYTES]);
+                } else {
+                    old.copy_from_slice(new);
+                    unknown.fill([0; BYTES]);
                 }
                 page.watch.write(span.start, span.len(), addresses[run.start], true, visitor);
                 continue;
             }
-            for (lane, offset) in places() {
+            for (lane, offset) in run.zip(span.step_by(BYTES)) {
                 let words = [of_lane(lane, |value| &value.bits), of_lane(lane, |value| &value.unknown)];
                 write::<BYTES>(page, offset, addresses[lane], words, |word| values[word].origin, visitor);
             }
@@ -430,15 +442,21 @@ fn write<const BYTES: usize>(
     origin: impl Fn(usize) -> Origin,
     visitor: &mut Visitor,
 ) {
-    let before = [words::<BYTES>(&page.bytes[offset..]), words::<BYTES>(&page.shadow.unknown[offset..])];
-    put::<BYTES>(&mut page.bytes[offset..], bits);
-    put::<BYTES>(&mut page.shadow.unknown[offset..], unknown);
-    let after = [words::<BYTES>(&page.bytes[offset..]), words::<BYTES>(&page.shadow.unknown[offset..])];
+    // Gives the old bytes and the new ones.
+    let exchange = |bytes: &mut [u8; PAGE], words| {
+        let mut new = [0; BYTES];
+        put::<BYTES>(&mut new, words);
+        (std::mem::replace(&mut bytes[offset..][..BYTES].as_chunks_mut().0[0], new), new)
+    };
+    let (was, is) = exchange(&mut page.bytes, bits);
+    let (was_unknown, is_unknown) = exchange(&mut page.shadow.unknown, unknown);
     // Over unwritten bytes, even unknown bits are news.
-    let changes = before != after || (before[1] != [0; 4] && page.shadow.trail(offset).is_none());
+    let changes = was != is
+        || was_unknown != is_unknown
+        || (was_unknown != [0; BYTES] && page.shadow.trail(offset).is_none());
     page.watch.write(offset, BYTES, address, changes, visitor);
-    if after[1] != [0; 4] {
-        for byte in (0..BYTES).filter(|byte| after[1][byte / 4] >> (byte % 4 * 8) & 0xff != 0) {
+    if is_unknown != [0; BYTES] {
+        for byte in (0..BYTES).filter(|byte| is_unknown[*byte] != 0) {
             let trail = Trail {
                 origin: origin(byte / 4),
                 stored_by: visitor.stamp.address,

@@ -1,9 +1,10 @@
 //! Dot products within a lane.
 
 use super::convert::eight_bit_format;
-use super::lanewise::{Implicit, Inputs, Lanewise, Outputs, Type, each};
+use super::lanewise::{Implicit, Lanewise, Type, Wiring, each};
 use crate::emulator::isa::Family;
 use crate::emulator::matrix;
+use crate::emulator::value::Value;
 use std::sync::Arc;
 
 /// The operation `v_dot{name}`. Bits 0 and 1 of `signs` say which sources of an `iu` product are signed.
@@ -13,8 +14,10 @@ pub fn named(name: &str, family: Family, clamp: bool, signs: u8) -> Option<Lanew
     let (halves, brains) = (Type::F16Pair, Type::Bf16Pair);
     let op = match types.split('_').collect::<Vec<_>>()[..] {
         ["f32", "f16"] => {
-            let run = move |[a, b, c, _]: &Inputs, [d, ..]: &mut Outputs, lanes: usize| {
-                matrix::dot2_f32_f16_lanes(family, a[0], b[0], c[0], &mut d[..lanes])
+            let run = move |registers: &mut [Value], wiring: &Wiring, lanes: usize| {
+                let ([a, b, c], mut d) = ([0, 1, 2].map(|index| wiring.source(registers, index, 0)), [0; 64]);
+                matrix::dot2_f32_f16_lanes(family, a, b, c, &mut d[..lanes]);
+                wiring.output(registers, 0)[..lanes].copy_from_slice(&d[..lanes]);
             };
             Lanewise { run: Arc::new(run), ..float(matrix::dot2_f32_f16).reading(&[halves, halves]) }
         }

@@ -1,7 +1,8 @@
 //! Integer and bit operations. 16-bit operands arrive extended to 32 bits.
 
-use super::lanewise::{Implicit, Inputs, Lanewise, Outcome, Outputs, Register, Source, Type, each};
+use super::lanewise::{Implicit, Lanewise, Outcome, Source, Type, Wiring, each};
 use crate::emulator::simd::vectorised;
+use crate::emulator::value::Value;
 use std::sync::Arc;
 
 /// The operation `v_{name}`. With `clamp`, only one that can saturate is found.
@@ -200,34 +201,33 @@ fn permute() -> Lanewise {
     });
     let general = Arc::clone(&any.run);
     // Compilers pack halves and bytes with one selector for the whole wave, which then takes only shifts.
-    let run = move |inputs: &Inputs, outputs: &mut Outputs, lanes: usize| {
-        let ([high, low, selectors], lanes) =
-            ([inputs[0][0], inputs[1][0], inputs[2][0]], (lanes & 96).min(64));
+    let run = move |registers: &mut [Value], wiring: &Wiring, lanes: usize| {
         let is_done = vectorised(
             #[inline(always)]
             || {
-                let selector = selectors[0];
-                if selectors[..lanes].iter().fold(selector & 0xf8f8_f8f8, |odd, other| odd | other ^ selector)
-                    != 0
-                {
+                let source = |index| wiring.source(registers, index, 0);
+                let (high, low, selectors) = (source(0), source(1), source(2));
+                let (selector, mut odd) = (selectors[0], 0);
+                for (lane, other) in selectors.iter().enumerate() {
+                    odd |= if lane < 32 || lanes == 64 { other ^ selector } else { 0 };
+                }
+                if odd | selector & 0xf8f8_f8f8 != 0 {
                     return false;
                 }
-                let byte = |index: u32| {
-                    (
-                        if selector >> (8 * index) & 4 == 0 { low } else { high },
-                        (selector >> (8 * index) & 3) * 8,
-                    )
-                };
-                let [a, b, c, d] = [byte(0), byte(1), byte(2), byte(3)];
-                for (lane, word) in outputs[0][..lanes].iter_mut().enumerate() {
-                    let pick = |(source, shift): (&Register, u32)| source[lane] >> shift & 0xff;
-                    *word = pick(a) | pick(b) << 8 | pick(c) << 16 | pick(d) << 24;
+                let mut words = [0; 64];
+                for at in [0, 8, 16, 24] {
+                    let source = if selector >> at & 4 == 0 { low } else { high };
+                    let turn = ((selector >> at & 3) * 8).wrapping_sub(at);
+                    for lane in 0..64 {
+                        words[lane] |= source[lane].rotate_right(turn) & 0xff << at;
+                    }
                 }
+                *wiring.output(registers, 0) = words;
                 true
             },
         );
         if !is_done {
-            general(inputs, outputs, lanes);
+            general(registers, wiring, lanes);
         }
     };
     Lanewise { run: Arc::new(run), ..any }

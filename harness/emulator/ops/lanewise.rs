@@ -4,10 +4,8 @@
 //! one function serves both widths.
 
 use crate::emulator::simd::vectorised;
+use crate::emulator::value::{Register, Value};
 use std::sync::Arc;
-
-/// One vector register. A wave of 32 uses the first half.
-pub type Register = [u32; 64];
 
 /// How an operand's bits are read or written.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -44,11 +42,29 @@ impl Type {
     }
 }
 
-/// The low and the high word of each source.
-pub type Inputs<'a> = [[&'a Register; 2]; 4];
+/// Which of the registers that an operation is given it reads and writes. An output may be a source too.
+#[derive(Clone, Copy)]
+pub struct Wiring {
+    /// The low and the high word of each source.
+    pub sources: [[u16; 2]; 4],
+    /// The low word, the high word, and the flag as 0 or 1.
+    pub outputs: [u16; 3],
+}
 
-/// The low word, the high word, and the flag as 0 or 1.
-pub type Outputs = [Register; 3];
+impl Wiring {
+    #[inline(always)]
+    pub(super) fn source<'a>(&self, registers: &'a [Value], index: usize, word: usize) -> &'a Register {
+        &registers[usize::from(self.sources[index][word])].bits
+    }
+
+    #[inline(always)]
+    pub(super) fn output<'a>(&self, registers: &'a mut [Value], word: usize) -> &'a mut Register {
+        &mut registers[usize::from(self.outputs[word])].bits
+    }
+}
+
+/// The outputs of 32 lanes.
+type Half = [[u32; 32]; 3];
 
 /// A source that has no field of its own in the encoding.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -62,8 +78,8 @@ pub enum Implicit {
     Lane,
 }
 
-/// Takes the number of lanes.
-pub type Run = dyn Fn(&Inputs, &mut Outputs, usize) + Send + Sync;
+/// Takes the number of lanes, and writes them all. It leaves the shadows alone.
+pub type Run = dyn Fn(&mut [Value], &Wiring, usize) + Send + Sync;
 
 /// An operation in which no lane sees another.
 pub struct Lanewise {
@@ -116,7 +132,7 @@ pub trait Source: Copy + Send + Sync + 'static {
 pub trait Outcome {
     const RESULT: Option<Type>;
     const FLAG: bool;
-    fn write(self, outputs: &mut Outputs, lane: usize);
+    fn write(self, outputs: &mut Half, lane: usize);
 }
 
 macro_rules! numbers {
@@ -135,7 +151,7 @@ macro_rules! numbers {
             const FLAG: bool = false;
 
             #[inline(always)]
-            fn write(self, outputs: &mut Outputs, lane: usize) {
+            fn write(self, outputs: &mut Half, lane: usize) {
                 let bits = <$bits>::from_ne_bytes(self.to_ne_bytes()) as u64;
                 outputs[0][lane] = bits as u32;
                 if size_of::<Self>() == 8 {
@@ -162,7 +178,7 @@ impl Outcome for bool {
     const FLAG: bool = true;
 
     #[inline(always)]
-    fn write(self, outputs: &mut Outputs, lane: usize) {
+    fn write(self, outputs: &mut Half, lane: usize) {
         outputs[2][lane] = self.into();
     }
 }
@@ -172,9 +188,31 @@ impl<T: Outcome> Outcome for (T, bool) {
     const FLAG: bool = true;
 
     #[inline(always)]
-    fn write(self, outputs: &mut Outputs, lane: usize) {
+    fn write(self, outputs: &mut Half, lane: usize) {
         self.0.write(outputs, lane);
         self.1.write(outputs, lane);
+    }
+}
+
+/// The low and the high word of a source of type `S`.
+#[inline(always)]
+fn words<'a, S: Source>(registers: &'a [Value], wiring: &Wiring, index: usize) -> [&'a Register; 2] {
+    [wiring.source(registers, index, 0), wiring.source(registers, index, usize::from(size_of::<S>() == 8))]
+}
+
+/// Copies the words that an `R` has to the lanes from `first` on.
+#[inline(always)]
+fn keep<R: Outcome>(half: &Half, first: usize, registers: &mut [Value], wiring: &Wiring) {
+    let is_wide = const { matches!(R::RESULT, Some(Type::U64 | Type::I64 | Type::F64)) };
+    let place = first / 32 % 2;
+    if const { R::RESULT.is_some() } {
+        wiring.output(registers, 0).as_chunks_mut().0[place] = half[0];
+    }
+    if is_wide {
+        wiring.output(registers, 1).as_chunks_mut().0[place] = half[1];
+    }
+    if R::FLAG {
+        wiring.output(registers, 2).as_chunks_mut().0[place] = half[2];
     }
 }
 
@@ -190,15 +228,23 @@ macro_rules! functions {
             F: Fn($($source),*) -> R + Send + Sync + 'static,
         {
             fn lanewise(self) -> Lanewise {
-                let run = move |inputs: &Inputs, outputs: &mut Outputs, lanes: usize| {
+                let run = move |registers: &mut [Value], wiring: &Wiring, lanes: usize| {
+                    let function = &self;
                     vectorised(
                         #[inline(always)]
-                        || {
-                            let inputs = *inputs;
-                            // Written so that the compiler knows the count to be 32 or 64.
-                            for lane in 0..(lanes & 96).min(64) {
-                                self($($source::read(inputs[$index][0][lane], inputs[$index][1][lane])),*)
-                                    .write(outputs, lane);
+                        move || {
+                            let wiring = *wiring;
+                            for first in [0, 32] {
+                                if first != 0 && first == lanes {
+                                    break;
+                                }
+                                let inputs = [$(words::<$source>(registers, &wiring, $index)),*];
+                                let mut half = [[0; 32]; 3];
+                                for (index, lane) in (first..first + 32).enumerate() {
+                                    function($($source::read(inputs[$index][0][lane], inputs[$index][1][lane])),*)
+                                        .write(&mut half, index);
+                                }
+                                keep::<R>(&half, first, registers, &wiring);
                             }
                         },
                     )

@@ -16,7 +16,7 @@ mod scalar;
 mod vector;
 
 pub use atomic::Atomic;
-pub use lanewise::{Implicit, Inputs, Lanewise, Outputs, Register, Run, Type};
+pub use lanewise::{Implicit, Lanewise, Run, Type, Wiring};
 pub use moves::Effect;
 pub use rounding::Rounding;
 pub use scalar::{Flag, ScalarOp};

@@ -8,6 +8,7 @@ mod loader;
 mod plain;
 mod resident;
 mod routine;
+mod stretch;
 mod survey;
 
 pub use descriptor::Setup;
@@ -15,5 +16,6 @@ pub use error::LoadError;
 pub use kernel::Kernel;
 pub use listing::listing;
 pub use loader::Program;
-pub use plain::Plain;
+pub use plain::{Plain, Spares};
 pub use routine::{Routine, Step};
+pub use stretch::Stretch;

@@ -1,6 +1,7 @@
 //! The code that can be reached from one address, decoded once and linked up.
 
-use super::plain::Plain;
+use super::plain::{Plain, Spares};
+use super::stretch::Stretch;
 use crate::emulator::checks::{self, Hazard};
 use crate::emulator::decode::{
     Action, Address, Context, Control, Instruction, Operand, Scope, Transfer, decode,
@@ -14,6 +15,8 @@ pub struct Step {
     /// Its registers, as `checks::footprint` sums them up.
     pub footprint: u128,
     pub plain: Option<Plain>,
+    /// The stretch that starts here.
+    pub stretch: Option<Box<Stretch>>,
     pub address: u32,
     /// It has hazards or an excess.
     pub is_suspect: bool,
@@ -52,6 +55,7 @@ impl Routine {
         let code = reachable(image, entry, context);
         let addresses: Vec<u32> = code.iter().map(|instruction| instruction.address).collect();
         let index = |address: u32| addresses.partition_point(|other| *other < address) as u32;
+        let spares = Spares(registers as u16);
         let hazards = checks::hazards(&code, context, processor);
         let flows: Vec<(bool, Option<Scope>)> = (0..code.len()).map(|at| flow(&code, at)).collect();
         let step = |(instruction, (guards_store, synchronises)): (Instruction, (bool, Option<Scope>))| {
@@ -70,7 +74,8 @@ impl Routine {
                     .iter()
                     .chain(&instruction.writes)
                     .fold(0, |all, operand| all | checks::footprint(operand)),
-                plain: Plain::of(&instruction, registers),
+                plain: Plain::of(&instruction, spares),
+                stretch: None,
                 slots: [reads, writes].concat(),
                 writes_exec: instruction.writes_exec(),
                 guards_store,
@@ -88,6 +93,7 @@ impl Routine {
         let mut steps: Vec<Step> = code.into_iter().zip(flows).map(step).collect();
         hazards.into_iter().for_each(|hazard| steps[index(hazard.later) as usize].hazards.push(hazard));
         steps.iter_mut().for_each(|step| step.is_suspect = step.excess.is_some() || !step.hazards.is_empty());
+        mark_stretches(&mut steps, context.lanes, spares);
         Self { steps }
     }
 
@@ -96,6 +102,27 @@ impl Routine {
             .binary_search_by_key(&address, |step| step.instruction.address)
             .ok()
             .map(|index| index as u32)
+    }
+}
+
+/// A stretch ends before a branch's target, and before a step that needs a look of its own.
+fn mark_stretches(steps: &mut [Step], lanes: usize, spares: Spares) {
+    let mut is_target = vec![false; steps.len()];
+    for step in
+        steps.iter().filter(|step| matches!(step.instruction.action, Action::Control(Control::Branch { .. })))
+    {
+        is_target[step.target as usize] = true;
+    }
+    let mut first = 0;
+    while first < steps.len() {
+        let follows = |at: usize| at == first || (!is_target[at] && steps[at - 1].next as usize == at);
+        let code = (first..steps.len())
+            .take_while(|at| follows(*at) && !steps[*at].is_suspect && !steps[*at].writes_exec)
+            .map(|at| (&steps[at].instruction, steps[at].plain.as_ref(), steps[at].footprint));
+        let stretch = Stretch::of(code, lanes, spares);
+        let length = stretch.as_ref().map_or(1, |stretch| stretch.addresses.len());
+        steps[first].stretch = stretch.map(Box::new);
+        first += length;
     }
 }
 

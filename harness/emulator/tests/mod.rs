@@ -8,4 +8,5 @@ mod expressions;
 mod instructions;
 mod rig;
 mod schedule;
+mod stretches;
 mod unwritten;

@@ -5,11 +5,12 @@ use super::registers::Word;
 use super::services::{MAILBOXES, withheld_at};
 use super::state::{Pause, Wave};
 use super::surroundings::{Interrupt, Surroundings};
-use crate::emulator::checks::{Cause, Finding, Kind, Race, Space, Value, Visitor, bank_conflicts, each_lane};
+use crate::emulator::checks::{Cause, Finding, Kind, Race, Visitor, bank_conflicts};
 use crate::emulator::decode::{Access, Address, Field, Scope, Stream, Transfer};
 use crate::emulator::isa::Format;
 use crate::emulator::memory::{FAULTING_DISTANCE, Request};
 use crate::emulator::program::Step;
+use crate::emulator::value::{Space, Value, each_lane};
 use crate::model::diagnosis::Diagnosis;
 
 /// The place in the workspace of the values that are stored.
@@ -256,7 +257,7 @@ impl Wave {
 
         let work = &mut *device.work;
         work.suspects.clear();
-        let mut visitor = Visitor { stamps, stamp: &stamp, id, is_recorded, suspects: &mut work.suspects };
+        let mut visitor = Visitor::new(stamps, &stamp, id, is_recorded, &mut work.suspects);
         let (loaded, [data]) = work.values.split_at_mut(DATA) else { return Ok(()) };
         let outside = match access.transfer {
             Transfer::Load => memory.load(request, &mut loaded[visit.turn], &mut visitor),

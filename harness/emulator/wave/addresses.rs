@@ -3,11 +3,11 @@
 use super::registers::Word;
 use super::state::Wave;
 use super::surroundings::Surroundings;
-use crate::emulator::checks::{Cause, Finding, Space, each_lane};
+use crate::emulator::checks::{Cause, Finding};
 use crate::emulator::decode::{Access, Address, Operand, PRIVATE_APERTURE, Place, SHARED_APERTURE, Transfer};
 use crate::emulator::isa::Family;
-use crate::emulator::ops::Register;
 use crate::emulator::simd::vectorised;
+use crate::emulator::value::{Register, Space, each_lane};
 
 /// Where a wave's scratch memory starts, as its buffer descriptor has it.
 pub const SCRATCH_BASE: u64 = 0xff00_0000_0000;

@@ -3,9 +3,9 @@
 use super::registers::{Registers, Word};
 use super::state::Wave;
 use super::surroundings::Workspace;
-use crate::emulator::checks::each_lane;
 use crate::emulator::decode::{CrossLane, Instruction, Operand, Shuffle, Stream};
 use crate::emulator::isa::{Family, Format};
+use crate::emulator::value::each_lane;
 
 impl Wave {
     #[inline(never)]

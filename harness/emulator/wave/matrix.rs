@@ -2,10 +2,11 @@
 
 use super::state::Wave;
 use super::surroundings::Device;
-use crate::emulator::checks::{Cause, Filling, Finding, Value};
+use crate::emulator::checks::{Cause, Filling, Finding};
 use crate::emulator::decode::{MatrixPart, Operand, Place};
-use crate::emulator::ops::{Register, Type};
+use crate::emulator::ops::Type;
 use crate::emulator::simd::vectorised;
+use crate::emulator::value::{Register, Value};
 
 impl Wave {
     #[inline(never)]
@@ -20,10 +21,10 @@ impl Wave {
         // Only a result of 16 bits can keep part of what was there.
         let keeps_half = part.matrix.accumulator().size() == 2;
         let count = usize::from(part.result.words);
-        let gather = |operand: &Operand, filling, words: &mut [Register; 32]| {
+        let gather = |operand: &Operand, filling, words: &mut [Register; 33]| {
             gather(&registers.vectors, operand, filling, &mut words[..count.max(operand.words.into())])
         };
-        let mut multiply = |filling, d: &mut [Register; 32]| {
+        let mut multiply = |filling, d: &mut [Register; 33]| {
             part.sources
                 .iter()
                 .zip([&mut *a, &mut *b, &mut *c])
@@ -56,10 +57,15 @@ impl Wave {
         }
         let kept = doubted(&[part.result]).filter(|_| keeps_half);
         let Some(origin) = doubted(&part.sources).or(kept) else {
-            for (value, bits) in registers.vectors[part.result.vectors()].iter_mut().zip(&*d) {
-                value.bits = *bits;
-                value.trust();
-            }
+            vectorised(
+                #[inline(always)]
+                || {
+                    for (value, bits) in registers.vectors[part.result.vectors()].iter_mut().zip(&*d) {
+                        value.bits = *bits;
+                        value.trust();
+                    }
+                },
+            );
             return Ok(());
         };
         let mut results: Vec<Value> = d[..count]

@@ -2,27 +2,29 @@
 
 use super::plain::spread;
 use super::registers::Registers;
-use crate::emulator::checks::{Filling, lanes_where};
+use crate::emulator::checks::Filling;
 use crate::emulator::decode::{Field, Operand, Part, Place};
 use crate::emulator::isa::Family;
-use crate::emulator::ops::{Outputs, Register, Rounding, Type, half};
+use crate::emulator::ops::{Rounding, Type, half};
 use crate::emulator::simd::vectorised;
+use crate::emulator::value::{Value, lanes_where};
 
 /// The smallest normal f32 and f16, as the bits of an f32, and f64's as its high word.
 const NORMAL: [u32; 3] = [1 << 23, 113 << 23, 1 << 20];
 
 /// Changes every lane of a wave of `lanes`.
 #[inline(always)]
-fn change(register: &mut Register, lanes: usize, function: impl Fn(u32) -> u32) {
-    register[..(lanes & 96).min(64)].iter_mut().for_each(|word| *word = function(*word));
+fn change(register: &mut Value, lanes: usize, function: impl Fn(u32) -> u32) {
+    register.bits[..(lanes & 96).min(64)].iter_mut().for_each(|word| *word = function(*word));
 }
 
 #[inline(always)]
-fn flush(words: &mut [Register], kind: Type, lanes: usize) {
+fn flush(words: &mut [Value], kind: Type, lanes: usize) {
     let is_tiny = |word: u32, normal: u32| word & 0x7fff_ffff < normal;
     if let (Type::F64, [low, high, ..]) = (kind, &mut *words) {
-        low.iter_mut()
-            .zip(&*high)
+        low.bits
+            .iter_mut()
+            .zip(&high.bits)
             .filter(|(_, high)| is_tiny(**high, NORMAL[2]))
             .for_each(|(low, _)| *low = 0);
     }
@@ -46,21 +48,9 @@ impl Registers {
         Rounding::of(if kind == Type::F32 { self.mode } else { self.mode >> 2 })
     }
 
-    /// The registers of a source that needs no change.
-    #[inline(always)]
-    pub(super) fn as_it_is(&self, source: &Operand) -> Option<[&Register; 2]> {
-        let Place::Vector(first) = source.place else { return None };
-        let is_plain = source.field == Field::Whole
-            && source.clear | source.flip == 0
-            && source.kind.bits() >= 32
-            && !self.flushes(source.kind, false);
-        let word = |index: u8| &self.vectors[usize::from(first) + usize::from(index)].bits;
-        is_plain.then(|| [word(0), word(source.words - 1)])
-    }
-
     /// Puts a source into `words`, with `filling` for its unknown bits.
     #[inline(never)]
-    pub(super) fn fetch(&self, source: &Operand, filling: Option<Filling>, words: &mut [Register; 2]) {
+    pub(super) fn fetch(&self, source: &Operand, filling: Option<Filling>, words: &mut [Value; 2]) {
         vectorised(
             #[inline(always)]
             || {
@@ -69,7 +59,7 @@ impl Registers {
                 match source.place {
                     Place::Vector(first) => {
                         for (index, word) in (usize::from(first)..).zip(&mut words[..count]) {
-                            let value = &self.vectors[index];
+                            let (value, word) = (&self.vectors[index], &mut word.bits);
                             *word = value.bits;
                             if let Some(filling) = filling {
                                 (0..lanes).for_each(|lane| {
@@ -78,18 +68,18 @@ impl Registers {
                             }
                         }
                     }
-                    Place::Lane => words[0] = std::array::from_fn(|lane| lane as u32),
+                    Place::Lane => words[0].bits = std::array::from_fn(|lane| lane as u32),
                     _ => {
                         let word = self.word(source);
                         let bits =
                             filling.map_or(word.bits, |filling| word.filled(filling, source.scalars().start));
                         if source.kind == Type::Mask {
-                            spread(bits, &mut words[0]);
+                            spread(bits, &mut words[0].bits);
                             return;
                         }
-                        words[0] = [bits as u32; 64];
+                        words[0].bits = [bits as u32; 64];
                         if count == 2 {
-                            words[1] = [(bits >> 32) as u32; 64];
+                            words[1].bits = [(bits >> 32) as u32; 64];
                         }
                     }
                 }
@@ -160,7 +150,7 @@ impl Registers {
 
     /// Applies the output modifiers, the mode and the field to an operation's result.
     #[inline(never)]
-    pub(super) fn finish(&self, part: &Part, result: &Operand, family: Family, outputs: &mut Outputs) {
+    pub(super) fn finish(&self, part: &Part, result: &Operand, family: Family, outputs: &mut [Value; 3]) {
         vectorised(
             #[inline(always)]
             || {
@@ -218,14 +208,14 @@ impl Registers {
     }
 
     #[cold]
-    fn scale_and_clamp(&self, kind: Type, scale: f32, clamp: bool, [low, high, _]: &mut Outputs) {
+    fn scale_and_clamp(&self, kind: Type, scale: f32, clamp: bool, [low, high, _]: &mut [Value; 3]) {
         let keeps_nan = self.mode & 1 << 8 == 0;
         let modify = |value: f64| match value * f64::from(scale) {
             value if !clamp || (value.is_nan() && keeps_nan) => value,
             value if value > 0.0 => value.min(1.0),
             _ => 0.0,
         };
-        for (low, high) in low.iter_mut().zip(high) {
+        for (low, high) in low.bits.iter_mut().zip(&mut high.bits) {
             if kind == Type::F64 {
                 let bits = modify(f64::from_bits(u64::from(*high) << 32 | u64::from(*low))).to_bits();
                 (*low, *high) = (bits as u32, (bits >> 32) as u32);

@@ -3,9 +3,11 @@
 use super::registers::{Registers, Word};
 
 use crate::emulator::decode::Operand;
-use crate::emulator::ops::{Outputs, Register};
-use crate::emulator::program::Plain;
+use crate::emulator::ops::Wiring;
+use crate::emulator::program::{Plain, Spares, Stretch};
 use crate::emulator::simd::mask_of;
+use crate::emulator::value::Register;
+use std::ops::Range;
 
 /// Gives each lane its bit of `mask`, as zero or not.
 #[inline(always)]
@@ -18,53 +20,79 @@ pub(super) fn spread(mask: u64, register: &mut Register) {
 }
 
 impl Registers {
-    /// Executes the parts of `plain` until one meets an obstacle. Gives that one's index.
+    /// Executes the parts of `plain` until one has a source with unknown bits, or the mode is unusual for it. Gives that
+    /// one's index.
     #[inline(always)]
-    pub(super) fn execute(&mut self, mut plain: &Plain, lanes: u64, outputs: &mut Outputs) -> Option<usize> {
+    pub(super) fn execute(&mut self, mut plain: &Plain, lanes: u64) -> Option<usize> {
         for index in 0.. {
-            if !self.execute_part(plain, lanes, outputs) {
+            let mut obstacles = self.obstacles(plain.mode, plain.wiring.sources[..3].as_flattened(), lanes);
+            for what in plain.spreads() {
+                obstacles |= match what.is_mask {
+                    true => self.word(&self.mask(what.register)).unknown,
+                    false => {
+                        self.word(&Operand::scalar(what.register.into(), 1)).unknown & u64::from(what.taken)
+                    }
+                };
+            }
+            if obstacles != 0 {
                 return Some(index);
             }
+            self.execute_part(plain, lanes);
             plain = plain.then.as_deref()?;
         }
         None
     }
 
-    /// Executes `plain`, unless a source has unknown bits or the mode is unusual. Says whether it did.
+    /// Whether no part in `stretch` would meet an obstacle. Known sources give known results, so only the first reads count.
     #[inline(always)]
-    fn execute_part(&mut self, plain: &Plain, lanes: u64, outputs: &mut Outputs) -> bool {
-        let mut obstacles = u64::from(self.mode as u8 & plain.mode[0] ^ plain.mode[1]);
-        let (first_spare, mask) = (self.count() + 1, |register: u8, lanes: usize| {
-            Operand::scalar(register.into(), lanes as u8 / 32)
-        });
-        for (spare, what) in (first_spare..).zip(&plain.spread[..plain.spread_count.into()]) {
+    pub(super) fn is_clear(&self, stretch: &Stretch, lanes: u64) -> bool {
+        let unknown = |register: &u8| self.word(&Operand::scalar((*register).into(), 1)).unknown;
+        stretch.scalars.iter().fold(self.obstacles(stretch.mode, &stretch.vectors, lanes), |all, register| {
+            all | unknown(register)
+        }) == 0
+    }
+
+    /// Not zero if the mode is unusual, or if one of `vectors` has unknown bits.
+    #[inline(always)]
+    fn obstacles(&self, mode: [u8; 2], vectors: &[u16], lanes: u64) -> u64 {
+        let doubted = vectors.iter().fold(0, |all, index| all | self.vectors[usize::from(*index)].doubted);
+        doubted & lanes | u64::from(self.mode as u8 & mode[0] ^ mode[1])
+    }
+
+    #[inline(always)]
+    fn mask(&self, register: u8) -> Operand {
+        Operand::scalar(register.into(), self.lanes as u8 / 32)
+    }
+
+    /// The caller has found no obstacle.
+    #[inline(always)]
+    pub(super) fn execute_part(&mut self, plain: &Plain, lanes: u64) {
+        for what in plain.spreads() {
+            let (bits, spare) = (self.pair(what.register), usize::from(what.to));
             if what.is_mask {
-                let word = self.word(&mask(what.register, self.lanes));
-                obstacles |= word.unknown;
-                spread(word.bits, &mut self.vectors[spare].bits);
+                spread(bits, &mut self.vectors[spare].bits);
             } else {
-                let word = self.word(&Operand::scalar(what.register.into(), 1));
-                obstacles |= word.unknown & u64::from(what.taken);
-                self.vectors[spare].bits = [word.bits as u32 & what.taken | what.constant; 64];
+                self.vectors[spare].bits = [bits as u32 & what.taken | what.constant; 64];
             }
         }
-        let mut read = |source: usize| {
-            let [low, high] = plain.sources[source];
-            let (low, high) = (&self.vectors[usize::from(low)], &self.vectors[usize::from(high)]);
-            obstacles |= (low.doubted | high.doubted) & lanes;
-            [&low.bits, &high.bits]
-        };
-        let [a, b, c] = [read(0), read(1), read(2)];
-        if obstacles != 0 {
-            return false;
-        }
-        (plain.run)(&[a, b, c, c], outputs, self.lanes);
-        for (index, output) in plain.result.clone().zip(&outputs[..2]) {
-            self.vectors[usize::from(index)].set(output, lanes);
+        if lanes == self.all_lanes() {
+            (plain.run)(&mut self.vectors, &plain.wiring, self.lanes);
+            let Range { start, end } = plain.result;
+            if start < end {
+                self.vectors[usize::from(start)].trust_lanes(lanes);
+                self.vectors[usize::from(end - 1)].trust_lanes(lanes);
+            }
+        } else {
+            let aside = Wiring { outputs: Spares(self.count() as u16).outputs(), ..plain.wiring };
+            (plain.run)(&mut self.vectors, &aside, self.lanes);
+            let (own, spare) = self.vectors.split_at_mut(aside.outputs[0].into());
+            for (index, output) in plain.result.clone().zip(&*spare) {
+                own[usize::from(index)].set(&output.bits, lanes);
+            }
         }
         if let Some(register) = plain.flag {
-            self.set_word(&mask(register, self.lanes), Word::known(mask_of(&outputs[2], u32::MAX) & lanes));
+            let flags = mask_of(&self.vectors[usize::from(plain.wiring.outputs[2])].bits, u32::MAX);
+            self.set_word(&self.mask(register), Word::known(flags & lanes));
         }
-        true
     }
 }

@@ -1,8 +1,9 @@
 //! A wave's registers, with their shadows.
 
-use crate::emulator::checks::{Filling, Origin, Value};
+use crate::emulator::checks::Filling;
 use crate::emulator::decode::{EXEC, Operand, Place, SCC};
-use crate::emulator::program::Plain;
+use crate::emulator::program::Spares;
+use crate::emulator::value::{Origin, Value};
 
 /// Up to two scalar registers.
 #[derive(Clone, Copy, Debug, Default)]
@@ -43,15 +44,15 @@ pub struct Registers {
 impl Registers {
     pub fn new(vectors: usize, lanes: usize, mode: u32) -> Self {
         let (scalars, origins) = ([u32::MAX; SCALARS], [Origin::Register; SCALARS]);
-        let mut all = Vec::with_capacity(vectors + Plain::SPARE);
+        let mut all = Vec::with_capacity(vectors + Spares::COUNT);
         all.resize(vectors, Value::UNWRITTEN);
-        all.resize(vectors + Plain::SPARE, Value::ZERO);
+        all.resize(vectors + Spares::COUNT, Value::ZERO);
         Self { vectors: all, scalars, unknown: scalars, origins, lanes, mode }
     }
 
     /// How many vector registers the kernel has.
     pub fn count(&self) -> usize {
-        self.vectors.len() - Plain::SPARE
+        self.vectors.len() - Spares::COUNT
     }
 
     #[inline(always)]
@@ -62,6 +63,12 @@ impl Registers {
     #[inline(always)]
     pub fn exec(&self) -> u64 {
         pair(&self.scalars, EXEC.into()) & self.all_lanes()
+    }
+
+    /// The bits of a scalar register and of the next.
+    #[inline(always)]
+    pub fn pair(&self, first: u8) -> u64 {
+        pair(&self.scalars, first.into())
     }
 
     #[inline(always)]
@@ -84,10 +91,17 @@ impl Registers {
                 word
             }
             Place::Constant(value) => Word::known(value & width),
+            _ => self.rare_word(operand.place, width),
+        }
+    }
+
+    #[cold]
+    fn rare_word(&self, place: Place, width: u64) -> Word {
+        match place {
             Place::Empty(mask) => {
                 Word::known((pair(&self.scalars, mask.into()) & self.all_lanes() == 0).into())
             }
-            Place::Vector(_) | Place::Lane => Word { unknown: width, ..Word::default() },
+            _ => Word { unknown: width, ..Word::default() },
         }
     }
 

@@ -6,7 +6,7 @@ use super::surroundings::{Interrupt, Surroundings};
 use crate::emulator::checks::{Cause, Finding, Site, slots};
 use crate::emulator::decode::{Access, Action, Field, Operand, Transfer};
 use crate::emulator::isa::Format;
-use crate::emulator::program::Step;
+use crate::emulator::program::{Step, Stretch};
 use crate::emulator::simd::vectorised;
 use crate::model::diagnosis::Diagnosis;
 use std::sync::Arc;
@@ -24,7 +24,13 @@ impl Wave {
                         routine = Arc::clone(&self.routine);
                     }
                     let step = &routine.steps[self.next as usize];
-                    if let Err(interrupt) = self.step(step, around) {
+                    if let Some(stretch) = &step.stretch
+                        && self.executed - start + stretch.addresses.len() as u64 <= budget
+                        && self.is_clear(stretch)
+                    {
+                        self.next = routine.steps[self.next as usize + stretch.addresses.len() - 1].next;
+                        self.stretch(stretch);
+                    } else if let Err(interrupt) = self.step(step, around) {
                         return Err(self.locate(interrupt, step));
                     }
                 }
@@ -33,6 +39,34 @@ impl Wave {
         );
         around.device.cost.instructions += self.executed - start;
         outcome
+    }
+
+    /// Whether `step` would find nothing to check in any instruction of `stretch`.
+    #[inline(always)]
+    fn is_clear(&self, stretch: &Stretch) -> bool {
+        self.indexed == 0
+            && self.trace.is_none()
+            && !self.counters.may_be_filling(stretch.footprint)
+            && self.registers.is_clear(stretch, self.registers.exec())
+    }
+
+    #[inline(always)]
+    fn stretch(&mut self, stretch: &Stretch) {
+        for (address, turn) in stretch.addresses.iter().zip(self.executed as usize..) {
+            self.recent[turn % 64] = *address;
+        }
+        self.executed += stretch.addresses.len() as u64;
+        let registers = &mut self.registers;
+        // In a function of its own, this loop keeps its values in the host's registers.
+        vectorised(
+            #[inline(always)]
+            move || {
+                let exec = registers.exec();
+                for part in &stretch.parts {
+                    registers.execute_part(part, exec);
+                }
+            },
+        );
     }
 
     #[inline(always)]
@@ -48,9 +82,7 @@ impl Wave {
         self.executed += 1;
         self.next = step.next;
         let left = match &step.plain {
-            Some(plain) if self.indexed == 0 => {
-                self.registers.execute(plain, exec, &mut around.device.work.outputs)
-            }
+            Some(plain) if self.indexed == 0 => self.registers.execute(plain, exec),
             _ => Some(0),
         };
         if let Some(first_part) = left {
@@ -67,7 +99,7 @@ impl Wave {
         Ok(())
     }
 
-    #[inline(never)]
+    #[inline(always)]
     fn act(&mut self, step: &Step, first_part: usize, around: &mut Surroundings) -> Result<(), Interrupt> {
         match &step.instruction.action {
             Action::Scalar(part) => self.scalar(part)?,

@@ -2,9 +2,10 @@
 
 use super::registers::Word;
 use super::state::Wave;
-use crate::emulator::checks::{Filling, Finding, Origin};
+use crate::emulator::checks::{Filling, Finding};
 use crate::emulator::decode::{M0, Operand, Place, SCC, ScalarPart};
 use crate::emulator::ops::Flag;
+use crate::emulator::value::Origin;
 use crate::model::diagnosis::Diagnosis;
 
 const FLAG: Operand = Operand::scalar(SCC, 1);

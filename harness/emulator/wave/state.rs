@@ -1,12 +1,12 @@
 //! The state of one wave.
 
 use super::registers::{Registers, Word};
-use crate::emulator::checks::{Counters, Kind, Knowledge, Stamp, Stamps, Value, WaveId};
+use crate::emulator::checks::{Counters, Kind, Knowledge, Stamp, Stamps, WaveId};
 use crate::emulator::decode::{Operand, Scope, Stream};
 use crate::emulator::isa::Family;
 use crate::emulator::memory::Scratch;
-use crate::emulator::ops::Register;
 use crate::emulator::program::{Kernel, Routine};
+use crate::emulator::value::{Register, Value};
 use std::collections::VecDeque;
 use std::sync::Arc;
 

@@ -1,10 +1,10 @@
 //! What a wave shares with its block, and with the rest of its launch.
 
 use super::registers::Word;
-use crate::emulator::checks::{Finding, Knowledge, Order, Space, Stamps, Suspect, Value};
+use crate::emulator::checks::{Finding, Knowledge, Order, Stamps, Suspect};
 use crate::emulator::memory::{Memory, View};
-use crate::emulator::ops::{Outputs, Register};
 use crate::emulator::program::{Kernel, Routine};
+use crate::emulator::value::{Register, Space, Value};
 use crate::model::diagnosis::Diagnosis;
 use crate::model::record::Cost;
 use std::collections::HashMap;
@@ -31,13 +31,16 @@ pub(super) struct Computed {
     pub flag: Word,
 }
 
+pub(super) type Operands = [Value; 11];
+
 /// Room for an instruction's intermediate values.
 #[repr(C, align(64))]
 pub(super) struct Workspace {
-    pub sources: [[Register; 2]; 4],
-    pub outputs: Outputs,
-    /// A, B, C, and D twice.
-    pub matrices: [[Register; 32]; 5],
+    pub loaded: [Register; 4],
+    /// Those of a lanewise operation that is not plain: two for each source, and then its outputs.
+    pub operands: Operands,
+    /// A, B, C, and D twice. The last register of each is padding, without which they would compete for the cache.
+    pub matrices: [[Register; 33]; 5],
     pub computed: [Computed; 2],
     /// For each access of an instruction, what it loads. The last is what is stored.
     pub values: [[Value; 4]; 3],
@@ -73,11 +76,11 @@ pub struct Device<'a> {
 impl<'a> Device<'a> {
     pub fn new(kernel: &'a Kernel, memory: &'a Memory, unchecked: &'a [Diagnosis], is_apart: bool) -> Self {
         let work = Workspace {
-            sources: [[[0; 64]; 2]; 4],
-            outputs: [[0; 64]; 3],
+            loaded: [[0; 64]; 4],
+            operands: [Value::ZERO; 11],
             computed: [(); 2].map(|()| Computed { words: [Value::ZERO; 2], flag: Word::default() }),
             values: [const { [Value::ZERO; 4] }; 3],
-            matrices: [[[0; 64]; 32]; 5],
+            matrices: [[[0; 64]; 33]; 5],
             suspects: Vec::new(),
         };
         Self {

@@ -1,8 +1,8 @@
 //! The trace of one wave: each instruction, and what it left in its results.
 
 use super::state::Wave;
-use crate::emulator::checks::each_lane;
 use crate::emulator::decode::{Instruction, Operand, Place};
+use crate::emulator::value::each_lane;
 
 /// A longer trace keeps its end, where a finding is.
 const MOST_LINES: usize = 200_000;

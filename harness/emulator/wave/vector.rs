@@ -2,11 +2,12 @@
 
 use super::registers::{Registers, Word};
 use super::state::Wave;
-use super::surroundings::{Computed, Workspace};
-use crate::emulator::checks::{Cause, Filling, Finding, Origin, each_lane, lanes_where};
+use super::surroundings::{Computed, Operands, Workspace};
+use crate::emulator::checks::{Cause, Filling, Finding};
 use crate::emulator::decode::{Dpp, M0, Operand, Part, Place, Vector};
 use crate::emulator::isa::Family;
-use crate::emulator::ops::{Effect, Inputs, Lanewise, Outputs, Register, Rounding, Variant};
+use crate::emulator::ops::{Effect, Lanewise, Rounding, Variant, Wiring};
+use crate::emulator::value::{Origin, Value, each_lane, lanes_where};
 use crate::model::diagnosis::Diagnosis;
 
 /// One part of an instruction, as it is carried out now.
@@ -122,20 +123,20 @@ impl Wave {
 impl Registers {
     /// Leaves a part's result in `work.computed[turn]`.
     fn compute(&self, task: &Task, work: &mut Workspace, turn: usize) {
-        let Workspace { sources, outputs, computed, .. } = work;
+        let Workspace { operands, computed, .. } = work;
         let computed = &mut computed[turn];
-        self.evaluate(task, None, sources, outputs);
+        let outputs = self.evaluate(task, None, operands);
         for (word, output) in computed
             .words
             .iter_mut()
-            .zip(&*outputs)
+            .zip(outputs)
             .take(task.part.result.map_or(0, |result| result.words.into()))
         {
-            word.bits = *output;
+            word.bits = output.bits;
             word.trust();
         }
         if task.op.flag {
-            computed.flag = Word::known(lanes_where(&outputs[2], 1) & task.lanes);
+            computed.flag = Word::known(lanes_where(&outputs[2].bits, 1) & task.lanes);
         }
         let relevant = if task.dpp.is_some() { self.all_lanes() } else { task.lanes };
         let mut doubted = 0;
@@ -143,60 +144,48 @@ impl Registers {
             doubted |= self.doubted(source);
         }
         if doubted & relevant != 0 {
-            self.spread_doubt(task, relevant, sources, outputs, computed);
+            self.spread_doubt(task, relevant, operands, computed);
         }
     }
 
-    fn evaluate(
+    /// Gives the outputs, which are the last of `operands`.
+    fn evaluate<'a>(
         &self,
         task: &Task,
         filling: Option<Filling>,
-        fetched: &mut [[Register; 2]; 4],
-        outputs: &mut Outputs,
-    ) {
-        static UNUSED: Register = [0; 64];
-        let mut inputs: Inputs = [[&UNUSED; 2]; 4];
-        for (index, (source, words)) in task.sources.iter().zip(fetched).enumerate() {
-            let dpp = task.dpp.filter(|_| index == 0);
-            if let Some(plain) = self.as_it_is(source).filter(|_| filling.is_none() && dpp.is_none()) {
-                inputs[index] = plain;
-                continue;
-            }
+        operands: &'a mut Operands,
+    ) -> &'a [Value; 3] {
+        const WIRING: Wiring = Wiring { sources: [[0, 1], [2, 3], [4, 5], [6, 7]], outputs: [8, 9, 10] };
+        for (index, (source, words)) in task.sources.iter().zip(operands.as_chunks_mut().0).enumerate() {
             self.fetch(source, filling, words);
-            if let Some((dpp, readable)) = dpp {
+            if let Some((dpp, readable)) = task.dpp.filter(|_| index == 0) {
                 for word in &mut words[..usize::from(source.words).min(2)] {
-                    *word = dpp.from.map(|from| {
+                    word.bits = dpp.from.map(|from| {
                         from.filter(|from| readable >> from & 1 != 0)
-                            .map_or(0, |from| word[usize::from(from)])
+                            .map_or(0, |from| word.bits[usize::from(from)])
                     });
                 }
             }
-            inputs[index] = [&words[0], &words[1]];
         }
-        (task.op.run)(&inputs, outputs, self.lanes);
+        (task.op.run)(operands, &WIRING, self.lanes);
+        let [_, _, _, _, _, _, _, _, outputs @ ..] = operands;
         if let Some(result) = task.part.result.as_ref().filter(|result| !self.is_finished(task.part, result))
         {
             self.finish(task.part, result, task.family, outputs);
         }
+        outputs
     }
 
     #[inline(never)]
-    fn spread_doubt(
-        &self,
-        task: &Task,
-        relevant: u64,
-        fetched: &mut [[Register; 2]; 4],
-        outputs: &mut Outputs,
-        computed: &mut Computed,
-    ) {
+    fn spread_doubt(&self, task: &Task, relevant: u64, operands: &mut Operands, computed: &mut Computed) {
         let words = task.part.result.map_or(0, |result| result.words.into());
         for filling in Filling::ALL {
-            self.evaluate(task, Some(filling), fetched, outputs);
-            for (word, other) in computed.words.iter_mut().zip(&*outputs).take(words) {
-                (0..64).for_each(|lane| word.unknown[lane] |= word.bits[lane] ^ other[lane]);
+            let outputs = self.evaluate(task, Some(filling), operands);
+            for (word, other) in computed.words.iter_mut().zip(outputs).take(words) {
+                (0..64).for_each(|lane| word.unknown[lane] |= word.bits[lane] ^ other.bits[lane]);
             }
             if task.op.flag {
-                computed.flag.unknown |= (lanes_where(&outputs[2], 1) ^ computed.flag.bits) & task.lanes;
+                computed.flag.unknown |= (lanes_where(&outputs[2].bits, 1) ^ computed.flag.bits) & task.lanes;
             }
         }
         if task.part.result.is_none() && task.dpp.is_none() {

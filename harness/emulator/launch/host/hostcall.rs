@@ -4,7 +4,8 @@
 //! ready stack, and sleeps until the host has cleared the packet's flag. A long message takes several packets.
 
 use super::mailbox::Mailbox;
-use crate::emulator::checks::{Cause, Finding, each_lane};
+use crate::emulator::checks::{Cause, Finding};
+use crate::emulator::value::each_lane;
 use crate::emulator::wave::{DEVICE_MALLOC, MAILBOXES};
 use std::collections::HashMap;
 

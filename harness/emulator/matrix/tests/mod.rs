@@ -3,8 +3,9 @@ mod captures;
 mod layouts;
 mod modifiers;
 
-use super::{Matrix, Modifiers, Register};
+use super::{Matrix, Modifiers};
 use crate::emulator::isa::Family;
+use crate::emulator::value::Register;
 
 /// As many registers as any operand takes.
 type Operand = [Register; 32];
