@@ -98,7 +98,7 @@ impl Layout {
         let rows = runs.iter().map(|run| usize::from(run.row) + 1).max().unwrap_or(0);
         let is_tile = |tile: &[Run]| {
             let is_next = |(run, row): (&Run, u16)| (run.row, run.column) == (row, tile[0].column);
-            tile.len() == 16 && tile[0].row % 16 == 0 && tile.iter().zip(tile[0].row..).all(is_next)
+            tile.len() == 16 && tile[0].row.is_multiple_of(16) && tile.iter().zip(tile[0].row..).all(is_next)
         };
         let has_tiles =
             width == 16 && terms.iter().all(|term| term % 16 == 0) && runs.chunks(16).all(is_tile);

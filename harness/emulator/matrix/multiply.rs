@@ -44,7 +44,7 @@ impl Operands<'_> {
     pub fn multiply<const K: usize, const SIZE: usize, R: Rule<K>>(self, rule: impl Fn() -> R) {
         let Self { layout, sources, factors, c, d } = self;
         let mut values = Aligned([[0.0; SIZE]; 2]);
-        let mut scales = R::ALIGNS.then(|| Aligned([[0.0; SIZE]; 2]));
+        let mut scales = if R::ALIGNS { Some(Aligned([[0.0; SIZE]; 2])) } else { None };
         let (count, mut largest) = (layout.factors * layout.lanes, 1.0);
         for (index, values) in values.0.iter_mut().enumerate() {
             let scales = scales.as_mut().map_or(&mut [][..], |scales| &mut scales.0[index][..count]);

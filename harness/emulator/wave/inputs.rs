@@ -49,12 +49,12 @@ impl Places<'_> {
             }
             let offset = self.shift.wrapping_add(u64::from(high[0]) << 32 | u64::from(low[0]));
             let row = self.buffer.get(offset as usize..)?.get(..16 * BYTES)?.as_chunks::<BYTES>().0;
-            for word in 0..BYTES.div_ceil(4) {
+            for (word, register) in words[..BYTES.div_ceil(4)].iter_mut().enumerate() {
                 let mut loaded = [0; 16];
                 for lane in 0..16 {
                     loaded[lane] = word_of(&row[lane], word);
                 }
-                words[word].as_chunks_mut().0[group] = loaded;
+                register.as_chunks_mut().0[group] = loaded;
             }
         }
         (gaps == [0; 16]).then_some(())
