@@ -10,6 +10,7 @@ from pathlib import Path
 from .common import Goal, Result, Setup, heading, row
 
 SOURCE = Path(__file__).resolve().parents[3] / "suites/gemm/pipelined.hip"
+STEPS = ["compiling", "verifying", "brief_timing", "finalists", "confirming"]
 SUITE = f"""
 [[test]]
 name = "f16"
@@ -47,12 +48,13 @@ def search(setup: Setup, name: str, *flags: str) -> tuple[Result, float]:
     tuning: Result = json.loads(done.stdout)["tunings"][0]
     outcomes = [one["outcome"] for one in tuning["combinations"]]
     counts = ", ".join(f"{outcomes.count(outcome)} {outcome}" for outcome in sorted(set(outcomes)))
-    row(name, f"{seconds:.1f} s", counts, tuning["combinations"][tuning["best"]]["params"])
+    steps = [f"{tuning['seconds'].get(step, 0):.1f} s" for step in STEPS]
+    row(name, f"{seconds:.1f} s", *steps, counts, tuning["combinations"][tuning["best"]]["params"])
     return tuning, seconds
 
 
 def measure(setup: Setup) -> list[Goal]:
-    heading("Search", "Time", "Combinations", "Choice")
+    heading("Search", "Time", *STEPS, "Combinations", "Choice")
     quick, quick_seconds = search(setup, "default")
     full, full_seconds = search(setup, "full", "--full")
     # Both choices are judged by the full sweep's times, which list the combinations in the same order.

@@ -22,4 +22,4 @@ pub use evidence::{DriverReport, EccCounts, ElementDifference, Emulated, OutputD
 pub use host::Host;
 pub use run::{CaseResult, FORMAT, LostCase, Record};
 pub use timing::{Ceiling, Comparison, Limit, SensorReading, Timing, VendorTime, Verdict};
-pub use tune::{Combination, Outcome, TuneRecord, Tuning};
+pub use tune::{Combination, Outcome, TuneRecord, TuneStep, Tuning};

@@ -3,6 +3,7 @@
 use super::{Cost, DeviceRecord, KernelRecord};
 use crate::model::id::CaseId;
 use serde::Serialize;
+use std::collections::BTreeMap;
 
 #[derive(Clone, Debug, Serialize)]
 pub struct TuneRecord {
@@ -29,6 +30,20 @@ pub struct Tuning {
     pub confirmed: Option<[f64; 3]>,
     /// The file that `--save` wrote.
     pub saved: Option<String>,
+    /// The wall time of each step that was taken.
+    pub seconds: BTreeMap<TuneStep, f64>,
+}
+
+/// The steps of a search, in their order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum TuneStep {
+    Compiling,
+    Verifying,
+    BriefTiming,
+    /// Verifying on everything, and timing in full.
+    Finalists,
+    Confirming,
 }
 
 #[derive(Clone, Debug, Default, Serialize)]

@@ -7,11 +7,13 @@ use super::candidate::{self, Candidate};
 use super::glance::Glancer;
 use crate::backend;
 use crate::measure::{Estimate, Request, Sampling};
-use crate::model::record::{CaseResult, Combination, Cost, Outcome};
+use crate::model::record::{CaseResult, Combination, Cost, Outcome, TuneStep};
 use crate::results::baseline::INTERLEAVED_THRESHOLD;
 use crate::run::schedule::schedule;
 use crate::run::{Executor, PlannedCase, Run, Settings};
 use crate::support::process::interrupted;
+use std::cell::RefCell;
+use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
 /// A combination whose short time is this many times the best is a clear loser.
@@ -40,6 +42,7 @@ pub struct Search<'a> {
     pub start: Instant,
     pub budget: Option<Duration>,
     pub tell: &'a dyn Fn(TuneEvent),
+    pub seconds: RefCell<BTreeMap<TuneStep, f64>>,
 }
 
 /// The index of the combination to use, and how it did in a measurement of its own against the first.
@@ -48,6 +51,13 @@ pub type Choice = (usize, Option<Estimate>);
 impl Search<'_> {
     fn has_used(&self, share: f64) -> bool {
         interrupted() || self.budget.is_some_and(|budget| self.start.elapsed() > budget.mul_f64(share))
+    }
+
+    /// Does `work`, and adds its time to that of `step`.
+    fn during<T>(&self, step: TuneStep, work: impl FnOnce() -> T) -> T {
+        let (start, result) = (Instant::now(), work());
+        *self.seconds.borrow_mut().entry(step).or_default() += start.elapsed().as_secs_f64();
+        result
     }
 
     /// Builds `candidates` a batch at a time, and hands each batch to `examine`. Nothing compiles while that runs.
@@ -64,7 +74,7 @@ impl Search<'_> {
                 break;
             }
             if !backend::of(self.run.devices[0].backend).builds_with_host_compiler() {
-                candidate::build(self.run, batch);
+                self.during(TuneStep::Compiling, || candidate::build(self.run, batch));
             }
             examine(batch, done);
             done += batch.len();
@@ -79,21 +89,23 @@ impl Search<'_> {
                 .flat_map(|(index, candidate)| candidate.small.iter().map(move |case| (index, case)))
                 .collect();
             let mut results: Vec<Vec<CaseResult>> = vec![Vec::new(); batch.len()];
-            schedule(
-                &cases,
-                &self.run.devices,
-                &self.run.request.settings,
-                &|executor, case| executor.run(case),
-                &mut |index, found| {
-                    results[index].extend(found);
-                    if results[index].len() == batch[index].small.len() {
-                        (self.tell)(TuneEvent::Tried(
-                            done + results.iter().filter(|found| !found.is_empty()).count() - 1,
-                            &batch[index].result,
-                        ));
-                    }
-                },
-            );
+            self.during(TuneStep::Verifying, || {
+                schedule(
+                    &cases,
+                    &self.run.devices,
+                    &self.run.request.settings,
+                    &|executor, case| executor.run(case),
+                    &mut |index, found| {
+                        results[index].extend(found);
+                        if results[index].len() == batch[index].small.len() {
+                            (self.tell)(TuneEvent::Tried(
+                                done + results.iter().filter(|found| !found.is_empty()).count() - 1,
+                                &batch[index].result,
+                            ));
+                        }
+                    },
+                )
+            });
             for (candidate, results) in
                 batch.iter_mut().zip(results).filter(|(candidate, _)| candidate.is_open())
             {
@@ -131,7 +143,7 @@ impl Search<'_> {
         workers.glancer = Glancer::default();
         let (present, others) = candidates.split_first_mut()?;
         if present.result.outcome == Outcome::Dropped {
-            finish(present, None, &mut workers);
+            self.during(TuneStep::Finalists, || finish(present, None, &mut workers));
         }
         let rival = Some(&*present).filter(|present| present.result.outcome == Outcome::Timed);
         let mut order: Vec<&mut Candidate> =
@@ -147,7 +159,7 @@ impl Search<'_> {
             }
             if fastest_right.is_some() && self.has_used(1.0) {
                 candidate.result.outcome = Outcome::NotReached;
-            } else if finish(candidate, rival, &mut workers) {
+            } else if self.during(TuneStep::Finalists, || finish(candidate, rival, &mut workers)) {
                 fastest_right.get_or_insert(short);
             }
         }
@@ -163,8 +175,10 @@ impl Search<'_> {
             return winner.map(|(index, _)| (index + 1, None)).or(rival.map(|_| (0, None)));
         };
         // The best of many measurements flatters its combination, so a new process measures that pair once more.
-        workers.ordinary.restart_worker();
-        let ratio = measure(winner, Some(rival), &mut workers.ordinary).ok().and_then(|(_, ratio)| ratio);
+        let ratio = self.during(TuneStep::Confirming, || {
+            workers.ordinary.restart_worker();
+            measure(winner, Some(rival), &mut workers.ordinary).ok().and_then(|(_, ratio)| ratio)
+        });
         let is_faster = ratio.is_some_and(|ratio| ratio.high < 1.0 - INTERLEAVED_THRESHOLD / 100.0);
         Some(if is_faster { (index + 1, ratio) } else { (0, None) })
     }
@@ -175,20 +189,15 @@ impl Search<'_> {
         let (small, large) = (candidate.small.clone(), candidate.large.clone());
         // A combination that has not been run at all must not be called right.
         let first = if small.is_empty() { &large } else { &small };
-        if !first
-            .iter()
-            .all(|case| candidate.survives(&workers.ordinary.run_kernel(case, None).0, small.is_empty()))
-        {
+        let survives =
+            |case| candidate.survives(&workers.ordinary.run_kernel(case, None).0, small.is_empty());
+        if !self.during(TuneStep::Verifying, || first.iter().all(survives)) {
             return;
         }
         let mut times = Vec::new();
         for (case, work) in large.iter().filter_map(|case| Some((case, case.work()?))) {
-            match workers.glancer.time(
-                &self.run.devices[0],
-                work,
-                settings,
-                case.timeout.unwrap_or(settings.timeout),
-            ) {
+            let (device, limit) = (&self.run.devices[0], case.timeout.unwrap_or(settings.timeout));
+            match self.during(TuneStep::BriefTiming, || workers.glancer.time(device, work, settings, limit)) {
                 Ok(time) => times.push(time),
                 Err(fault) => return candidate.reject(&case.result.case, fault),
             }

@@ -78,7 +78,14 @@ impl Run {
             tell(TuneEvent::Started(format!("{}/{}", test.id, variant.name), candidates.len()));
             let budget =
                 options.budget.map(|budget| budget.saturating_sub(start.elapsed()) / (count - nth) as u32);
-            let search = Search { run: &run, is_full: options.is_full, start: Instant::now(), budget, tell };
+            let search = Search {
+                run: &run,
+                is_full: options.is_full,
+                start: Instant::now(),
+                budget,
+                tell,
+                seconds: Default::default(),
+            };
             let choice =
                 if is_timed { search.find_best(&mut candidates).filter(|_| !interrupted()) } else { None };
             if !is_timed {
@@ -105,6 +112,7 @@ impl Run {
                     .and_then(|(_, ratio)| ratio)
                     .map(|ratio| [ratio.median, ratio.low, ratio.high]),
                 saved: saved.map(|file| file.display().to_string()),
+                seconds: search.seconds.into_inner(),
             });
         }
         let has = |tuning: &Tuning, outcomes: &[Outcome]| {

@@ -27,6 +27,15 @@ fn outcomes(ran: &Ran) -> Vec<String> {
     lines.filter(|line| !line.ends_with("excluded")).collect()
 }
 
+/// The steps that took any time.
+fn steps(ran: &Ran) -> Vec<String> {
+    let seconds = ran.json()["tunings"][0]["seconds"].take();
+    let taken = seconds.as_object().unwrap().iter().filter(|(_, seconds)| seconds.as_f64().unwrap() > 0.0);
+    let mut steps = Vec::from_iter(taken.map(|(step, _)| step.clone()));
+    steps.sort();
+    steps
+}
+
 #[test]
 #[cfg_attr(
     not(all(has_rocm, has_hip_headers)),
@@ -43,6 +52,7 @@ fn the_fastest_right_combination_is_confirmed_saved_and_used() {
         .run(&["tune", "--save"], &[])
         .exits(1)
         .says("best: COST=90,KERNEL=axpy,THREADS=256, in 10.0% less time");
+    assert_eq!(steps(&ran), ["brief_timing", "compiling", "confirming", "finalists", "verifying"]);
     let mut found = outcomes(&ran);
     assert_eq!(found.extract_if(.., |line| line.ends_with("wrong 256 wrong")).count(), 4);
     assert_eq!(
@@ -77,6 +87,7 @@ with_compilers! {
         let sandbox = project(&suite, &[("suites/s/k.hip", kernel)]);
         let ran = under("ROCM", &sandbox, "tune --device emu:gfx90a --timeout 2 --json -").exits(1).says("none is chosen");
         assert_eq!(outcomes(&ran), ["0 verified", "1 verified", "2 wrong", "3 wrong", "4 refused"]);
+        assert_eq!(steps(&ran), ["compiling", "verifying"]);
         let tuning = &ran.json()["tunings"][0];
         assert!(tuning["best"].is_null() && tuning["combinations"][1]["kernels"][0]["occupancy"] == 8, "{tuning}");
         under("ROCM", &sandbox, "tune --device emu:gfx90a --save").exits(2).says("needs a real GPU");
