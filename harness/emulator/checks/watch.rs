@@ -37,7 +37,8 @@ pub struct Visitor<'a> {
     pub is_recorded: bool,
     suspects: &'a mut Vec<Suspect>,
     /// The last cell that gave no suspect, and what became of it, for an access that leaves the bytes as they are and
-    /// for one that changes them. Most of an access's cells are equal.
+    /// for one that changes them. Most of an access's cells are equal. A read and a write update a cell differently, so
+    /// a visitor must serve only one of them.
     last: [Option<(Cell, Cell)>; 2],
 }
 

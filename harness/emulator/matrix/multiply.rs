@@ -33,7 +33,6 @@ struct Aligned<T>(T);
 /// A or B, in the order that `Layout` describes.
 struct Unpacked<'a, const SIZE: usize> {
     values: &'a [f32; SIZE],
-    /// Those of a rule that does not align are never read.
     scales: &'a [f32; SIZE],
 }
 
@@ -50,6 +49,7 @@ impl Operands<'_> {
             let scales = scales.as_mut().map_or(&mut [][..], |scales| &mut scales.0[index][..count]);
             largest *= unpack(&sources[index], layout.lanes, factors[index], &mut values[..count], scales);
         }
+        // The values stand in for scales that are never read.
         let scales = scales.as_ref().unwrap_or(&values);
         let [a, b] = [0, 1].map(|index| Unpacked { values: &values.0[index], scales: &scales.0[index] });
         let (c, d) = (c.as_flattened(), d.as_flattened_mut());
@@ -108,8 +108,8 @@ fn add_runs<const K: usize, const SIZE: usize, const WIDTH: usize>(
             // Every place is already in range and aligned. Saying so spares the checks.
             let mut right = [([0.0; WIDTH], [0.0; WIDTH]); K];
             for k in 0..K {
-                let columns = usize::from(terms[k] + runs[0].column) % SIZE / WIDTH;
-                right[k] = (b.values.as_chunks().0[columns], b.scales.as_chunks().0[columns]);
+                let place = usize::from(terms[k] + runs[0].column) % SIZE / WIDTH;
+                right[k] = (b.values.as_chunks().0[place], b.scales.as_chunks().0[place]);
             }
             // These are equally long, so one check of a row serves them all.
             let mut columns: [(&[f32], &[f32]); K] = [(&[], &[]); K];
@@ -136,7 +136,7 @@ fn add_runs<const K: usize, const SIZE: usize, const WIDTH: usize>(
     }
 }
 
-/// The same for a rule that takes so few steps that finding its factors would take longer.
+/// As `add_runs`, but a 16×16 tile at a time, for a rule that needs no scales.
 #[inline(always)]
 fn add_tiles<const K: usize, const SIZE: usize>(
     rule: impl Rule<K>,
@@ -184,8 +184,8 @@ fn add_one<const K: usize, const SIZE: usize>(
     layout.terms.as_chunks::<K>().0.iter().fold(c, |sum, terms| rule.add(&terms.map(product), sum))
 }
 
-/// With `scales` to fill, returns the largest size among the elements, which is a NaN if any is. A rule that needs no
-/// scales is right for all factors, but for which NaN it gives.
+/// Returns the largest size among the elements, which is a NaN if any is. With no `scales` to fill it returns 0: such a
+/// rule's fast path takes any factors, and a result that is not finite is computed again.
 fn unpack(source: &Source, lanes: usize, words: &[Register], values: &mut [f32], scales: &mut [f32]) -> f32 {
     vectorised(
         #[inline(always)]

@@ -1,6 +1,8 @@
 //! What an atomic instruction leaves in memory.
 
+use super::float::extreme_number;
 use super::half;
+use super::rounding::Real;
 use crate::model::number::Format;
 
 #[derive(Clone, Copy)]
@@ -35,17 +37,23 @@ impl Atomic {
             ("cmpst", "f64") => {
                 |old, seen, new| if f64::from_bits(old) == f64::from_bits(seen) { new } else { old }
             }
-            ("add", "f32") => |old, a, _| (single(old) + single(a)).to_bits().into(),
-            ("min", "f32") => |old, a, _| single(old).min(single(a)).to_bits().into(),
-            ("max", "f32") => |old, a, _| single(old).max(single(a)).to_bits().into(),
-            ("add", "f64") => |old, a, _| (f64::from_bits(old) + f64::from_bits(a)).to_bits(),
-            ("min", "f64") => |old, a, _| f64::from_bits(old).min(f64::from_bits(a)).to_bits(),
-            ("max", "f64") => |old, a, _| f64::from_bits(old).max(f64::from_bits(a)).to_bits(),
+            ("add", "f32") => |old, a, _| single(old).plus(single(a)).to_bits().into(),
+            ("min", "f32") => |old, a, _| extreme_number(single(old), single(a), false).to_bits().into(),
+            ("max", "f32") => |old, a, _| extreme_number(single(old), single(a), true).to_bits().into(),
+            ("add", "f64") => |old, a, _| f64::from_bits(old).plus(f64::from_bits(a)).to_bits(),
+            ("min", "f64") => {
+                |old, a, _| extreme_number(f64::from_bits(old), f64::from_bits(a), false).to_bits()
+            }
+            ("max", "f64") => {
+                |old, a, _| extreme_number(f64::from_bits(old), f64::from_bits(a), true).to_bits()
+            }
             ("pk_add", "f16") => |old, a, _| {
-                halves(old, a, |x, y| half::narrow(half::widen(x as u32) + half::widen(y as u32)).into())
+                halves(old, a, |x, y| half::narrow(half::widen(x as u32).plus(half::widen(y as u32))).into())
             },
             ("pk_add", "bf16") => |old, a, _| {
-                halves(old, a, |x, y| Format::BF16.encode(Format::BF16.decode(x) + Format::BF16.decode(y)))
+                halves(old, a, |x, y| {
+                    Format::BF16.encode(Format::BF16.decode(x).plus(Format::BF16.decode(y)))
+                })
             },
             ("add", _) => |old, a, _| old.wrapping_add(a),
             ("sub", _) => |old, a, _| old.wrapping_sub(a),

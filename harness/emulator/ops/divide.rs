@@ -40,7 +40,7 @@ pub fn scale<T: Real>(value: T, denominator: T, numerator: T) -> (T, bool) {
 /// `a * b + c`, scaled back if `scaled`, and rounded once.
 #[inline(always)]
 pub fn last_step<T: Real>(a: T, b: T, c: T, scaled: bool) -> T {
-    let sum = a.mul_add(b, c);
+    let sum = a.fused(b, c);
     if !scaled {
         return sum;
     }

@@ -34,7 +34,7 @@ pub fn f16(stem: &str, rounding: Rounding) -> Option<Lanewise> {
     let op = match stem {
         "fract" => each(|a: f32| fract(a, 1.0 - 1.0 / 2048.0)),
         "mad" | "mad_legacy" | "mac" | "madak" | "madmk" if rounding == Rounding::Nearest => {
-            fused_form(stem, each(move |a: f32, b: f32, c: f32| twice_rounded(a * b) + c))
+            fused_form(stem, each(move |a: f32, b: f32, c: f32| twice_rounded(a.times(b)).plus(c)))
         }
         // An f32 holds enough bits for two roundings to nearest to count as one, except after a fused operation.
         _ if rounding != Rounding::Nearest || stem.starts_with("fma") => {
@@ -51,7 +51,8 @@ pub fn f32(stem: &str, rounding: Rounding) -> Option<Lanewise> {
     let estimate =
         |function: fn(f64) -> f64| each(move |a: f32| (function(a.flushed().into()) as f32).flushed());
     let dx9 = |a: f32, b: f32| if a == 0.0 || b == 0.0 { (0.0, 0.0) } else { (a, b) };
-    let unfused = |a: f32, b: f32, c: f32| ((a.flushed() * b.flushed()).flushed() + c.flushed()).flushed();
+    let unfused =
+        |a: f32, b: f32, c: f32| a.flushed().times(b.flushed()).flushed().plus(c.flushed()).flushed();
     Some(match stem {
         "rcp" | "rcp_iflag" => each(|a: f32| a.flushed().recip().flushed()),
         "sqrt" => each(|a: f32| a.flushed().sqrt()),
@@ -62,10 +63,10 @@ pub fn f32(stem: &str, rounding: Rounding) -> Option<Lanewise> {
         "cos" => each(|a: f32| sine_of_turns(f64::from(a).fract() + 0.25) as f32),
         _ if rounding != Rounding::Nearest => return real::<f32>(stem, rounding),
         "mad" | "mac" | "madak" | "madmk" => fused_form(stem, each(unfused)),
-        "mul_dx9_zero" => each(move |a, b| dx9(a, b).0 * dx9(a, b).1).rounding(),
+        "mul_dx9_zero" => each(move |a, b| dx9(a, b).0.times(dx9(a, b).1)).rounding(),
         "mad_dx9_zero" => each(move |a, b, c| unfused(dx9(a, b).0, dx9(a, b).1, c)).rounding(),
         "fma_dx9_zero" | "fmac_dx9_zero" => {
-            fused_form(stem, each(move |a, b, c: f32| dx9(a, b).0.mul_add(dx9(a, b).1, c)))
+            fused_form(stem, each(move |a, b, c: f32| dx9(a, b).0.fused(dx9(a, b).1, c)))
         }
         _ => return real::<f32>(stem, rounding),
     })
@@ -84,15 +85,15 @@ pub fn f64(stem: &str, rounding: Rounding) -> Option<Lanewise> {
 
 fn real<T: Real>(stem: &str, rounding: Rounding) -> Option<Lanewise> {
     let op = match stem {
-        "add" => each(|a: T, b: T| a + b).rounding(),
-        "sub" => each(|a: T, b: T| a - b).rounding(),
-        "subrev" => each(|a: T, b: T| b - a).rounding(),
-        "mul" => each(|a: T, b: T| a * b).rounding(),
+        "add" => each(|a: T, b: T| a.plus(b)).rounding(),
+        "sub" => each(|a: T, b: T| a.plus(-b)).rounding(),
+        "subrev" => each(|a: T, b: T| b.plus(-a)).rounding(),
+        "mul" => each(|a: T, b: T| a.times(b)).rounding(),
         "fma" | "fma_legacy" | "fmac" | "fmaak" | "fmamk" => fused_form(
             stem,
             each(
                 #[inline(always)]
-                |a: T, b: T, c: T| a.mul_add(b, c),
+                |a: T, b: T, c: T| a.fused(b, c),
             ),
         ),
         "ldexp" => each(|a: T, b: i32| T::of(libm::scalbn(a.wide(), b))).rounding(),
@@ -162,6 +163,11 @@ impl Decides {
             a
         }
     }
+}
+
+/// The larger or the smaller, where a NaN counts as a missing value and -0 is less than 0.
+pub(super) fn extreme_number<T: Real>(a: T, b: T, larger: bool) -> T {
+    Decides::None.pick(a, b, larger)
 }
 
 /// `min`, `max3`, `minmax_num`, `maximumminimum` and the like.

@@ -51,7 +51,7 @@ impl Rounding {
 
     /// `a * b + c`, rounded once.
     pub(super) fn fma<T: Real>(self, a: T, b: T, c: T) -> T {
-        let nearest = a.mul_add(b, c);
+        let nearest = a.fused(b, c);
         if nearest.is_infinite() && [a, b, c].iter().all(|value| value.is_finite()) {
             return self.adjust(nearest, -nearest.wide());
         }
@@ -97,6 +97,32 @@ pub trait Real: num_traits::Float + Source + Outcome {
     #[inline(always)]
     fn quiet(self) -> Self {
         Self::of_bits(self.bits() | 1 << (Self::PRECISION - 2))
+    }
+
+    /// This result, or else the first NaN among its `sources`. Of two, the host would take whichever Rust's compiler
+    /// put first, and so a run would depend on the build.
+    #[inline(always)]
+    fn or_first_nan<const N: usize>(mut self, sources: [Self; N]) -> Self {
+        for index in (0..N).rev() {
+            self = if sources[index].is_nan() { sources[index].quiet() } else { self };
+        }
+        self
+    }
+
+    #[inline(always)]
+    fn plus(self, other: Self) -> Self {
+        (self + other).or_first_nan([self, other])
+    }
+
+    #[inline(always)]
+    fn times(self, other: Self) -> Self {
+        (self * other).or_first_nan([self, other])
+    }
+
+    /// `self * b + c`, rounded once.
+    #[inline(always)]
+    fn fused(self, b: Self, c: Self) -> Self {
+        self.mul_add(b, c).or_first_nan([self, b, c])
     }
 
     #[inline(always)]

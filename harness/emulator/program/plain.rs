@@ -5,7 +5,8 @@ use crate::emulator::ops::{Run, Type, Wiring};
 use std::ops::Range;
 use std::sync::Arc;
 
-/// The vector registers that a wave has beyond the kernel's own, of which this holds the count.
+/// The vector registers that a wave has after the kernel's own: one of zeros, four that words are spread over, and three
+/// for outputs. The number is that of the first.
 #[derive(Clone, Copy)]
 pub struct Spares(pub u16);
 
@@ -16,7 +17,7 @@ impl Spares {
         self.0
     }
 
-    pub(super) fn spread(self) -> Range<u16> {
+    pub(super) fn for_spreading(self) -> Range<u16> {
         self.0 + 1..self.0 + 5
     }
 
@@ -107,7 +108,7 @@ impl Plain {
         for (index, source) in part.sources.iter().enumerate() {
             for word in 0..source.kind.bits() / 32 {
                 let mut spare = |what| {
-                    let to = spares.spread().start + used;
+                    let to = spares.for_spreading().start + used;
                     *spread.get_mut(usize::from(used))? = Spread { to, ..what };
                     used += 1;
                     Some(to)
@@ -116,7 +117,6 @@ impl Plain {
                     match (source.slice(word, 1).place, source.kind) {
                         (Place::Vector(register), _) => register,
                         (Place::Constant(0), _) => zeros,
-
                         (Place::Scalar(register), kind) if register < SCC => spare(Spread {
                             register: register as u8,
                             is_mask: kind == Type::Mask,

@@ -16,8 +16,8 @@ pub struct Stretch {
     /// The footprints of them all.
     pub footprint: u128,
     /// The registers that it reads before it has written them.
-    pub vectors: Vec<u16>,
-    pub scalars: Vec<u8>,
+    pub vector_inputs: Vec<u16>,
+    pub scalar_inputs: Vec<u8>,
     /// As `Plain::mode`.
     pub mode: [u8; 2],
 }
@@ -30,7 +30,7 @@ impl Stretch {
         lanes: usize,
         spares: Spares,
     ) -> Option<Self> {
-        let (mut stretch, masks) = (Self::default(), Masks { words: lanes as u8 / 32 });
+        let (mut stretch, width) = (Self::default(), MaskWidth { words: lanes as u8 / 32 });
         for (instruction, plain, footprint) in code.take(LONGEST) {
             if plain.is_none() && !matches!(instruction.action, Action::Control(Control::Hint(_))) {
                 break;
@@ -43,32 +43,33 @@ impl Stretch {
         if stretch.addresses.len() < 2 {
             return None;
         }
-        stretch.find_needs(masks, spares);
-        stretch.share_spares(masks, spares);
-        stretch.drop_unread_flags(masks);
+        stretch.find_needs(width, spares);
+        stretch.share_spares(width, spares);
+        stretch.drop_unread_flags(width);
         Some(stretch)
     }
 
-    fn find_needs(&mut self, masks: Masks, spares: Spares) {
+    fn find_needs(&mut self, width: MaskWidth, spares: Spares) {
         let (mut vectors, mut scalars) = (Vec::new(), Vec::new());
         for part in &self.parts {
             note_reads(
-                part.spreads().iter().flat_map(|one| masks.read_by(one)),
+                part.spreads().iter().flat_map(|one| width.read_by(one)),
                 &mut scalars,
-                &mut self.scalars,
+                &mut self.scalar_inputs,
             );
             let sources = part.wiring.sources.into_iter().flatten().filter(|index| *index < spares.zeros());
-            note_reads(sources, &mut vectors, &mut self.vectors);
+            note_reads(sources, &mut vectors, &mut self.vector_inputs);
             vectors.extend(part.result.clone());
-            scalars.extend(masks.written_by(part));
+            scalars.extend(width.written_by(part));
             self.mode = [self.mode[0] | part.mode[0], self.mode[1] | part.mode[1]];
         }
     }
 
     /// Spreads nothing that a spare register still holds. So a carry or a comparison reaches its user as it is.
-    fn share_spares(&mut self, masks: Masks, spares: Spares) {
+    fn share_spares(&mut self, width: MaskWidth, spares: Spares) {
         // What each holds, from the one that was used longest ago.
-        let mut held: Vec<(u16, Option<Spread>)> = spares.spread().map(|register| (register, None)).collect();
+        let mut held: Vec<(u16, Option<Spread>)> =
+            spares.for_spreading().map(|register| (register, None)).collect();
         let mut flag = None;
         for part in &mut self.parts {
             let before = part.clone();
@@ -93,32 +94,32 @@ impl Stretch {
                 flag = part.flag;
             }
             for (_, content) in &mut held {
-                content.take_if(|one| overlap(masks.read_by(one), masks.written_by(part)));
+                content.take_if(|one| overlap(width.read_by(one), width.written_by(part)));
             }
         }
     }
 
     /// A flag need not become a mask if another replaces it before anything reads that mask.
-    fn drop_unread_flags(&mut self, masks: Masks) {
+    fn drop_unread_flags(&mut self, width: MaskWidth) {
         let mut replaced: Vec<Range<u8>> = Vec::new();
         for part in self.parts.iter_mut().rev() {
-            match masks.written_by(part) {
+            match width.written_by(part) {
                 written if replaced.contains(&written) => part.flag = None,
                 written => replaced.push(written),
             }
             replaced
-                .retain(|mask| !part.spreads().iter().any(|one| overlap(masks.read_by(one), mask.clone())));
+                .retain(|mask| !part.spreads().iter().any(|one| overlap(width.read_by(one), mask.clone())));
         }
     }
 }
 
 /// How many scalar registers a lane mask takes.
 #[derive(Clone, Copy)]
-struct Masks {
+struct MaskWidth {
     words: u8,
 }
 
-impl Masks {
+impl MaskWidth {
     fn read_by(self, spread: &Spread) -> Range<u8> {
         spread.register
             ..spread.register + if spread.is_mask { self.words } else { u8::from(spread.taken != 0) }

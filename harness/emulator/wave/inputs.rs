@@ -39,13 +39,14 @@ impl Places<'_> {
         if self.low[1].wrapping_sub(self.low[0]) != BYTES as u32 {
             return None;
         }
-        let mut gaps = [0; 16];
+        let mut mismatches = [0; 16];
         for group in 0..(self.count / 16).min(4) {
             let [low, high] = [&self.low.as_chunks::<16>().0[group], &self.high.as_chunks::<16>().0[group]];
-            // If the compiler knew these for the first lane's, it would treat that lane apart and not vectorise.
+            // Hidden from the compiler, which would otherwise treat lane 0 apart, and not vectorise the loop.
             let [end, upper] = black_box([low[0].checked_add(16 * BYTES as u32)?, high[0]]);
             for lane in 0..16 {
-                gaps[lane] |= low[lane].wrapping_add(((16 - lane) * BYTES) as u32) ^ end | high[lane] ^ upper;
+                mismatches[lane] |=
+                    (low[lane].wrapping_add(((16 - lane) * BYTES) as u32) ^ end) | (high[lane] ^ upper);
             }
             let offset = self.shift.wrapping_add(u64::from(high[0]) << 32 | u64::from(low[0]));
             let row = self.buffer.get(offset as usize..)?.get(..16 * BYTES)?.as_chunks::<BYTES>().0;
@@ -57,7 +58,7 @@ impl Places<'_> {
                 register.as_chunks_mut().0[group] = loaded;
             }
         }
-        (gaps == [0; 16]).then_some(())
+        (mismatches == [0; 16]).then_some(())
     }
 
     /// Each lane's offset, which is 0 for an inactive one.

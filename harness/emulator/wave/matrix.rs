@@ -1,7 +1,7 @@
 //! Executes MFMA and WMMA, which take every lane whether it is active or not.
 
 use super::state::Wave;
-use super::surroundings::Device;
+use super::surroundings::{Device, MatrixRegisters};
 use crate::emulator::checks::{Cause, Filling, Finding};
 use crate::emulator::decode::{MatrixPart, Operand, Place};
 use crate::emulator::ops::Type;
@@ -21,10 +21,10 @@ impl Wave {
         // Only a result of 16 bits can keep part of what was there.
         let keeps_half = part.matrix.accumulator().size() == 2;
         let count = usize::from(part.result.words);
-        let gather = |operand: &Operand, filling, words: &mut [Register; 33]| {
+        let gather = |operand: &Operand, filling, words: &mut MatrixRegisters| {
             gather(&registers.vectors, operand, filling, &mut words[..count.max(operand.words.into())])
         };
-        let mut multiply = |filling, d: &mut [Register; 33]| {
+        let mut multiply = |filling, d: &mut MatrixRegisters| {
             part.sources
                 .iter()
                 .zip([&mut *a, &mut *b, &mut *c])

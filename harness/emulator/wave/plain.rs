@@ -47,9 +47,13 @@ impl Registers {
     #[inline(always)]
     pub(super) fn is_clear(&self, stretch: &Stretch, lanes: u64) -> bool {
         let unknown = |register: &u8| self.word(&Operand::scalar((*register).into(), 1)).unknown;
-        stretch.scalars.iter().fold(self.obstacles(stretch.mode, &stretch.vectors, lanes), |all, register| {
-            all | unknown(register)
-        }) == 0
+        stretch
+            .scalar_inputs
+            .iter()
+            .fold(self.obstacles(stretch.mode, &stretch.vector_inputs, lanes), |all, register| {
+                all | unknown(register)
+            })
+            == 0
     }
 
     /// Not zero if the mode is unusual, or if one of `vectors` has unknown bits.

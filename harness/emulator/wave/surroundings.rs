@@ -31,16 +31,20 @@ pub(super) struct Computed {
     pub flag: Word,
 }
 
+/// Two words for each of four sources, and then the three outputs.
 pub(super) type Operands = [Value; 11];
+
+/// The last register is padding, without which several of these would compete for the cache.
+pub(super) type MatrixRegisters = [Register; 33];
 
 /// Room for an instruction's intermediate values.
 #[repr(C, align(64))]
 pub(super) struct Workspace {
     pub loaded: [Register; 4],
-    /// Those of a lanewise operation that is not plain: two for each source, and then its outputs.
+    /// Those of a lanewise operation that is not plain.
     pub operands: Operands,
-    /// A, B, C, and D twice. The last register of each is padding, without which they would compete for the cache.
-    pub matrices: [[Register; 33]; 5],
+    /// A, B, C, and D twice.
+    pub matrices: [MatrixRegisters; 5],
     pub computed: [Computed; 2],
     /// For each access of an instruction, what it loads. The last is what is stored.
     pub values: [[Value; 4]; 3],
@@ -77,10 +81,10 @@ impl<'a> Device<'a> {
     pub fn new(kernel: &'a Kernel, memory: &'a Memory, unchecked: &'a [Diagnosis], is_apart: bool) -> Self {
         let work = Workspace {
             loaded: [[0; 64]; 4],
-            operands: [Value::ZERO; 11],
+            operands: [Value::ZERO; _],
             computed: [(); 2].map(|()| Computed { words: [Value::ZERO; 2], flag: Word::default() }),
             values: [const { [Value::ZERO; 4] }; 3],
-            matrices: [[[0; 64]; 33]; 5],
+            matrices: [[[0; 64]; _]; 5],
             suspects: Vec::new(),
         };
         Self {

@@ -168,7 +168,7 @@ impl Registers {
             }
         }
         (task.op.run)(operands, &WIRING, self.lanes);
-        let [_, _, _, _, _, _, _, _, outputs @ ..] = operands;
+        let outputs = operands.last_chunk_mut().expect("there are more operands than outputs");
         if let Some(result) = task.part.result.as_ref().filter(|result| !self.is_finished(task.part, result))
         {
             self.finish(task.part, result, task.family, outputs);

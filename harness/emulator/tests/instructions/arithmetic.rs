@@ -76,3 +76,30 @@ fn modifiers_and_modes_change_results() {
         cases
     });
 }
+
+#[test]
+#[cfg_attr(not(has_clang), ignore = "needs WAVECHECK_TEST_CLANG")]
+fn the_first_nan_is_passed_on() {
+    // Each is a NaN as an f32, as the high word of an f64, and in both halves as an f16.
+    let nans = [("v5", 0x7ff9_7e01_u32), ("v7", 0xfffa_fe02)];
+    check(|_| {
+        let mut cases = Vec::new();
+        for [(a, first), (b, second)] in [nans, [nans[1], nans[0]]] {
+            let start = format!("v_mov_b32 {a}, {first}; v_mov_b32 {b}, {second}; v_mov_b32 v6, 0");
+            let wide = |high| if high == "v5" { "v[4:5]" } else { "v[6:7]" };
+            let doubles = format!("{}, {}", wide(a), wide(b));
+            let codes = [
+                format!("v_add_f32 v4, {a}, {b}"),
+                format!("v_mul_f32 v4, {a}, {b}"),
+                format!("v_fma_f32 v4, {a}, {b}, 1.0"),
+                format!("v_fma_f32 v4, 1.0, {a}, {b}"),
+                format!("v_pk_add_f16 v4, {a}, {b}"),
+                format!("v_pk_fma_f16 v4, {a}, {b}, {b}"),
+                format!("v_mul_f64 v[4:5], {doubles}; v_mov_b32 v4, v5"),
+                format!("v_fma_f64 v[4:5], {doubles}, 1.0; v_mov_b32 v4, v5"),
+            ];
+            cases.extend(codes.map(|code| case(format!("{start}; {code}"), |_| first)));
+        }
+        cases
+    });
+}
