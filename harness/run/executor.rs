@@ -21,6 +21,9 @@ use std::time::{Duration, Instant};
 
 /// The limit on opening the device and building. It is only there to end a compiler that hangs.
 const BUILD_LIMIT: Duration = Duration::from_secs(600);
+/// Debian 12's hipRTC aborts for gfx1101, for one, and says nothing of the target.
+const OLD_COMPILER: &str = "a compiler that is too old for a chip can end like this; `wavecheck doctor` says which \
+    chips it builds for, and `--rocm PATH` names another";
 
 /// Timing may take this many times a case's timeout, since a measurement has about twenty samples or more.
 const TIMING_OVER_TIMEOUT: u32 = 20;
@@ -235,11 +238,16 @@ impl<'a> Executor<'a> {
         worker.send(task).map_err(|lost| stage.fault(&lost))?;
         let (mut start, mut unexplained) = (Instant::now(), None);
         let interprets = backend::of(device.backend).interprets();
+        let has_gpu_compiler = !backend::of(device.backend).builds_with_host_compiler();
         let grace = if interprets || task.job.problem.uses_python() { GRACE } else { Duration::ZERO };
         loop {
             let left = limit.saturating_add(grace).saturating_sub(start.elapsed());
             let reply = worker.receive(left).map_err(|lost| match lost {
                 WorkerError::Timeout(_) => stage.fault(&WorkerError::Timeout(limit)),
+                lost @ WorkerError::Died(_) if has_gpu_compiler && matches!(stage, Stage::Building) => {
+                    let fault = stage.fault(&lost);
+                    Fault { message: format!("{}\n{OLD_COMPILER}", fault.message), ..fault }
+                }
                 lost => stage.fault(&lost),
             });
             match reply.map_err(|lost| unexplained.take().unwrap_or(lost))? {
