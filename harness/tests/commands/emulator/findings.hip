@@ -68,6 +68,13 @@ KERNEL(gfx90a_lane_after_a_pause) { READ_LANE("s_nop 3\n") }
 KERNEL(store_past_the_end) { y[I + 1] = x[I]; }  // out of bounds
 KERNEL(load_past_the_end) { y[I] = x[I + 1]; }  // out of bounds
 
+// The other lanes read a whole row, which the emulator loads at once.
+KERNEL(one_lane_past_the_end) { y[I] = x[hidden(T == 37 ? 256 : I)]; }  // out of bounds
+KERNEL(two_lanes_swapped) {
+    const int at = hidden(T == 37 || T == 38 ? I ^ 3 : I);
+    y[at] = x[at];
+}
+
 KERNEL(widened_load) {
     typedef float pair __attribute__((vector_size(8), aligned(4)));
     y[I] = hidden(*reinterpret_cast<const pair*>(x + I))[0];
