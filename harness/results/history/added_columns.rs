@@ -9,6 +9,8 @@ use std::collections::{HashMap, HashSet};
 
 const LIBRARIES: [&str; 2] = ["rocblas", "hipblaslt"];
 const OFF: [&str; 3] = ["0", "none", "false"];
+/// hipblaslt-bench gives these the output's type unless it is told another.
+const AS_THE_OUTPUT: [&str; 2] = ["aux_type", "bias_type"];
 
 /// Files the results of each such problem under the shortest of its names.
 pub(super) fn join(runs: &mut [Run], names: &HashMap<CaseId, u32>) {
@@ -52,6 +54,10 @@ fn problem(name: &str) -> Option<String> {
     let (path, columns) = name.rsplit_once('/')?;
     LIBRARIES.contains(&path.rsplit('/').next()?).then_some(())?;
     let (columns, twin) = columns.split_once('#').unwrap_or((columns, ""));
-    let is_on = |column: &&str| column.split_once('=').is_none_or(|(_, value)| !OFF.contains(&value));
+    let output = columns.split(',').find_map(|column| column.strip_prefix("d_type="));
+    let is_on = |column: &&str| {
+        let Some((name, value)) = column.split_once('=') else { return true };
+        !(OFF.contains(&value) || (AS_THE_OUTPUT.contains(&name) && Some(value) == output))
+    };
     Some(format!("{path}/{}#{twin}", columns.split(',').filter(is_on).collect::<Vec<_>>().join(",")))
 }

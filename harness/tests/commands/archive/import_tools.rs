@@ -201,6 +201,15 @@ fn a_blas_series_is_one_problem_on_one_model_of_card() {
 }
 
 #[test]
+fn an_added_type_that_repeats_the_outputs_keeps_the_series() {
+    let before = blas("RX 6800", ",d_type", ",f16_r,9,500");
+    let after = |aux: &str| blas("RX 6800", ",d_type,aux_type", &format!(",f16_r,{aux},9,700"));
+    let step = vec!["hipblaslt/beta=0,d_type=f16_r,m=64".to_owned()];
+    assert_eq!(steps([before.clone(), after("f16_r")]), (step, 1));
+    assert_eq!(steps([before, after("f8_r")]), (vec![], 2));
+}
+
+#[test]
 fn a_row_of_totals_is_no_case() {
     for (text, cases) in [
         (blas("RX 6800", "", ",9,500\n32,0,9,100\nTotal,0,18,600"), 2),
