@@ -20,5 +20,8 @@ run=("$scratch/wavecheck" run --bundled --all-variants --rocm "$scratch/usr" --t
 fleet=emu:gfx90a,emu:gfx1030,emu:gfx1101
 status=0
 "${run[@]}" --device "$fleet,emu:gfx942,emu:gfx1201" || status=1
+# Debug code runs up to a hundred times more instructions, so it gets no harsh inputs.
+cd "$scratch"
+echo "harsh = false" >wavecheck.toml
 "${run[@]}" --device "$fleet" --profile debug || status=1
 exit "$status"
