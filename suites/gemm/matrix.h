@@ -12,6 +12,10 @@ struct Matrix {
 
     __device__ const T* at(int row, int column) const { return data + size_t(row) * pitch + column; }
 
+    __device__ bool has_aligned_rows() const {
+        return reinterpret_cast<size_t>(data) % sizeof(Chunk) == 0 && pitch % PER_CHUNK<T> == 0;
+    }
+
     // Whether one load can read the chunk that starts here.
     __device__ bool has_chunk(int row, int column) const {
         const bool aligned = reinterpret_cast<size_t>(at(row, column)) % sizeof(Chunk) == 0;

@@ -34,6 +34,19 @@ class TileCopier {
     int row, column;
     const T* source;
 
+    // The slow way, for rows that start anywhere. Unrolled, it would be most of the kernel's code.
+    __device__ void copy_unaligned(uint32_t address) const {
+#pragma unroll 1
+        for (int down = 0; down < ROWS; down += ROWS_PER_PASS) {
+            const uint32_t to = address + offset + down * Layout::ROW_BYTES;
+            if (from.has_chunk(row + down, column)) {
+                ptx::copy_async(to, source + int64_t(down) * from.pitch);
+            } else {
+                ptx::store_shared(to, from.fetch(row + down, column));
+            }
+        }
+    }
+
 public:
     __device__ TileCopier(const Matrix<T>& from, int top, int left)
         : from(from),
@@ -45,14 +58,19 @@ public:
     template <int PARTS>
     __device__ __forceinline__ void copy(uint32_t address, int part) const {
         static_assert(PASSES % PARTS == 0, "the parts must be equal");
+        if (!WHOLE && !from.has_aligned_rows()) {
+            if (part == 0) copy_unaligned(address);
+            return;
+        }
+        const int bytes = max(0, min(from.columns - column, PER_CHUNK<T>)) * sizeof(T);
 #pragma unroll
         for (int i = 0; i < PASSES / PARTS; ++i) {
             const int down = (part * (PASSES / PARTS) + i) * ROWS_PER_PASS;
             const uint32_t to = address + offset + down * Layout::ROW_BYTES;
-            if (WHOLE || from.has_chunk(row + down, column)) {
+            if (WHOLE) {
                 ptx::copy_async(to, source + int64_t(down) * from.pitch);
             } else {
-                ptx::store_shared(to, from.fetch(row + down, column));
+                ptx::copy_async(to, source + int64_t(down) * from.pitch, row + down < from.rows ? bytes : 0);
             }
         }
     }
