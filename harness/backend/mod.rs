@@ -14,7 +14,7 @@ mod sim;
 
 pub use arguments::Arguments;
 pub use emu::{VirtualCard, serve};
-pub use image::Image;
+pub use image::{Digest, Image};
 pub use interface::{Backend, Session, Subject};
 pub use observed::{Observed, WaveChoice};
 pub use registry::{is_simulated, of};

@@ -4,7 +4,11 @@ use super::Image;
 use crate::model::number::DType;
 use crate::model::problem::{Buffer, Problem, Role};
 use crate::model::status::Fault;
+use rayon::prelude::*;
 use std::ops::Range;
+
+/// Fewer elements than this are not worth waking another thread for.
+const TASK: usize = 1 << 16;
 
 /// Calls `run` with `images` as a device holds them, and takes over what it changes.
 pub fn as_on_device(
@@ -38,9 +42,8 @@ fn pack(image: &Image) -> Result<Image, Fault> {
     let halved = |range: &Range<usize>| range.start / 2..range.end.div_ceil(2);
     let mut packed = Image::new(halved(&image.buffer), image.segments.iter().map(halved).collect())?;
     packed.store(|offset, bytes| {
-        for (byte, pair) in bytes.iter_mut().zip(image.bytes[2 * offset..].chunks(2)) {
-            *byte = pair[0] & 15 | pair[pair.len() - 1] << 4;
-        }
+        let pairs = bytes.par_iter_mut().zip(image.bytes[2 * offset..].par_chunks(2)).with_min_len(TASK);
+        pairs.for_each(|(byte, pair)| *byte = pair[0] & 15 | pair[pair.len() - 1] << 4);
         Ok::<_, Fault>(())
     })?;
     Ok(packed)
@@ -54,9 +57,11 @@ fn unpack(buffer: &Buffer, packed: &Image, image: &mut Image) {
     });
     let spare: Vec<(usize, u8)> =
         ends.map(|end| image.buffer.start + end).map(|at| (at, image.bytes[at])).collect();
-    for at in image.segments.iter().cloned().flatten() {
-        let nibble = packed.bytes[at / 2] >> (4 * (at % 2)) & 15;
-        image.bytes[at] = if buffer.dtype == DType::I4 { (nibble ^ 8).wrapping_sub(8) } else { nibble };
+    let (pairs, sign) = (&packed.bytes[..], if buffer.dtype == DType::I4 { 8 } else { 0 });
+    for segment in image.segments.clone() {
+        let elements = image.bytes[segment.clone()].par_iter_mut().zip(segment).with_min_len(TASK);
+        elements
+            .for_each(|(byte, at)| *byte = (pairs[at / 2] >> (4 * (at % 2)) & 15 ^ sign).wrapping_sub(sign));
     }
     spare.into_iter().for_each(|(at, byte)| image.bytes[at] = byte);
 }

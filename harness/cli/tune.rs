@@ -21,7 +21,7 @@ pub struct Args {
     /// Start nothing new after this long, and choose among those tried
     #[arg(long, value_name = "N", value_parser = seconds)]
     seconds: Option<Duration>,
-    /// Verify and time every combination in full, clear losers too
+    /// Verify and time every combination in full, not only the fastest
     #[arg(long)]
     full: bool,
     #[command(flatten)]

@@ -24,7 +24,7 @@ impl HeadStart {
     /// It has no length yet.
     pub fn new(gpu: &Gpu, fenced: bool) -> Result<Self, Error> {
         let (context, stream) = (gpu.context(), gpu.stream());
-        let bytes = if gpu.is_emulated { EMULATED_FILL_BYTES } else { FILL_BYTES };
+        let bytes = if gpu.is_emulated() { EMULATED_FILL_BYTES } else { FILL_BYTES };
         let memory = Memory::new(context, bytes.min(context.free_bytes()? / 4 / 4096 * 4096))?;
         let (start, end) = (Event::new(context, fenced)?, Event::new(context, fenced)?);
         for event in [&start, &end] {

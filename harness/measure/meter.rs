@@ -1,11 +1,11 @@
 //! Takes a measurement from start to finish, and keeps what later ones on the same card reuse.
 
-use super::sampling::{Limits, mean_of, sample, sustain};
+use super::sampling::{Limits, sample, sustain, take_rounds};
 use super::sensors::{Sensors, doubts, throttling};
 use super::statistics::median;
 use super::timed_jobs::{TimedJobs, UploadedJobs};
-use super::{Measurement, Method, Paired, SUSTAINED, Sampling};
-use crate::backend::gpu::{Gpu, Loaded};
+use super::{Glance, Measurement, Method, Paired, SUSTAINED, Sampling};
+use crate::backend::gpu::{Gpu, Inputs, Loaded};
 use crate::model::chip::{Vendor, Version};
 use crate::model::record::SensorReading;
 use crate::model::status::Fault;
@@ -54,17 +54,36 @@ impl GpuTimer {
         &self,
         gpu: &'a Gpu,
         job: (&Job, Loaded),
-        seed: u64,
+        inputs: &Inputs,
     ) -> Result<impl FnMut(u64) -> Result<Duration, Fault> + use<'a>, Fault> {
-        gpu.release_memory();
-        let set = UploadedJobs::upload(gpu, vec![job], seed)?;
+        let set = UploadedJobs::upload(gpu, vec![job], inputs)?;
         let mut timed = TimedJobs::new(set, Method::best(self.hip), self.cache_bytes, false)?;
         Ok(move |iterations: u64| {
             let samples = (iterations as usize).div_ceil(timed.iterations_in_a_sample());
-            let microseconds = mean_of(&mut timed, samples.max(1))?;
+            let rounds = take_rounds(&mut timed, samples.max(1))?;
+            let microseconds = rounds.iter().map(|round| round[0]).sum::<f64>() / rounds.len() as f64;
             timed.check_work_was_done()?;
             Ok(Duration::from_secs_f64(microseconds * iterations as f64 / 1e6))
         })
+    }
+
+    /// Takes `rounds` samples of `jobs` in turns, with no warm-up and no interval. Gives the median time of the first,
+    /// and that of its ratio to the last. `has_run` is called once each job has run, which shows that none hangs.
+    pub fn glance(
+        &self,
+        gpu: &Gpu,
+        jobs: Vec<(&Job, Loaded)>,
+        inputs: &Inputs,
+        rounds: usize,
+        has_run: impl FnOnce(),
+    ) -> Result<Glance, Fault> {
+        let set = UploadedJobs::upload(gpu, jobs, inputs)?;
+        let mut timed = TimedJobs::new(set, Method::best(self.hip), self.cache_bytes, false)?;
+        has_run();
+        let rounds = take_rounds(&mut timed, rounds)?;
+        timed.check_work_was_done()?;
+        let middle = |of: fn(&Vec<f64>) -> f64| median(&Vec::from_iter(rounds.iter().map(of)));
+        Ok(Glance { us: middle(|round| round[0]), ratio: middle(|round| round[0] / round[round.len() - 1]) })
     }
 
     fn read_when_calm(&self, request: &Sampling) -> Option<SensorReading> {
@@ -85,10 +104,10 @@ impl GpuTimer {
         gpu: &Gpu,
         jobs: Vec<(&Job, Loaded)>,
         request: &Sampling,
-        seed: u64,
+        inputs: Inputs,
     ) -> Result<Measurement, Fault> {
-        gpu.release_memory();
-        let set = UploadedJobs::upload(gpu, jobs, seed)?;
+        let set = UploadedJobs::upload(gpu, jobs, &inputs)?;
+        drop(inputs);
         let before = self.read_when_calm(request);
 
         let start = Instant::now();
@@ -113,7 +132,7 @@ impl GpuTimer {
             (sampled.rejected > 0).then(|| "some samples were impossible, and were taken again".to_owned()),
         ];
         drop(timed);
-        if self.copy_gb_per_s.is_none() && !gpu.is_emulated {
+        if self.copy_gb_per_s.is_none() && !gpu.is_emulated() {
             // Measured now, while the clocks are up.
             self.copy_gb_per_s = copy_rate(gpu, self.cache_bytes, wanted.fenced)?;
         }

@@ -14,7 +14,7 @@ mod workload;
 
 pub use meter::GpuTimer;
 pub use method::{Method, SUSTAINED};
-pub use request::{Measurement, Paired, Request, Sampling};
+pub use request::{Glance, Measurement, Paired, Request, Sampling};
 pub use sensors::Sensors;
 pub use statistics::{Estimate, median};
 pub use timing::{ceiling, inputs_digest, timing, vendor_time, workload};

@@ -72,3 +72,10 @@ pub struct Paired {
     pub time: Estimate,
     pub ratio: Estimate,
 }
+
+/// A time from a few samples, and its ratio to a rival's.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Glance {
+    pub us: f64,
+    pub ratio: f64,
+}

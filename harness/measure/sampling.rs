@@ -102,10 +102,9 @@ fn watched(rounds: &[Vec<f64>]) -> Vec<f64> {
     rounds.iter().map(|round| round[0] / round.get(1).unwrap_or(&1.0)).collect()
 }
 
-/// The mean of `count` samples of the first contender.
-pub fn mean_of(clock: &mut dyn Clock, count: usize) -> Result<f64, Fault> {
-    let mut source = CheckedClock { clock, taken: 0, rejected: 0 };
-    Ok(source.take(count)?.iter().map(|round| round[0]).sum::<f64>() / count as f64)
+/// Exactly `count` rounds, none of them impossible.
+pub fn take_rounds(clock: &mut dyn Clock, count: usize) -> Result<Vec<Vec<f64>>, Fault> {
+    CheckedClock { clock, taken: 0, rejected: 0 }.take(count)
 }
 
 /// The last two windows of a warm-up.

@@ -5,12 +5,11 @@ use super::method::{Launches, Method};
 use super::sample_layout::{Caches, JobFacts, SampleLayout};
 use super::sampling::Clock;
 use super::statistics::median;
-use crate::backend::gpu::{Gpu, Loaded};
+use crate::backend::gpu::{Gpu, Inputs, Loaded};
 use crate::model::problem::Role;
 use crate::model::status::Fault;
 use crate::plan::Job;
 use crate::toolchain::driver::{Error, Event, Graph, Memory};
-use crate::verify;
 use std::ops::Range;
 use std::time::{Duration, Instant};
 
@@ -48,19 +47,18 @@ impl Contender {
 }
 
 impl<'a> UploadedJobs<'a> {
-    /// Puts the seeded inputs on the device. Every job must have the same `args`.
-    pub fn upload(gpu: &'a Gpu, jobs: Vec<(&Job, Loaded)>, seed: u64) -> Result<Self, Fault> {
+    /// Puts the inputs on the device. Every job must have the same `args`, whose buffers come first in `inputs`.
+    pub fn upload(gpu: &'a Gpu, jobs: Vec<(&Job, Loaded)>, inputs: &Inputs) -> Result<Self, Fault> {
+        gpu.release_memory();
         let problem = &jobs[0].0.problem;
-        let images = verify::images(problem, seed)?;
-        let shared = images.len() - problem.scratch.len();
+        let shared = problem.buffers().count() - problem.scratch.len();
         let mut size = 0;
         let mut place = |bytes: usize| {
             let start = size;
             size += bytes.next_multiple_of(ALIGNMENT);
             start..start + bytes
         };
-        let args: Vec<Range<usize>> =
-            images[..shared].iter().map(|image| place(image.buffer.len())).collect();
+        let args: Vec<Range<usize>> = (0..shared).map(|index| place(inputs.bytes_in(index))).collect();
         let touched_bytes = problem.buffers().take(shared).map(|buffer| buffer.touched_bytes()).sum();
         let output = problem
             .buffers()
@@ -73,11 +71,9 @@ impl<'a> UploadedJobs<'a> {
         };
         let contenders = jobs.into_iter().map(contender).collect();
         let memory = Memory::new(gpu.context(), size)?;
-        let placed = problem.buffers().zip(&images).zip(&args);
-        for ((_, image), place) in placed.filter(|((buffer, _), _)| buffer.role.is_input()) {
-            gpu.context().pin(&image.bytes);
-            for segment in image.segments_of_span() {
-                gpu.stream().upload(&memory, place.start + segment.start, &image.span()[segment])?;
+        for (index, (buffer, place)) in problem.buffers().zip(&args).enumerate() {
+            if buffer.role.is_input() {
+                inputs.put(index, gpu.stream(), &memory, place.start)?;
             }
         }
         Ok(Self { gpu, contenders, memory, touched_bytes, sentinel })
@@ -157,11 +153,7 @@ impl<'a> TimedJobs<'a> {
         if layout.sets > 1 {
             let all = Memory::new(context, layout.sets * set_bytes)?;
             stream.copy(&all, 0, &set.memory, 0..set_bytes)?;
-            let mut filled = set_bytes;
-            while filled < all.size() {
-                stream.copy(&all, filled, &all, 0..filled.min(all.size() - filled))?;
-                filled *= 2;
-            }
+            stream.repeat(&all, 0..all.size(), set_bytes)?;
             // What `prepare` made may point into its own set, so it is run for each instead of copied.
             for (contender, start) in set
                 .contenders

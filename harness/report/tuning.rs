@@ -28,7 +28,9 @@ pub fn listing(tuning: &Tuning) -> String {
     let mut grid = Grid::new(heading).right_aligned(2..9);
     let mut order: Vec<(usize, &Combination)> = tuning.combinations.iter().enumerate().collect();
     let rank = |(index, one): &(usize, &Combination)| {
-        (Some(*index) != tuning.best, one.outcome, one.median_us.map(f64::to_bits))
+        // The card's speed may change between two times, but not within a ratio.
+        let ratio = one.ratio.unwrap_or(1.0).to_bits();
+        (Some(*index) != tuning.best, one.outcome, ratio, one.median_us.map(f64::to_bits))
     };
     order.sort_by_key(rank);
     for (index, one) in &order {

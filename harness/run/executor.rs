@@ -16,6 +16,7 @@ use crate::toolchain::{driver, python};
 use crate::verify;
 use crate::verify::Harshness;
 use std::collections::HashMap;
+use std::ffi::OsString;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
@@ -26,7 +27,7 @@ const OLD_COMPILER: &str = "a compiler that is too old for a chip can end like t
     chips it builds for, and `--rocm PATH` names another";
 
 /// Timing may take this many times a case's timeout, since a measurement has about twenty samples or more.
-const TIMING_OVER_TIMEOUT: u32 = 20;
+pub(super) const TIMING_OVER_TIMEOUT: u32 = 20;
 
 /// A worker that stops a hang itself, in an interpreted kernel or in Python, gets this much longer to say where it was.
 const GRACE: Duration = Duration::from_secs(5);
@@ -51,6 +52,15 @@ pub struct Settings {
     pub python: Option<PathBuf>,
     /// `None` in `bench`, whose cases get no harsh inputs.
     pub harshness: Option<Harshness>,
+}
+
+impl Settings {
+    /// What a worker that runs kernels needs in its environment.
+    pub fn worker_environment(&self) -> Vec<(OsString, OsString)> {
+        let mut environment = driver::worker_environment(self.rocm.as_deref());
+        environment.extend(self.python.clone().map(|program| (python::VARIABLE.into(), program.into())));
+        environment
+    }
 }
 
 /// Runs cases in one worker process, which it starts when it needs one.
@@ -226,12 +236,7 @@ impl<'a> Executor<'a> {
         let timing_limit = timeout * TIMING_OVER_TIMEOUT + budget * 4 + Duration::from_secs(10);
         let worker = match &mut self.worker {
             Some(worker) => worker,
-            empty => {
-                let mut environment = driver::worker_environment(settings.rocm.as_deref());
-                environment
-                    .extend(settings.python.clone().map(|program| (python::VARIABLE.into(), program.into())));
-                empty.insert(Worker::spawn(ROLE, &environment).map_err(no_worker)?)
-            }
+            empty => empty.insert(Worker::spawn(ROLE, &settings.worker_environment()).map_err(no_worker)?),
         };
         worker.take_output();
         let (mut stage, mut limit) = (Stage::Building, BUILD_LIMIT);

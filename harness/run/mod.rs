@@ -42,7 +42,7 @@ pub use execute::{Conclusion, Finished, Observer};
 pub use executor::{Executor, Settings};
 pub use hunt::{DrawCounts, HuntEvent, HuntOptions, HuntOutcome, is_cut_short};
 pub use lock::GpuLock;
-pub use planned::{Action, PlannedCase, Work};
+pub use planned::{Action, PlannedCase};
 pub use prepare::Run;
 pub use program::{ProgramRecord, ProgramRequest};
 pub use request::{AssumedVersions, Request, new_seed};

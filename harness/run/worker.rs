@@ -4,7 +4,7 @@ use super::task::{HARSH_OVER_TIMEOUT, ROLE, Reply, Task};
 use super::tune::glance;
 use super::witness::Witness;
 use super::{command, multiplier};
-use crate::backend::gpu::Gpu;
+use crate::backend::gpu::{Gpu, Inputs};
 use crate::backend::{self, Session, Subject};
 use crate::measure::{GpuTimer, Measurement, Request};
 use crate::model::record::Accuracy;
@@ -12,7 +12,7 @@ use crate::model::status::Fault;
 use crate::support::process::Channel;
 use crate::toolchain::compile::Cache;
 use crate::toolchain::python;
-use crate::verify::{Closures, Harshness, Verifier};
+use crate::verify::{self, Closures, Harshness, Verifier};
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 
@@ -54,18 +54,28 @@ impl Checker<'_> {
     fn run(&mut self, session: &mut dyn Session, task: &Task) -> Result<Option<Box<Measurement>>, Fault> {
         task.job.check_grids()?;
         self.verifier.multiplier = multiplier::load(session, task);
-        let verified = self.verify(&mut *session.load(&task.job, &task.build)?, task);
+        let mut subject = session.load(&task.job, &task.build)?;
+        Gpu::from_session(session).inspect(|gpu| gpu.keep_next_inputs(task.measure.is_some()));
+        let verified = self.verify(&mut *subject, task);
+        drop(subject);
+        let first_inputs = Gpu::from_session(session).and_then(|gpu| gpu.end_case());
         verified.inspect_err(|_| session.reset(&task.job))?;
         let Some(request) = &task.measure else { return Ok(None) };
         let gpu = Gpu::from_session(session).ok_or_else(|| Fault::error("only a card can be timed"))?;
         let loaded = gpu.build(&task.job, &task.build)?;
         python::allow(task.limit);
+        verify::check_timed_fills(&task.job.problem)?;
+        let inputs = match first_inputs {
+            Some(inputs) => inputs,
+            None => Inputs::OnHost(verify::images(&task.job.problem, task.verify.seed)?),
+        };
         let meter = match &mut self.meter {
             Some(meter) => meter,
             empty => empty.insert(GpuTimer::open(gpu, &task.device)?),
         };
         let Request::Sample(sampling) = request else {
-            let mut time = meter.on_demand(gpu, (&task.job, loaded), task.verify.seed)?;
+            let mut time = meter.on_demand(gpu, (&task.job, loaded), &inputs)?;
+            drop(inputs);
             self.channel.send(&Reply::Done(Ok(None)));
             while let Some(iterations) = self.channel.receive() {
                 self.channel.send(&time(iterations));
@@ -76,7 +86,7 @@ impl Checker<'_> {
         if let Some(rival) = &sampling.rival {
             jobs.push((rival, gpu.build(rival, &task.build)?));
         }
-        meter.measure(gpu, jobs, sampling, task.verify.seed).map(Box::new).map(Some)
+        meter.measure(gpu, jobs, sampling, inputs).map(Box::new).map(Some)
     }
 
     fn verify(&mut self, subject: &mut dyn Subject, task: &Task) -> Result<(), Fault> {

@@ -7,6 +7,7 @@
 
 use crate::model::number::{DType, Format, power_of_two};
 use crate::model::problem::{Accumulator, Arithmetic, Buffer, Fill, MatrixUnit};
+use crate::support::simd;
 
 /// The random error, in units of `u √n`, for each unit of the terms' norm, of their sum, and of a starting value.
 const PER_NORM: f64 = 5.5;
@@ -205,7 +206,14 @@ impl Powers {
     }
 
     pub fn add_all(&mut self, values: &[f64], flushed_below: f64) {
-        values.iter().for_each(|value| self.add(*value, flushed_below));
+        let flushed = |value: f64| if value.abs() < flushed_below { value.abs() } else { 0.0 };
+        *self = self.and(Self {
+            first: simd::sum(values, f64::abs),
+            second: simd::sum(values, |value| value * value),
+            fourth: simd::sum(values, |value| (value * value) * (value * value)),
+            largest: simd::reduce(values, f64::abs, 0.0, |most, size| if size > most { size } else { most }),
+            flushed: if flushed_below > 0.0 { simd::sum(values, flushed) } else { 0.0 },
+        });
     }
 
     /// Those of this vector followed by `other`.

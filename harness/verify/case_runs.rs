@@ -3,10 +3,10 @@
 use super::element_rule::{Allowance, ElementRule};
 use super::explain;
 use super::judge::{Evidence, Findings, Judge, WrongElement};
-use super::memory::{Digest, Memory, Poison, Random, check_room};
+use super::memory::{Memory, Poison, Random, check_room};
 use super::passes::InputPass;
 use super::reference::{Oracle, offload};
-use crate::backend::Subject;
+use crate::backend::{Digest, Subject};
 use crate::model::problem::{Problem, Role, Tolerance};
 use crate::model::record::Accuracy;
 use crate::model::status::Fault;

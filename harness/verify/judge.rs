@@ -17,7 +17,23 @@ pub struct Judge<'a> {
     /// What an `inout` buffer held before the run.
     before: Option<Array<'a>>,
     pub rule: ElementRule,
+    /// Threads count apart, since a piece takes less time to judge than a wait for a lock does.
+    tallies: Vec<Mutex<Tally>>,
+    /// Only the wrong elements and the reference, until the tallies are added at the end.
     findings: Mutex<Findings>,
+    keeps_reference: bool,
+}
+
+/// The figures of [`Findings`] over some pieces. Each has cache lines of its own.
+#[derive(Default)]
+#[repr(align(128))]
+struct Tally {
+    compared: usize,
+    max_error: f64,
+    bound_used: f64,
+    evidence: Evidence,
+    unrepresentable: Option<f64>,
+    noted: usize,
 }
 
 /// A wrong element.
@@ -156,15 +172,22 @@ fn largest_misses(rule: ElementRule, got: &[f64], expected: &[f64], errors: &[f6
 impl<'a> Judge<'a> {
     pub fn new(got: Array<'a>, before: Option<Array<'a>>, rule: ElementRule, keep_reference: bool) -> Self {
         let reference = keep_reference.then(|| vec![0.0; got.buffer.elements()]);
-        Self { got, before, rule, findings: Mutex::new(Findings { reference, ..Findings::default() }) }
+        let findings = Mutex::new(Findings { reference, ..Findings::default() });
+        let tallies = (0..rayon::current_num_threads()).map(|_| Mutex::default()).collect();
+        Self { got, before, rule, tallies, findings, keeps_reference: keep_reference }
     }
 
     pub fn finish(self) -> Findings {
-        self.findings.into_inner().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    fn findings(&self) -> MutexGuard<'_, Findings> {
-        self.findings.lock().unwrap_or_else(PoisonError::into_inner)
+        let mut findings = self.findings.into_inner().unwrap_or_else(PoisonError::into_inner);
+        for tally in self.tallies.iter().map(locked) {
+            findings.compared += tally.compared;
+            findings.noted += tally.noted;
+            findings.max_error = findings.max_error.max(tally.max_error);
+            findings.bound_used = findings.bound_used.max(tally.bound_used);
+            findings.evidence.merge(tally.evidence);
+            findings.unrepresentable = larger(findings.unrepresentable, tally.unrepresentable);
+        }
+        findings
     }
 
     /// Judges the elements from `start` on, each of which must be its reference correctly rounded.
@@ -225,12 +248,11 @@ impl<'a> Judge<'a> {
             let (least, most) = (least.max(1.0 - power_of_two(53)), most.min(power_of_two(53) - 1.0));
             expected.iter().copied().find(|value| !(least - 0.5..=most + 0.5).contains(value))
         });
-        let mut findings = self.record_piece(start, expected, &wrong, error);
-        findings.noted += noted;
-        findings.max_error = findings.max_error.max(max_error);
-        findings.bound_used = findings.bound_used.max(bound_used);
-        findings.unrepresentable =
-            findings.unrepresentable.into_iter().chain(unrepresentable).reduce(f64::max);
+        let mut tally = self.record_piece(start, expected, &wrong, error);
+        tally.noted += noted;
+        tally.max_error = tally.max_error.max(max_error);
+        tally.bound_used = tally.bound_used.max(bound_used);
+        tally.unrepresentable = larger(tally.unrepresentable, unrepresentable);
     }
 
     /// Judges integers to their last bit, which `take_exact` cannot do beyond 2⁵³.
@@ -258,7 +280,7 @@ impl<'a> Judge<'a> {
         expected: &[f64],
         wrong: &[WrongElement],
         error: impl Fn(usize) -> f64,
-    ) -> MutexGuard<'_, Findings> {
+    ) -> MutexGuard<'_, Tally> {
         let numbers = || expected.iter().enumerate().filter(|(_, value)| !value.is_nan());
         let nonzero = || numbers().filter(|(_, value)| **value != 0.0);
         let unchanged_fails = |before: Array, rule: ElementRule| {
@@ -274,13 +296,25 @@ impl<'a> Judge<'a> {
             // An `out` buffer starts as poison, so an element that is left unchanged always fails.
             rejects_unchanged: self.before.is_none_or(|before| unchanged_fails(before, self.rule)),
         };
-        let mut findings = self.findings();
-        findings.compared += expected.len();
-        findings.evidence.merge(evidence);
-        findings.record(wrong, self.got.buffer.elements());
-        if let Some(reference) = &mut findings.reference {
-            reference[start..][..expected.len()].copy_from_slice(expected);
+        if !wrong.is_empty() || self.keeps_reference {
+            let mut findings = locked(&self.findings);
+            findings.record(wrong, self.got.buffer.elements());
+            if let Some(reference) = &mut findings.reference {
+                reference[start..][..expected.len()].copy_from_slice(expected);
+            }
         }
-        findings
+        let mut tally =
+            locked(&self.tallies[rayon::current_thread_index().unwrap_or(0) % self.tallies.len()]);
+        tally.compared += expected.len();
+        tally.evidence.merge(evidence);
+        tally
     }
+}
+
+fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+fn larger(a: Option<f64>, b: Option<f64>) -> Option<f64> {
+    a.into_iter().chain(b).reduce(f64::max)
 }

@@ -25,4 +25,4 @@ pub use harsh::{Declaration, Harshness, changes_an_input, declaration, families_
 pub use memory::Random;
 pub use reference::offload::sizes_to_offload;
 pub use reference::{Closures, Inputs, Outputs};
-pub use verifier::{Options, Verifier, images, ordinary_images};
+pub use verifier::{Options, Verifier, check_timed_fills, images, ordinary_images};

@@ -180,8 +180,8 @@ fn why_inconclusive(problem: &Problem, output: &Buffer, evidence: Evidence) -> O
     ))
 }
 
-/// The inputs that are timed: those of the first pass, unless a `domain` has changed them. The other images are not filled.
-pub fn images(problem: &Problem, seed: u64) -> Result<Vec<Image>, Fault> {
+/// Fails if a `domain` has changed the inputs of the first pass, which are the ones to be timed.
+pub fn check_timed_fills(problem: &Problem) -> Result<(), Fault> {
     let first = InputPass::first(problem)?;
     let undeclared = InputPass::first(&problem.without_domains())?;
     // A baseline's digest names the fills, so a `domain` must not change what is timed.
@@ -192,6 +192,12 @@ pub fn images(problem: &Problem, seed: u64) -> Result<Vec<Image>, Fault> {
             buffer.name
         )));
     }
+    Ok(())
+}
+
+/// The inputs that are timed, which are those of the first run. The other images are not filled.
+pub fn images(problem: &Problem, seed: u64) -> Result<Vec<Image>, Fault> {
+    check_timed_fills(problem)?;
     let mut memory = first_inputs(problem, seed)?;
     memory.poison_outside(Poison::Nan);
     crate::backend::packing::pack_all(problem, &mut memory.images)?;

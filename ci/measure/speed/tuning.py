@@ -22,7 +22,7 @@ bench = [{{ m = 4096, n = 4096, k = 4096 }}]
 [[test.variant]]
 name = "mma"
 source = {json.dumps(str(SOURCE))}
-params = {{ BM = 64, BN = 64, BK = 32, BUFFERS = 3, TILES = 8 }}
+params = {{ BM = 128, BN = 128, BK = 32, BUFFERS = 3, TILES = 8 }}
 tune = {{ BM = [64, 128, 256], BN = [64, 128, 256], BK = [32, 64], BUFFERS = [2, 3, 4], TILES = [4, 8] }}
 when = "BM * BN <= 32768"
 defines = {{ TILE_M = "BM", TILE_N = "BN", TILE_K = "BK", STAGES = "BUFFERS", BAND = "TILES" }}
@@ -57,9 +57,10 @@ def measure(setup: Setup) -> list[Goal]:
     heading("Search", "Time", *STEPS, "Combinations", "Choice")
     quick, quick_seconds = search(setup, "default")
     full, full_seconds = search(setup, "full", "--full")
-    # Both choices are judged by the full sweep's times, which list the combinations in the same order.
-    times = [one["median_us"] for one in full["combinations"] if one["outcome"] == "timed"]
-    loss = 100 * (full["combinations"][quick["best"]]["median_us"] / min(times) - 1)
+    # The choice is judged by the full sweep, which lists the combinations in the same order. Its times are ratios to
+    # that of the present choice, which has none of its own.
+    times = {nth: one["ratio"] or 1.0 for nth, one in enumerate(full["combinations"]) if one["outcome"] == "timed"}
+    loss = 100 * (times[quick["best"]] / min(times.values()) - 1)
     share = quick_seconds / full_seconds
     return [
         Goal(

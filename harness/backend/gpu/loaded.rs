@@ -1,5 +1,6 @@
 //! A job whose kernels are on the device.
 
+use super::Inputs;
 use crate::backend::limits::{KernelLimits, check_launches};
 use crate::backend::{Arguments, Image, Subject};
 use crate::model::chip::{Platform, TargetId};
@@ -14,6 +15,10 @@ use std::rc::Rc;
 
 /// Each image starts on a multiple of this.
 const ALIGNMENT: usize = 4096;
+/// No more device memory than this is held only to save time.
+pub(super) const MOST_BYTES_KEPT: usize = 1 << 30;
+/// Of a uniform buffer, this much is sent. The card repeats it a hundred times as fast.
+const SENT_IF_UNIFORM: usize = 1 << 20;
 
 /// What every job on the GPU uses.
 pub(super) struct Shared {
@@ -25,11 +30,27 @@ pub(super) struct Shared {
     pub calls_host: Cell<bool>,
     /// Holds the images of one case after another: allocating costs more than a small case does.
     pub memory: Cell<Option<Memory>>,
+    pub is_emulated: bool,
+    /// The next run is to leave a copy of its buffers in `inputs`.
+    pub keeps_inputs: Cell<bool>,
+    pub inputs: Cell<Option<Inputs>>,
 }
 
 impl Shared {
     pub fn stream(&self) -> &Stream {
         if self.calls_host.get() { &self.default_stream } else { &self.own_stream }
+    }
+
+    /// Puts the segments of `image` into `memory` at `offset`.
+    fn upload(&self, image: &Image, memory: &Memory, offset: usize) -> Result<(), Error> {
+        let (stream, Range { start, end }) = (self.stream(), image.buffer.clone());
+        self.context.pin(&image.bytes);
+        if !image.is_uniform || end - start < 4 * SENT_IF_UNIFORM || self.is_emulated {
+            return image.stored().try_for_each(|(at, bytes)| stream.upload(memory, offset + at, bytes));
+        }
+        stream.upload(memory, offset, &image.bytes[..start + SENT_IF_UNIFORM])?;
+        stream.repeat(memory, offset + start..offset + end, SENT_IF_UNIFORM)?;
+        stream.upload(memory, offset + end, &image.bytes[end..])
     }
 }
 
@@ -141,15 +162,20 @@ impl Subject for Loaded {
         let memory = roomy.map_or_else(|| Memory::new(*context, size.next_multiple_of(4 << 20)), Ok)?;
 
         for (image, offset) in images.iter().zip(&offsets) {
-            context.pin(&image.bytes);
-            image.stored().try_for_each(|(at, bytes)| stream.upload(&memory, offset + at, bytes))?;
+            self.shared.upload(image, &memory, *offset)?;
+        }
+        if self.shared.keeps_inputs.take() && size <= MOST_BYTES_KEPT.min(context.free_bytes()? / 4) {
+            let copy = Memory::new(*context, size)?;
+            stream.copy(&copy, 0, &memory, 0..size)?;
+            stream.wait()?;
+            self.shared.inputs.set(Some(Inputs::OnCard(copy, places.clone())));
         }
         let enqueued =
             self.prepare(stream, &memory, &places).and_then(|()| self.iterate(stream, &memory, &places));
         // Wait even if a launch was refused: an earlier one may still be running, and its fault is reported first.
         stream.wait().and(enqueued)?;
         for (image, offset) in images.iter_mut().zip(&offsets) {
-            image.store(|at, bytes| stream.download(&memory, offset + at, bytes))?;
+            image.fetch(|at, bytes| stream.download(&memory, offset + at, bytes))?;
         }
         kept.set(Some(memory));
         Ok(())

@@ -1,6 +1,7 @@
 //! A worker's open GPU, and the programs that it has loaded.
 
-use super::loaded::{Functions, Kernels, Loaded, Shared};
+use super::Inputs;
+use super::loaded::{Functions, Kernels, Loaded, MOST_BYTES_KEPT, Shared};
 use crate::backend::limits::KernelLimits;
 use crate::backend::{Session, Subject};
 use crate::model::chip::Platform;
@@ -20,8 +21,6 @@ const PROGRAMS_KEPT: usize = 256;
 
 /// One GPU. A process opens one, on one thread.
 pub struct Gpu {
-    /// Its runtime talks to an emulator, on which a large fill or copy would take minutes.
-    pub is_emulated: bool,
     platform: Platform,
     shared: Rc<Shared>,
     builder: Builder,
@@ -55,9 +54,11 @@ impl Gpu {
             default_stream: Stream::default_of(context),
             calls_host: Cell::default(),
             memory: Cell::default(),
+            is_emulated,
+            keeps_inputs: Cell::default(),
+            inputs: Cell::default(),
         });
         Ok(Self {
-            is_emulated,
             platform: platform.clone(),
             shared,
             builder: Builder::default(),
@@ -69,6 +70,11 @@ impl Gpu {
     /// The card that `session` has open, if it has one.
     pub fn from_session(session: &mut dyn Session) -> Option<&mut Self> {
         (session as &mut dyn Any).downcast_mut()
+    }
+
+    /// Its runtime talks to an emulator, on which a large fill or copy would take minutes.
+    pub fn is_emulated(&self) -> bool {
+        self.shared.is_emulated
     }
 
     /// For making streams, events and memory of one's own.
@@ -83,6 +89,17 @@ impl Gpu {
     /// Frees the device memory that is kept between cases.
     pub fn release_memory(&self) {
         self.shared.memory.take();
+    }
+
+    /// Whether the next run is to leave a copy of its inputs on the device, if there is plenty of room.
+    pub fn keep_next_inputs(&self, is_wanted: bool) {
+        self.shared.keeps_inputs.set(is_wanted && !self.is_emulated());
+    }
+
+    /// Gives the inputs that were kept. It frees the case's memory if that is large, since another process may need it.
+    pub fn end_case(&self) -> Option<Inputs> {
+        self.shared.memory.set(self.shared.memory.take().filter(|memory| memory.size() <= MOST_BYTES_KEPT));
+        self.shared.inputs.take()
     }
 
     /// Builds `job`'s program, or takes it from memory or the cache, and checks each launch against its kernel.

@@ -38,6 +38,7 @@ pub struct Tuning {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum TuneStep {
+    /// Waiting for the compilers. On a card, they also run during `Verifying`.
     Compiling,
     Verifying,
     BriefTiming,
@@ -68,7 +69,7 @@ pub enum Outcome {
     Timed,
     /// Right on every case, on a device that cannot be timed.
     Verified,
-    /// Right on the test's `cases`, and clearly slower than the best.
+    /// Right on the test's `cases`, and slower than the best in a brief timing.
     Dropped,
     /// A wrong result, a finding, a crash or a hang.
     Wrong,

@@ -1,10 +1,11 @@
 //! One combination of a variant's `params`, planned for each of its cases.
 
+use crate::backend;
 use crate::model::id::CaseId;
 use crate::model::problem::Value;
 use crate::model::record::{CaseResult, Combination, Outcome};
 use crate::model::status::{Fault, Status};
-use crate::plan::VariantChoice;
+use crate::plan::{Job, VariantChoice};
 use crate::run::build::kernel_records;
 use crate::run::planned::{RunMatrix, plan_cases};
 use crate::run::{PlannedCase, Run};
@@ -62,8 +63,14 @@ impl Candidate {
         candidate
     }
 
+    /// Nothing has ruled it out so far.
     pub fn is_open(&self) -> bool {
-        self.result.outcome == Outcome::NotReached
+        self.result.message.is_none()
+    }
+
+    /// The job of each case to time.
+    pub fn timed_jobs(&self) -> Vec<Job> {
+        self.large.iter().filter_map(|case| Some(case.work()?.choice.job.clone())).collect()
     }
 
     pub fn end(&mut self, outcome: Outcome, message: String) {
@@ -100,38 +107,41 @@ impl Candidate {
     }
 }
 
-/// Compiles the open ones of `candidates` side by side, and notes the resources of those that build.
-pub fn build(run: &Run, candidates: &mut [Candidate]) {
-    let (mut tasks, mut owners) = (Vec::<Task>::new(), Vec::new());
-    for (index, candidate) in candidates.iter().enumerate().filter(|(_, candidate)| candidate.is_open()) {
-        let first = tasks.len();
-        for work in candidate.large.iter().chain(&candidate.small).filter_map(PlannedCase::work) {
-            let program = &work.choice.job.program;
-            if tasks[first..].iter().all(|task| task.program != *program) {
-                let target = run.devices[0].platform.target.clone();
-                tasks.push(Task {
-                    program: program.clone(),
-                    target,
-                    options: work.build.clone(),
-                    file: None,
-                });
-                owners.push((index, work.choice.job.clone()));
+/// Compiles the open ones of `candidates` side by side, and notes the resources of those that build. Each candidate
+/// goes to `built` in turn, with its index, while the later ones still compile.
+pub fn build(run: &Run, candidates: &mut [Candidate], mut built: impl FnMut(usize, &mut Candidate)) {
+    let device = &run.devices[0];
+    let compiles_ahead = !backend::of(device.backend).builds_with_host_compiler();
+    let (mut tasks, mut jobs) = (Vec::<Task>::new(), Vec::new());
+    for candidate in &*candidates {
+        let mut own: Vec<Job> = Vec::new();
+        let cases = candidate.large.iter().chain(&candidate.small);
+        for work in cases.filter(|_| compiles_ahead && candidate.is_open()).filter_map(PlannedCase::work) {
+            let job = &work.choice.job;
+            if own.iter().all(|known| known.program != job.program) {
+                let (program, target) = (job.program.clone(), device.platform.target.clone());
+                tasks.push(Task { program, target, options: work.build.clone(), file: None });
+                own.push(job.clone());
             }
         }
+        jobs.push(own);
     }
-    let built = batch::build_all(
-        &tasks,
-        NonZeroUsize::new(run.request.settings.jobs).unwrap_or(NonZeroUsize::MIN),
-        || {},
-    );
-    for ((task, (index, job)), outcome) in tasks.iter().zip(owners).zip(built) {
-        let candidate = &mut candidates[index];
-        match outcome {
-            Ok(product) if candidate.result.kernels.is_empty() => {
-                candidate.result.kernels = kernel_records(task, &[&job], &product)
+    let workers = NonZeroUsize::new(run.request.settings.jobs).unwrap_or(NonZeroUsize::MIN);
+    batch::build_meanwhile(&tasks, workers, |outcomes| {
+        let mut outcomes = tasks.iter().zip(outcomes);
+        for (index, (candidate, jobs)) in candidates.iter_mut().zip(jobs).enumerate() {
+            for (job, (task, outcome)) in jobs.iter().zip(&mut outcomes) {
+                match outcome {
+                    Ok(product) if candidate.result.kernels.is_empty() => {
+                        candidate.result.kernels = kernel_records(task, &[job], &product)
+                    }
+                    Err(fault) if fault.status != Status::NotRun => {
+                        candidate.end(Outcome::Refused, fault.message)
+                    }
+                    _ => {}
+                }
             }
-            Err(fault) if fault.status != Status::NotRun => candidate.end(Outcome::Refused, fault.message),
-            _ => {}
+            built(index, candidate);
         }
-    }
+    })
 }

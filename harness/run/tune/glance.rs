@@ -1,86 +1,122 @@
 //! A short look at a combination's speed, before the long verification of its large cases.
 //!
-//! Such a time only decides which combinations are worth verifying. None is ever chosen by it.
+//! Such a time only decides which combinations are worth verifying. None is chosen by it alone.
 
 use crate::backend::Session;
-use crate::backend::gpu::Gpu;
-use crate::measure::GpuTimer;
+use crate::backend::gpu::{Gpu, Inputs};
+use crate::measure::{Glance, GpuTimer};
+use crate::model::problem::Problem;
 use crate::model::status::Fault;
 use crate::plan::Job;
-use crate::run::{Settings, Work};
+use crate::run::executor::TIMING_OVER_TIMEOUT;
+use crate::run::{PlannedCase, Settings};
 use crate::support::process::{Channel, Worker, WorkerError};
 use crate::toolchain::compile::{Cache, Options};
 use crate::toolchain::device::Device;
-use crate::toolchain::{driver, python};
+use crate::toolchain::python;
+use crate::verify;
 use serde::{Deserialize, Serialize};
 use std::time::Duration;
 
 pub const ROLE: &str = "glance";
-/// The best of this many times counts. The first also wakes the card.
-const LOOKS: usize = 3;
 
 #[derive(Serialize, Deserialize)]
 struct Task {
     device: Device,
-    job: Job,
+    /// The one to time, and then its rival if it has one.
+    jobs: Vec<Job>,
     build: Options,
+    rounds: usize,
     seed: u64,
     limit: Duration,
 }
 
-/// The supervisor's side. It replaces its worker after any fault.
-#[derive(Default)]
-pub struct Glancer(Option<Worker>);
+#[derive(Serialize, Deserialize)]
+enum Reply {
+    /// The jobs have run, so they do not hang.
+    Sampling,
+    Done(Result<Glance, Fault>),
+}
 
-impl Glancer {
-    /// The time of one iteration, in microseconds.
-    pub fn time(
-        &mut self,
-        device: &Device,
-        work: &Work,
-        settings: &Settings,
-        limit: Duration,
-    ) -> Result<f64, Fault> {
-        let mut environment = driver::worker_environment(settings.rocm.as_deref());
-        environment.extend(settings.python.clone().map(|program| (python::VARIABLE.into(), program.into())));
-        let mut worker =
-            self.0.take().map_or_else(|| Worker::spawn(ROLE, &environment), Ok).map_err(Fault::not_run)?;
-        let task = Task {
-            device: device.clone(),
-            job: work.choice.job.clone(),
-            build: work.build.clone(),
-            seed: settings.seed,
-            limit,
-        };
-        let reply: Result<f64, Fault> =
-            worker.send(&task).and_then(|()| worker.receive(limit)).map_err(|lost| match lost {
-                WorkerError::Timeout(_) => Fault::timeout(limit),
-                WorkerError::Interrupted => Fault::not_run("interrupted"),
-                WorkerError::Died(how) => Fault::crash(format!("the worker {how}")),
-            })?;
-        reply.inspect(|_| self.0 = Some(worker))
+/// The supervisor's side. It replaces its worker after any fault.
+pub struct Glancer<'a> {
+    device: &'a Device,
+    settings: &'a Settings,
+    worker: Option<Worker>,
+}
+
+impl<'a> Glancer<'a> {
+    pub fn new(device: &'a Device, settings: &'a Settings) -> Self {
+        Self { device, settings, worker: None }
     }
+
+    /// Ends the worker, which frees the inputs that it keeps.
+    pub fn rest(&mut self) {
+        self.worker = None;
+    }
+
+    /// Takes `rounds` samples of `case`, in turns with `rival`. It is quickest if the last call had the same rival.
+    pub fn time(&mut self, case: &PlannedCase, rival: Option<&Job>, rounds: usize) -> Result<Glance, Fault> {
+        let work = case.work().ok_or_else(|| Fault::error("a skipped case cannot be timed"))?;
+        let spawn = || Worker::spawn(ROLE, &self.settings.worker_environment());
+        let mut worker = self.worker.take().map_or_else(spawn, Ok).map_err(Fault::not_run)?;
+        let task = Task {
+            device: self.device.clone(),
+            jobs: [&work.choice.job].into_iter().chain(rival).cloned().collect(),
+            build: work.build.clone(),
+            rounds,
+            seed: self.settings.seed,
+            limit: case.timeout.unwrap_or(self.settings.timeout),
+        };
+        let fault = |lost| match lost {
+            WorkerError::Timeout(limit) => Fault::timeout(limit),
+            WorkerError::Interrupted => Fault::not_run("interrupted"),
+            WorkerError::Died(how) => Fault::crash(format!("the worker {how}")),
+        };
+        worker.send(&task).map_err(fault)?;
+        let mut limit = task.limit.saturating_mul(task.jobs.len() as u32);
+        loop {
+            match worker.receive(limit).map_err(fault)? {
+                Reply::Sampling => limit = limit.saturating_mul(TIMING_OVER_TIMEOUT),
+                Reply::Done(glance) => return glance.inspect(|_| self.worker = Some(worker)),
+            }
+        }
+    }
+}
+
+/// What a worker keeps from one task to the next.
+#[derive(Default)]
+struct Kept {
+    card: Option<(Gpu, GpuTimer)>,
+    /// Filling them takes longer than the samples do.
+    inputs: Option<(Problem, Inputs)>,
 }
 
 pub fn serve(channel: &Channel) {
-    let mut open = None;
+    let mut kept = Kept::default();
     while let Some(task) = channel.receive::<Task>() {
-        channel.send(&look(&mut open, &task));
+        channel.send(&Reply::Done(look(&mut kept, &task, channel)));
     }
 }
 
-fn look(open: &mut Option<(Gpu, GpuTimer)>, task: &Task) -> Result<f64, Fault> {
-    let (gpu, timer) = match open {
-        Some(open) => open,
-        None => {
+fn look(kept: &mut Kept, task: &Task, channel: &Channel) -> Result<Glance, Fault> {
+    let (gpu, timer) = match &mut kept.card {
+        Some(card) => card,
+        none => {
             let gpu = Gpu::open(&task.device, task.build.rocm.as_deref(), &Cache::open())?;
             let timer = GpuTimer::open(&gpu, &task.device)?;
-            open.insert((gpu, timer))
+            none.insert((gpu, timer))
         }
     };
     python::allow(task.limit);
-    gpu.load(&task.job, &task.build)?;
-    let loaded = gpu.build(&task.job, &task.build)?;
-    let mut time = timer.on_demand(gpu, (&task.job, loaded), task.seed)?;
-    (0..LOOKS).try_fold(f64::INFINITY, |best, _| Ok(best.min(time(1)?.as_secs_f64() * 1e6)))
+    gpu.load(&task.jobs[0], &task.build)?;
+    let jobs = task.jobs.iter().map(|job| Ok((job, gpu.build(job, &task.build)?)));
+    let jobs = jobs.collect::<Result<Vec<_>, Fault>>()?;
+    let problem = &task.jobs[task.jobs.len() - 1].problem;
+    kept.inputs.take_if(|(known, _)| known != problem);
+    let (_, inputs) = match &mut kept.inputs {
+        Some(inputs) => inputs,
+        none => none.insert((problem.clone(), Inputs::OnHost(verify::images(problem, task.seed)?))),
+    };
+    timer.glance(gpu, jobs, inputs, task.rounds, || channel.send(&Reply::Sampling))
 }

@@ -2,6 +2,7 @@
 
 mod candidate;
 pub mod glance;
+mod race;
 mod search;
 mod start;
 

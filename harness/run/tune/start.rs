@@ -1,6 +1,7 @@
 //! Finds the variants to tune, shares the time out among them, and saves what is chosen.
 
 use super::candidate::Candidate;
+use super::race;
 use super::search::{Search, TuneEvent, TuneOptions};
 use crate::backend;
 use crate::model::record::{FORMAT, Outcome, TuneRecord, Tuning};
@@ -86,8 +87,11 @@ impl Run {
                 tell,
                 seconds: Default::default(),
             };
-            let choice =
-                if is_timed { search.find_best(&mut candidates).filter(|_| !interrupted()) } else { None };
+            let choice = if is_timed {
+                race::find_best(&search, &mut candidates).filter(|_| !interrupted())
+            } else {
+                None
+            };
             if !is_timed {
                 search.verify_all(&mut candidates);
             }

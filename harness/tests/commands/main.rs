@@ -1,5 +1,14 @@
 //! Tests that run the `wavecheck` binary as a user does.
 
+/// Makes a test of each function, which is ignored where `Card::new` cannot work.
+macro_rules! on_the_double {
+    ($($test:item)+) => {$(
+        #[test]
+        #[cfg_attr(not(all(has_rocm, has_hip_headers)), ignore = "WAVECHECK_TEST_ROCM or WAVECHECK_TEST_HIP_HEADERS is unset")]
+        $test
+    )+};
+}
+
 mod archive;
 mod bugs;
 mod bundled;

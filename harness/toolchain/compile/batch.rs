@@ -14,8 +14,7 @@ use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, mpsc};
 use std::time::Duration;
 
 const ROLE: &str = "build";
@@ -87,38 +86,52 @@ pub fn build_all(
     workers: NonZeroUsize,
     finished: impl Fn() + Sync,
 ) -> Vec<Result<BuildSummary, Fault>> {
-    ask_all(tasks, Request::Build, workers, finished).into_iter().map(Result::flatten).collect()
+    ask_all(tasks, Request::Build, workers, finished, |answers| answers.map(Result::flatten).collect())
+}
+
+/// The same, but `use_them` runs meanwhile. It gets the outcomes in the order of `tasks`, each as soon as it is there.
+pub fn build_meanwhile<R>(
+    tasks: &[Task],
+    workers: NonZeroUsize,
+    use_them: impl FnOnce(&mut dyn Iterator<Item = Result<BuildSummary, Fault>>) -> R,
+) -> R {
+    ask_all(tasks, Request::Build, workers, || {}, |answers| use_them(&mut answers.map(Result::flatten)))
 }
 
 /// For each of `tasks`, the files that its compiler reads. `None` where the compiler cannot list them.
 pub fn dependencies(tasks: &[Task], workers: NonZeroUsize) -> Vec<Option<Vec<PathBuf>>> {
-    ask_all(tasks, Request::Dependencies, workers, || {})
-        .into_iter()
-        .map(|answer| answer.ok().flatten())
-        .collect()
+    ask_all(
+        tasks,
+        Request::Dependencies,
+        workers,
+        || {},
+        |answers| answers.map(|answer| answer.ok().flatten()).collect(),
+    )
 }
 
-fn ask_all<T: DeserializeOwned + Send + Sync>(
+fn ask_all<T: DeserializeOwned + Send, R>(
     tasks: &[Task],
     request: fn(Box<Task>) -> Request,
     workers: NonZeroUsize,
     finished: impl Fn() + Sync,
-) -> Vec<Result<T, Fault>> {
-    let outcomes: Vec<OnceLock<_>> = tasks.iter().map(|_| OnceLock::new()).collect();
-    let next = AtomicUsize::new(0);
+    use_them: impl FnOnce(&mut dyn Iterator<Item = Result<T, Fault>>) -> R,
+) -> R {
+    let (senders, answers): (Vec<_>, Vec<_>) = tasks.iter().map(|_| mpsc::sync_channel(1)).unzip();
+    let queue = Mutex::new(tasks.iter().zip(senders));
+    // After Ctrl-C, each remaining sender is dropped unused.
+    let next = || queue.lock().ok()?.find(|_| !interrupted());
     let work = || {
         let mut worker = None;
-        while let index = next.fetch_add(1, Ordering::Relaxed)
-            && index < tasks.len()
-            && !interrupted()
-        {
-            let request = request(Box::new(tasks[index].clone()));
-            outcomes[index].get_or_init(|| ask(&mut worker, tasks[index].options.rocm.as_deref(), &request));
+        while let Some((task, sender)) = next() {
+            let _ =
+                sender.send(ask(&mut worker, task.options.rocm.as_deref(), &request(Box::new(task.clone()))));
             finished();
         }
     };
-    std::thread::scope(|scope| (0..workers.get().min(tasks.len())).for_each(|_| _ = scope.spawn(work)));
-    outcomes.into_iter().map(|outcome| outcome.into_inner().unwrap_or_else(|| Err(not_run()))).collect()
+    std::thread::scope(|scope| {
+        (0..workers.get().min(tasks.len())).for_each(|_| _ = scope.spawn(work));
+        use_them(&mut answers.into_iter().map(|answer| answer.recv().unwrap_or_else(|_| Err(not_run()))))
+    })
 }
 
 fn not_run() -> Fault {

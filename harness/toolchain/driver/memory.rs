@@ -71,6 +71,17 @@ impl Stream {
         api.check(unsafe { (api.calls.copy)(to, from, range.len(), self.handle) }, "copy within the GPU")
     }
 
+    /// Enqueues filling `range` with copies of its first `period` bytes.
+    pub fn repeat(&self, memory: &Memory, range: Range<usize>, period: usize) -> Result<(), Error> {
+        let mut filled = period;
+        while filled < range.len() {
+            let count = filled.min(range.len() - filled);
+            self.copy(memory, range.start + filled, memory, range.start..range.start + count)?;
+            filled += count;
+        }
+        Ok(())
+    }
+
     /// Enqueues setting every byte of `range` to `value`.
     pub fn fill(&self, memory: &Memory, range: Range<usize>, value: u8) -> Result<(), Error> {
         let (api, start) = (self.context.api, memory.start_of(&range));

@@ -31,6 +31,10 @@ impl Stream {
         Ok(Self { context, handle })
     }
 
+    pub fn context(&self) -> Context {
+        self.context
+    }
+
     /// Waits for all enqueued work. Any error counts as a device fault.
     pub fn wait(&self) -> Result<(), Error> {
         let api = self.context.api;

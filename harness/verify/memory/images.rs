@@ -1,7 +1,7 @@
 //! Lays a case's buffers out between guard zones, and finds what a kernel changed that it should not have.
 
 use super::{Array, Content, Poison, Random, Zone, coordinates, poison, sparse};
-use crate::backend::Image;
+use crate::backend::{Digest, Image};
 use crate::model::problem::{Buffer, Coverage, Problem, Role};
 use crate::model::status::Fault;
 use crate::support::pages::Pages;
@@ -9,16 +9,10 @@ use crate::support::wording;
 use crate::verify::parallel;
 use rayon::prelude::*;
 use std::ops::Range;
-use xxhash_rust::xxh3::xxh3_128;
 
 /// A guard zone spans two steps of the buffer's second-last axis, within these sizes in bytes.
 const SMALLEST_GUARD: usize = 4096;
 const LARGEST_GUARD: usize = 1 << 18;
-const HASHED_AT_ONCE: usize = 1 << 17;
-
-/// A hash of a buffer, 128 bits wide.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub struct Digest(u128);
 
 /// Every buffer of a case, in the order of `Problem::buffers`.
 pub struct Memory<'a> {
@@ -38,6 +32,14 @@ struct Slot<'a> {
     digest: Option<Digest>,
     /// That hash, if the last run left the buffer as it was and another poison will not change it either.
     next_digest: Option<Digest>,
+}
+
+impl Slot<'_> {
+    /// Whether the poison of the outside lies anywhere between the buffer's first element and its last.
+    fn is_broken_up(&self, Image { buffer: span, .. }: &Image) -> bool {
+        self.buffer.valid.is_some()
+            || self.outside.iter().any(|zone| zone.start < span.end && span.start < zone.end)
+    }
 }
 
 impl<'a> Memory<'a> {
@@ -116,6 +118,7 @@ impl<'a> Memory<'a> {
             let dtype = slot.buffer.dtype;
             if !slot.buffer.role.is_input() {
                 let element = poison.element(dtype, index, Zone::Elements);
+                image.is_uniform = image.segments.len() == 1 && !slot.is_broken_up(image);
                 for segment in &image.segments {
                     parallel::pieces_mut(&mut image.bytes[segment.clone()], dtype.size())
                         .for_each(|(_, piece)| poison::spread(&element, piece));
@@ -138,6 +141,7 @@ impl<'a> Memory<'a> {
     /// Makes the images ready for a run, whatever an earlier run on the same inputs left in them.
     pub fn prepare_run(&mut self, poison: Poison) -> Result<(), Fault> {
         for (slot, image) in self.slots.iter_mut().zip(&mut self.images) {
+            image.fetched = None;
             match &slot.before {
                 Some(before) => copy(before, image),
                 None if slot.buffer.role == Role::InOut => slot.before = Some(duplicate(image)?),
@@ -147,7 +151,7 @@ impl<'a> Memory<'a> {
         self.poison(poison);
         for (slot, image) in self.slots.iter_mut().zip(&self.images) {
             let known = slot.next_digest.take();
-            slot.digest = known.or_else(|| (slot.buffer.role == Role::In).then(|| digest(image)));
+            slot.digest = known.or_else(|| (slot.buffer.role == Role::In).then(|| image.digest()));
         }
         Ok(())
     }
@@ -158,24 +162,19 @@ impl<'a> Memory<'a> {
         for index in 0..self.slots.len() {
             let buffer = self.buffer(index);
             found.extend(self.stray_writes(index));
-            if self.slots[index].digest.is_some_and(|before| before != digest(&self.images[index])) {
+            if self.slots[index].digest.is_some_and(|before| before != digest_after_run(&self.images[index]))
+            {
                 let after = duplicate(&self.images[index])?;
                 self.refill(index)?;
                 let poison = self.poison.element(buffer.dtype, index, Zone::Outside);
                 cover_invalid(buffer, &mut self.images[index], &poison);
                 found.extend(changes(self.input(index), Array::new(buffer, after.span())));
-            } else if !self.holds_poison(index) {
+            } else if !self.slots[index].is_broken_up(&self.images[index]) {
                 self.slots[index].next_digest = self.slots[index].digest;
             }
             self.clear_invalid(index);
         }
         Ok(found)
-    }
-
-    /// Whether any poison lies between an input's first element and its last.
-    fn holds_poison(&self, index: usize) -> bool {
-        let (Slot { buffer, outside, .. }, span) = (&self.slots[index], &self.images[index].buffer);
-        buffer.valid.is_some() || outside.iter().any(|zone| zone.start < span.end && span.start < zone.end)
     }
 
     /// For references and later fills. If a reference saw the poison too, it could agree with a kernel that uses it.
@@ -239,7 +238,7 @@ impl<'a> Memory<'a> {
 
     /// Equal for two runs only if they gave the same outputs.
     pub fn outputs_digest(&self) -> Vec<Digest> {
-        self.outputs().map(|index| digest(&self.images[index])).collect()
+        self.outputs().map(|index| digest_after_run(&self.images[index])).collect()
     }
 }
 
@@ -296,12 +295,9 @@ fn duplicate(image: &Image) -> Result<Image, Fault> {
     Ok(twin)
 }
 
-/// Of the buffer, without its guard zones.
-fn digest(image: &Image) -> Digest {
-    let chunks: Vec<&[u8]> =
-        image.segments_of_span().flat_map(|segment| image.span()[segment].chunks(HASHED_AT_ONCE)).collect();
-    let parts: Vec<u128> = chunks.par_iter().with_min_len(2).map(|part| xxh3_128(part)).collect();
-    Digest(xxh3_128(bytemuck::cast_slice(&parts)))
+/// The hash of a buffer that nothing has changed since the run.
+fn digest_after_run(image: &Image) -> Digest {
+    image.fetched.unwrap_or_else(|| image.digest())
 }
 
 /// Refuses to take more memory than the machine has free, which would get some process killed.

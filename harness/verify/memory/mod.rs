@@ -14,7 +14,7 @@ mod sparse;
 pub use crate::support::random::Random;
 pub use array::{Array, Dense, coordinates};
 pub use content::Content;
-pub use images::{Digest, Memory, check_room};
+pub use images::{Memory, check_room};
 pub use listed::check_python_fills;
 pub use pattern::{Interval, Overlay, Pattern, Units};
 pub use poison::{Poison, Zone};

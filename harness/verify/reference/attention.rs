@@ -3,6 +3,7 @@
 use super::softmax::{self, Total};
 use super::tile::{Matrix, Right, multiply_add};
 use crate::model::number::Format;
+use crate::support::simd;
 use crate::verify::bound::{DEVIATIONS, Norms, Powers, Precision, Terms};
 use crate::verify::judge::Judge;
 use crate::verify::memory::Array;
@@ -125,33 +126,39 @@ impl Attention<'_> {
     }
 
     fn weigh(&self, query: &[f64], head: &Head, scores: &mut [f64], errors: &mut [f64]) -> Weights {
-        let precision = &self.precision;
+        let precision = self.precision;
         let mut powers = Powers::default();
         powers.add_all(query, precision.flushed_below(self.q.buffer.dtype));
         let norms = powers.norms().scaled(self.scale.abs());
-        for ((score, error), key) in scores.iter_mut().zip(errors.iter_mut()).zip(&head.key_norms) {
-            *score *= self.scale;
-            *error = precision.sum(norms.dot(key, query.len(), *score)) + norms.flushed(key);
-        }
+        let keys = scores.iter_mut().zip(errors.iter_mut()).zip(&head.key_norms);
+        let (scale, depth) = (self.scale, query.len());
+        simd::vectorised(
+            #[inline(always)]
+            move || {
+                for ((score, error), key) in keys {
+                    *score *= scale;
+                    *error = precision.sum(norms.dot(key, depth, *score)) + norms.flushed(key);
+                }
+            },
+        );
         if let Some(differences) = &head.differences {
             self.allow_for_prescaling(query, differences, errors);
             measure_from_the_top(scores, errors);
         }
-        let total = softmax::weigh(scores, errors, 0.0, *precision);
+        let total = softmax::weigh(scores, errors, 0.0, precision);
         let smallest = self.narrow().map_or(precision.min_normal, Format::min_normal);
         let step = self
             .narrow()
             .filter(|_| !precision.flushes_subnormals)
             .map_or(smallest, |format| format.ulp(0.0));
         let resolution = precision.resolution(total.sum, scores.len() as f64);
-        let (mut powers, mut error_powers, mut underflow) = (Powers::default(), Powers::default(), 0.0);
-        for (weight, error) in scores.iter().zip(&*errors) {
-            powers.add(*weight, 0.0);
-            error_powers.add(weight * error, 0.0);
-            if *weight < smallest.max(resolution) {
-                underflow += weight.min(step.max(resolution));
-            }
-        }
+        let (mut powers, mut error_powers) = (Powers::default(), Powers::default());
+        errors.iter_mut().zip(&*scores).for_each(|(error, weight)| *error *= weight);
+        powers.add_all(scores, 0.0);
+        error_powers.add_all(errors, 0.0);
+        let (lost_below, most_lost) = (smallest.max(resolution), step.max(resolution));
+        let underflow =
+            simd::sum(scores, |weight| if weight < lost_below { weight.min(most_lost) } else { 0.0 });
         Weights { count: scores.len(), total, norms: powers.norms(), errors: error_powers.norms(), underflow }
     }
 

@@ -8,31 +8,66 @@ use crate::verify::memory::Array;
 use crate::verify::parallel::{self, Workspace};
 use rayon::prelude::*;
 
+/// A transposition reads tiles that are a few cache lines wide, and small enough to stay in the cache.
+const TILE_ROWS: usize = 512;
+const TILE_COLUMNS: usize = 64;
+
 pub fn convert(x: Array, judge: &Judge) {
-    let to = judge.got.buffer.dtype;
-    let saturates = to != x.buffer.dtype && to.format().is_none_or(Format::saturates);
     parallel::pieces(x.buffer.elements()).for_each_init(Workspace::default, |workspace, range| {
-        if to == x.buffer.dtype && matches!(to, DType::I64 | DType::U64) {
+        if keeps_wide_integers(x, judge) {
             return judge.take_integers(range, x);
         }
         let [values] = workspace.arrays(range.len());
         x.read(range.start, values);
-        if saturates {
-            let (least, most) = to.range();
-            let nan = if to.is_float() { f64::NAN } else { 0.0 };
-            values.iter_mut().for_each(|v| *v = if v.is_nan() { nan } else { v.clamp(least, most) });
-        }
-        judge.take_exact(range.start, values);
+        take_converted(x.buffer.dtype, range.start, values, judge);
     });
 }
 
-/// Converts a view of `x` whose last two axes have changed places.
+/// Whether the output has values that f64 cannot hold.
+fn keeps_wide_integers(x: Array, judge: &Judge) -> bool {
+    judge.got.buffer.dtype == x.buffer.dtype && matches!(x.buffer.dtype, DType::I64 | DType::U64)
+}
+
+fn take_converted(from: DType, start: usize, values: &mut [f64], judge: &Judge) {
+    let to = judge.got.buffer.dtype;
+    if to != from && to.format().is_none_or(Format::saturates) {
+        let (least, most) = to.range();
+        let nan = if to.is_float() { f64::NAN } else { 0.0 };
+        values.iter_mut().for_each(|v| *v = if v.is_nan() { nan } else { v.clamp(least, most) });
+    }
+    judge.take_exact(start, values);
+}
+
+/// Converts `x` as if its last two axes had changed places.
 pub fn transpose(x: Array, judge: &Judge) {
-    let mut view: Buffer = x.buffer.clone();
-    let rank = view.shape.len();
-    view.shape.swap(rank - 2, rank - 1);
-    view.strides.swap(rank - 2, rank - 1);
-    convert(x.viewed_as(&view), judge);
+    let (rows, columns) = (x.axis(1), x.axis(0));
+    if keeps_wide_integers(x, judge) || rows < TILE_ROWS || columns < TILE_COLUMNS {
+        let mut view: Buffer = x.buffer.clone();
+        let rank = view.shape.len();
+        view.shape.swap(rank - 2, rank - 1);
+        view.strides.swap(rank - 2, rank - 1);
+        return convert(x.viewed_as(&view), judge);
+    }
+    let (down, across) = (rows.div_ceil(TILE_ROWS), columns.div_ceil(TILE_COLUMNS));
+    let tiles = x.buffer.elements() / (rows * columns) * down * across;
+    parallel::ranges(tiles, 1, TILE_ROWS * TILE_COLUMNS).for_each_init(
+        Workspace::default,
+        |workspace, tile| {
+            let first = tile.start / (down * across) * rows * columns;
+            let (top, left) = (tile.start / across % down * TILE_ROWS, tile.start % across * TILE_COLUMNS);
+            let (height, width) = (TILE_ROWS.min(rows - top), TILE_COLUMNS.min(columns - left));
+            // The padding keeps the values of one row out of a single set of the cache.
+            let (pitch, mut line) = (TILE_ROWS + 8, [0.0; TILE_COLUMNS]);
+            let [turned] = workspace.arrays(width * pitch);
+            for row in 0..height {
+                x.read(first + (top + row) * columns + left, &mut line[..width]);
+                turned.chunks_mut(pitch).zip(line).for_each(|(column, value)| column[row] = value);
+            }
+            for (column, values) in (left..).zip(turned.chunks_mut(pitch)) {
+                take_converted(x.buffer.dtype, first + column * rows + top, &mut values[..height], judge);
+            }
+        },
+    );
 }
 
 pub fn axpy(

@@ -1,6 +1,7 @@
 //! Layer normalisation along the last axis.
 
 use super::softmax::FAST_FUNCTION;
+use crate::support::simd;
 use crate::verify::bound::{self, Powers, Precision, Terms};
 use crate::verify::judge::Judge;
 use crate::verify::memory::Array;
@@ -24,17 +25,20 @@ struct Moments {
 }
 
 impl Moments {
-    fn of(row: &[f64], eps: f64, recurrence: f64, precision: Precision) -> Self {
+    /// `scratch` is as long as `row`.
+    fn of(row: &[f64], scratch: &mut [f64], eps: f64, recurrence: f64, precision: Precision) -> Self {
         let (count, unit) = (row.len() as f64, precision.unit);
-        let mean = row.iter().sum::<f64>() / count;
-        let variance = row.iter().map(|x| (x - mean) * (x - mean)).sum::<f64>() / count;
+        let mean = simd::sum(row, |x| x) / count;
+        let variance = simd::sum(row, |x| (x - mean) * (x - mean)) / count;
         let limit = if row.len() < FEW { f64::INFINITY } else { ORDINARY_MEAN * variance.sqrt() };
         let offset = mean.abs().min(limit).copysign(mean);
         let (mut values, mut squares) = (Powers::default(), Powers::default());
-        for x in row {
-            values.add(*x, 0.0);
-            squares.add((x - mean + offset) * (x - mean + offset), 0.0);
-        }
+        values.add_all(row, 0.0);
+        scratch
+            .iter_mut()
+            .zip(row)
+            .for_each(|(square, x)| *square = (x - mean + offset) * (x - mean + offset));
+        squares.add_all(scratch, 0.0);
         let mean_error =
             precision.sum(values.terms(row.len(), mean * count)) / count + FAST_FUNCTION * unit * mean.abs();
         let of_squares = precision.sum(Terms { recurrence, ..squares.terms(row.len(), squares.first) });
@@ -58,7 +62,7 @@ pub fn answer(x: Array, gamma: Array, beta: Array, eps: f64, precision: Precisio
             let [values, errors] = workspace.arrays(rows.len() * length);
             x.read(rows.start * length, values);
             for (values, errors) in values.chunks_mut(length).zip(errors.chunks_mut(length)) {
-                let row = Moments::of(values, eps, recurrence, precision.rounding());
+                let row = Moments::of(values, errors, eps, recurrence, precision.rounding());
                 for at in 0..length {
                     let (centred, gain) = (values[at] - row.mean, row.scale * gamma[at]);
                     values[at] = centred * gain + beta[at];

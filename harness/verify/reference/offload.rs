@@ -10,7 +10,7 @@ use super::tile::Matrix;
 use crate::backend::{Image, Subject};
 use crate::model::number::{DType, power_of_two};
 use crate::model::problem::{Buffer, Fill, Operation, Problem, Reference, Role};
-use crate::support::simd::vectorised;
+use crate::support::simd::dot;
 use crate::verify::judge::Judge;
 use crate::verify::memory::{Array, Memory, Random, check_room};
 use rayon::prelude::*;
@@ -97,20 +97,4 @@ fn project(matrix: Matrix, vectors: &[Vec<f64>; PROJECTIONS]) -> Vec<Projected> 
             *sum += dot(values, &vector[start..][..values.len()]);
         }
     })
-}
-
-fn dot(a: &[f64], b: &[f64]) -> f64 {
-    const LANES: usize = 16;
-    let ((a, a_rest), (b, b_rest)) = (a.as_chunks::<LANES>(), b.as_chunks::<LANES>());
-    let lanes = vectorised(
-        #[inline(always)]
-        move || {
-            let mut lanes = [0.0; LANES];
-            for (a, b) in a.iter().zip(b) {
-                (0..LANES).for_each(|lane| lanes[lane] += a[lane] * b[lane]);
-            }
-            lanes
-        },
-    );
-    lanes.into_iter().chain(a_rest.iter().zip(b_rest).map(|(a, b)| a * b)).sum()
 }

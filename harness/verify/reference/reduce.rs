@@ -2,6 +2,7 @@
 
 use crate::model::problem::Role;
 use crate::model::status::Fault;
+use crate::support::simd;
 use crate::verify::bound::{Powers, Precision, Terms};
 use crate::verify::judge::Judge;
 use crate::verify::memory::{Array, coordinates};
@@ -52,7 +53,7 @@ impl Running {
     fn of(values: &[f64], flushed_below: f64) -> Self {
         let mut powers = Powers::default();
         powers.add_all(values, flushed_below);
-        Self { count: values.len(), sum: values.iter().sum(), powers }
+        Self { count: values.len(), sum: simd::sum(values, |value| value), powers }
     }
 
     fn then(self, next: Self) -> Self {
@@ -82,7 +83,12 @@ pub fn sum(x: Array, precision: Precision, slack: Option<f64>, judge: &Judge) {
 /// NaN wins, as in NumPy and PyTorch.
 pub fn max(x: Array, judge: &Judge) {
     let largest = |values: &[f64]| {
-        values.iter().fold(f64::NEG_INFINITY, |most, v| if *v > most || v.is_nan() { *v } else { most })
+        simd::reduce(
+            values,
+            |v| v,
+            f64::NEG_INFINITY,
+            |most, v| if (v > most) | v.is_nan() { v } else { most },
+        )
     };
     each_row(x, judge, |row, workspace| (largest(&over_pieces(x, row, workspace, largest)), 0.0));
 }

@@ -1,5 +1,6 @@
 //! Softmax along the last axis.
 
+use crate::support::simd;
 use crate::verify::bound::{self, Powers, Precision, Terms};
 use crate::verify::judge::Judge;
 use crate::verify::memory::Array;
@@ -27,18 +28,20 @@ pub fn weigh(scores: &mut [f64], errors: &mut [f64], recurrence: f64, precision:
             (largest, rescalings) = (*score, rescalings + 1.0);
         }
     }
-    let (mut powers, mut weighted_error) = (Powers::default(), 0.0);
-    for (score, error) in scores.iter_mut().zip(errors.iter_mut()) {
-        let weight = (*score - largest).exp();
+    // Each call of `exp` spills every register, so it has a loop to itself.
+    for (score, error) in scores.iter().zip(errors.iter_mut()) {
         // The exponential makes the rounding of its argument a relative error.
-        let own = unit * (3.0 * (largest - *score) + score.abs() + FAST_FUNCTION);
-        (*score, *error) = (weight, if weight == 0.0 { 0.0 } else { *error + own });
-        powers.add(weight, 0.0);
-        weighted_error += weight * *error;
+        *error += unit * (3.0 * (largest - *score) + score.abs() + FAST_FUNCTION);
     }
+    scores.iter_mut().for_each(|score| *score = (*score - largest).exp());
+    for (weight, error) in scores.iter().zip(errors.iter_mut()) {
+        *error = if *weight == 0.0 { 0.0 } else { *error };
+    }
+    let (mut powers, weighted_error) = (Powers::default(), simd::dot(scores, errors));
+    powers.add_all(scores, 0.0);
     let sum = powers.first;
     let resolution = precision.resolution(sum, count as f64);
-    let absorbed: f64 = scores.iter().filter(|weight| **weight < resolution).sum();
+    let absorbed = simd::sum(scores, |weight| if weight < resolution { weight } else { 0.0 });
     let adding = precision.sum(Terms { recurrence, ..powers.terms(count, sum) });
     Total {
         sum,

@@ -342,6 +342,18 @@ fn conversions_saturate_and_transposes_move_every_element() {
 }
 
 #[test]
+fn a_large_transpose_is_judged_to_the_corner_of_its_last_tile() {
+    const SIZE: usize = 515 * 67;
+    let problem = problem("transpose", "in f32 x 2 515 67, out f16 y 2 67 515");
+    let turned =
+        |x: Vec<f64>| (0..2 * SIZE).map(move |at| x[at / SIZE * SIZE + at % 515 * 67 + at % SIZE / 515]);
+    passes(&problem, 1, |device| device.write(1, turned(device.read(0))));
+    fails(&problem, &["1 of 69010", "[1, 66, 514]"], |device| {
+        device.write(1, turned(device.read(0)).take(2 * SIZE - 1).chain([9.0]))
+    });
+}
+
+#[test]
 fn an_integer_result_that_overflows_is_an_error() {
     let verdict =
         verify(&problem("add", "in i8 x 99, in i8 y 99, out i8 z 99"), 1, |device| device.write(2, [0; 99]));

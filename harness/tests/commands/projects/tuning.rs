@@ -6,8 +6,7 @@ use crate::support::{Ran, column};
 
 const SPACE: &str = "params = { KERNEL = 'axpy', COST = 100, THREADS = 256 }
     tune = { KERNEL = ['axpy', 'wrong'], COST = [50, 90, 91, 150], THREADS = [256, 2048] }
-    when = \"(COST != 50 || KERNEL == 'wrong') && (THREADS == 256 || (COST == 90 && KERNEL == 'axpy'))\"
-    defines = { MARK = 'percent_{COST}' }";
+    when = \"(COST != 50 || KERNEL == 'wrong') && (THREADS == 256 || (COST == 90 && KERNEL == 'axpy'))\"";
 
 /// Each combination that was not excluded, with its outcome.
 fn outcomes(ran: &Ran) -> Vec<String> {
@@ -36,47 +35,73 @@ fn steps(ran: &Ran) -> Vec<String> {
     steps
 }
 
-#[test]
-#[cfg_attr(
-    not(all(has_rocm, has_hip_headers)),
-    ignore = "WAVECHECK_TEST_ROCM or WAVECHECK_TEST_HIP_HEADERS is unset"
-)]
-fn the_fastest_right_combination_is_confirmed_saved_and_used() {
-    let card = Card::new()
-        .suite(&(axpy_test("a", "{KERNEL}").replace("block = [256]", "block = ['THREADS']") + SPACE));
+/// A card whose test launches `KERNEL` in blocks of `THREADS`, at `COST` percent of the usual time.
+fn card(space: &str) -> Card {
+    let test = axpy_test("a", "{KERNEL}").replace("block = [256]", "block = ['THREADS']");
+    let card = Card::new().suite(&format!("{test}{space}\ndefines = {{ MARK = 'percent_{{COST}}' }}"));
     card.sandbox.write(
         "suites/card/kernels.hip",
         card.sandbox.read("suites/card/kernels.hip") + "__device__ int MARK;",
     );
-    let ran = card
-        .run(&["tune", "--save"], &[])
-        .exits(1)
-        .says("best: COST=90,KERNEL=axpy,THREADS=256, in 10.0% less time");
-    assert_eq!(steps(&ran), ["brief_timing", "compiling", "confirming", "finalists", "verifying"]);
-    let mut found = outcomes(&ran);
-    assert_eq!(found.extract_if(.., |line| line.ends_with("wrong 256 wrong")).count(), 4);
-    assert_eq!(
-        found,
-        [
-            "100 axpy 256 timed",
-            "90 axpy 256 timed",
-            "90 axpy 2048 refused",
-            "91 axpy 256 timed",
-            "150 axpy 256 dropped"
-        ]
-    );
+    card
+}
 
-    let result = card.run(&["bench"], &[]).exits(0).says("tuned: COST=90").json()["results"][0].take();
-    assert!((result["timing"]["median_us"].as_f64().unwrap() / MICROSECONDS - 0.9).abs() < 1e-4, "{result}");
-    let hurried = card
-        .run(&["tune", "--seconds", "0.001"], &[])
-        .exits(0)
-        .says("the present choice; no other is confirmed");
-    assert_eq!(outcomes(&hurried)[..1], ["90 axpy 256 timed"]);
+on_the_double! {
+    fn the_fastest_right_combination_is_confirmed_saved_and_used() {
+        let card = card(SPACE);
+        let ran = card
+            .run(&["tune", "--save"], &[])
+            .exits(1)
+            .says("best: COST=90,KERNEL=axpy,THREADS=256, in 10.0% less time");
+        assert_eq!(steps(&ran), ["brief_timing", "compiling", "finalists", "verifying"]);
+        let mut found = outcomes(&ran);
+        assert_eq!(found.extract_if(.., |line| line.ends_with("wrong 256 wrong")).count(), 4);
+        assert_eq!(
+            found,
+            [
+                "100 axpy 256 timed",
+                "90 axpy 256 timed",
+                "90 axpy 2048 refused",
+                "91 axpy 256 dropped",
+                "150 axpy 256 dropped"
+            ]
+        );
 
-    card.sandbox
-        .write("suites/card/tuned.toml", card.sandbox.read("suites/card/tuned.toml").replace("COST", "CAST"));
-    card.run(&["run"], &[]).exits(2).says("did you mean `COST`");
+        let result = card.run(&["bench"], &[]).exits(0).says("tuned: COST=90").json()["results"][0].take();
+        assert!((result["timing"]["median_us"].as_f64().unwrap() / MICROSECONDS - 0.9).abs() < 1e-4, "{result}");
+        let hurried = card
+            .run(&["tune", "--seconds", "0.001"], &[])
+            .exits(0)
+            .says("the present choice; no other is confirmed");
+        assert_eq!(outcomes(&hurried)[..1], ["90 axpy 256 timed"]);
+
+        card.sandbox
+            .write("suites/card/tuned.toml", card.sandbox.read("suites/card/tuned.toml").replace("COST", "CAST"));
+        card.run(&["run"], &[]).exits(2).says("did you mean `COST`");
+    }
+
+    fn a_card_that_slows_down_does_not_favour_the_first_to_be_timed() {
+        let card = card("params = { KERNEL = 'axpy', COST = 100, THREADS = 256 }\ntune = { COST = [92, 96, 120, 90] }");
+        let fading = |words: &[&str]| card.run(words, &[("DOUBLE_MODE", "fading")]).exits(0).says("best: COST=90,");
+        let quick = fading(&["tune"]);
+        assert_eq!(outcomes(&quick), ["100 timed", "92 dropped", "96 dropped", "120 dropped", "90 timed"]);
+        let ratio = quick.json()["tunings"][0]["combinations"][3]["ratio"].as_f64().unwrap();
+        assert!((ratio - 1.2).abs() < 0.01, "{ratio}");
+
+        let full = fading(&["tune", "--full"]);
+        assert!(outcomes(&full).iter().all(|line| line.ends_with(" timed")));
+        assert_eq!(steps(&full), ["compiling", "confirming", "finalists", "verifying"]);
+    }
+
+    fn a_combination_that_fails_late_is_not_chosen_and_has_no_other_blamed() {
+        // `narrow` is right on the small cases and looks the fastest. `tires` fails only while it is timed.
+        let card = card("params = { KERNEL = 'tires', COST = 100, THREADS = 256 }
+            tune = { KERNEL = ['axpy', 'narrow'], COST = [100, 80] }");
+        let ran = card.run(&["tune"], &[]).exits(1).says("best: COST=80,KERNEL=axpy; the present choice does not pass");
+        let mut found = outcomes(&ran);
+        found.sort();
+        assert_eq!(found, ["100 axpy timed", "100 narrow wrong", "100 tires wrong", "80 axpy timed", "80 narrow wrong"]);
+    }
 }
 
 with_compilers! {

@@ -23,6 +23,21 @@ on_the_double! {
         assert!(device["toolchain"].as_str().unwrap().starts_with("HIP 7.1."), "{device}");
     }
 
+    fn a_buffer_that_travels_in_pieces_is_poisoned_and_checked_to_its_end() {
+        let test = |name, kernel| {
+            let test = axpy_test(name, kernel).replace("[100, 1000]", "4300000").replace("inout", "out");
+            test.replace("reference = \"axpy\"", "reference = 'scale'")
+        };
+        let short = test("b", "stores").replace("ceil_div(n, 256)", "ceil_div(n, 256) - 1");
+        let suite = [test("a", "stores"), short, test("c", "scribbles")].concat();
+        let card = Card::new().suite(&suite);
+        card.sandbox.write("wavecheck.toml", "harsh = false");
+        let ran = card.run(&["run"], &[("WAVECHECK_EMULATE_FAILURES", "0")]).exits(1);
+        assert_eq!(statuses(&ran), "pass fail fail");
+        ran.says("224 of 4300000 elements of `y` are unwritten")
+            .says("changed the input `x`: 1 of 4300000 elements differ, first x[2150000]");
+    }
+
     fn an_error_that_sticks_costs_its_own_cases_only() {
         let tests = [("a", "faults"), ("b", "axpy")].map(|(name, kernel)| axpy_test(name, kernel));
         let ran = Card::new().suite(&tests.concat()).run(&["run"], &[]).exits(1);

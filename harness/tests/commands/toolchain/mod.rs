@@ -1,14 +1,5 @@
 //! Real compilers, and the HIP path through a test double.
 
-/// Makes a test of each function, which is ignored where `Card::new` cannot work.
-macro_rules! on_the_double {
-    ($($test:item)+) => {$(
-        #[test]
-        #[cfg_attr(not(all(has_rocm, has_hip_headers)), ignore = "WAVECHECK_TEST_ROCM or WAVECHECK_TEST_HIP_HEADERS is unset")]
-        $test
-    )+};
-}
-
 mod build;
 mod card;
 mod compilers;

@@ -42,6 +42,11 @@ on_the_double! {
         assert_eq!(processes, 2, "a slowdown is measured again in a fresh worker");
     }
 
+    fn every_timed_launch_has_the_inputs_that_were_verified() {
+        let ran = Card::new().suite(&axpy_test("a", "remembers")).run(&["bench"], &[]).exits(0);
+        assert_timed(&ran, 0, 1.0, "no-baseline");
+    }
+
     fn a_sustained_time_has_a_row_of_its_own_and_qualifies_the_burst() {
         let card = saved(&axpy_test("a", "axpy"));
         let sustained = slowed(&card, &["bench", "--sustained", "--save"], "1.2").exits(0);

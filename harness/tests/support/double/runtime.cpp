@@ -10,8 +10,8 @@
 // DOUBLE_VERSION   the release that it claims to be and whose timing it imitates, such as 60342134
 // DOUBLE_FOLDER    gets `calls`, a log, and `wedged` once the card has stopped for good
 // DOUBLE_SLOWDOWN  a factor on every kernel's time
-// DOUBLE_MODE      hang-in-discovery, abort-in-discovery, negative-times, some-negative-times, no-graphs
-//                  or slow-host
+// DOUBLE_MODE      hang-in-discovery, abort-in-discovery, negative-times, some-negative-times, no-graphs,
+//                  slow-host, or fading, in which the card gets slower the longer a process uses it
 #include <hip/hip_runtime_api.h>
 
 #include <elf.h>
@@ -90,13 +90,22 @@ hipError_t copy(void* to, const void* from, size_t size, hipStream_t stream, boo
 }
 
 // `y += alpha * x` and its broken twins, over as many elements as there are threads.
-void axpy(const std::string& name, float alpha, const float* x, float* y, size_t count) {
+void axpy(const std::string& name, float alpha, float* x, float* y, size_t count) {
+    static int tiring_launches = 0;
     if (name == "wedges") append("wedged", ""), hang();
-    if (name == "faults" || !on_device(x, 4 * count) || !on_device(y, 4 * count)) {
+    const auto has_other_inputs = [&] {
+        static const std::vector<float> first(x, x + count);
+        return first != std::vector<float>(x, x + count);
+    };
+    if (name == "faults" || (name == "tires" && ++tiring_launches > 20) || (name == "remembers" && has_other_inputs()) ||
+        !on_device(x, 4 * count) || !on_device(y, 4 * count)) {
         sticky = hipErrorIllegalAddress;
         return;
     }
-    for (size_t i = 0; i < count; ++i) y[i] += name == "wrong" ? x[i] : alpha * x[i];
+    const bool stores = name == "stores" || name == "scribbles";
+    if (name == "wrong") alpha = 1;
+    for (size_t i = 0; i < count; ++i) y[i] = stores ? alpha * x[i] : y[i] + alpha * x[i];
+    if (name == "scribbles") x[count / 2] = 7;
 }
 
 }  // namespace
@@ -211,14 +220,16 @@ hipError_t hipModuleLaunchKernel(hipFunction_t function, unsigned grid_x, unsign
     const auto covered = [&](int count) { return std::min<size_t>(count, size_t(grid_x) * block_x); };
     const ihipModuleSymbol_t kernel = *function;
     if (mode("slow-host")) usleep(200), host_microseconds += 200;
+    const bool fades = mode("fading");
     const auto spend = [=, enqueued = stream && stream->capture ? 0 : host_microseconds](size_t count) {
-        clock_microseconds = std::max(clock_microseconds, enqueued) + (20 + count * 1e-2) * kernel.cost;
+        const double fading = fades ? std::min(1.5, 1 + clock_microseconds / 200e3) : 1;
+        clock_microseconds = std::max(clock_microseconds, enqueued) + (20 + count * 1e-2) * kernel.cost * fading;
     };
     // Up to HIP 5.2 this call pays no heed to a capture.
     const auto dispatch = [&](auto work) { return enqueue(stream, valid, work, HIP_VERSION >= 50300000); };
     const float alpha = *static_cast<float*>(arguments[0]);
     float *x = *static_cast<float**>(arguments[1]), *y = *static_cast<float**>(arguments[2]);
-    const size_t count = covered(*static_cast<int*>(arguments[3]));
+    const size_t count = std::min<size_t>(covered(*static_cast<int*>(arguments[3])), kernel.name == "narrow" ? 1000 : SIZE_MAX);
     return dispatch([=] { axpy(kernel.name, alpha, x, y, count), spend(count); });
 }
 
