@@ -12,7 +12,7 @@ use crate::plan::Invocation;
 use crate::results::history;
 use crate::support::process::{Worker, WorkerError};
 use crate::toolchain::device::{self, Device};
-use crate::toolchain::{driver, python};
+use crate::toolchain::{compile, driver, python};
 use crate::verify;
 use crate::verify::Harshness;
 use std::collections::HashMap;
@@ -22,9 +22,6 @@ use std::time::{Duration, Instant};
 
 /// The limit on opening the device and building. It is only there to end a compiler that hangs.
 const BUILD_LIMIT: Duration = Duration::from_secs(600);
-/// Debian 12's hipRTC aborts for gfx1101, for one, and says nothing of the target.
-const OLD_COMPILER: &str = "a compiler that is too old for a chip can end like this; `wavecheck doctor` says which \
-    chips it builds for, and `--rocm PATH` names another";
 
 /// Timing may take this many times a case's timeout, since a measurement has about twenty samples or more.
 pub(super) const TIMING_OVER_TIMEOUT: u32 = 20;
@@ -250,8 +247,7 @@ impl<'a> Executor<'a> {
             let reply = worker.receive(left).map_err(|lost| match lost {
                 WorkerError::Timeout(_) => stage.fault(&WorkerError::Timeout(limit)),
                 lost @ WorkerError::Died(_) if has_gpu_compiler && matches!(stage, Stage::Building) => {
-                    let fault = stage.fault(&lost);
-                    Fault { message: format!("{}\n{OLD_COMPILER}", fault.message), ..fault }
+                    compile::explain_death(stage.fault(&lost), &device.platform.target)
                 }
                 lost => stage.fault(&lost),
             });

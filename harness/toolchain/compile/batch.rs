@@ -1,7 +1,7 @@
 //! Builds many programs at once, each in a worker, so that a compiler that dies costs one program.
 
 use super::builder::Built;
-use super::{Builder, Cache, Options, Signature};
+use super::{Builder, Cache, Options, Signature, explain_death};
 use crate::emulator::{self, Kernel, Memory};
 use crate::model::chip::{Target, TargetId, Vendor, Version};
 use crate::model::record::{HazardRecord, Resources};
@@ -165,7 +165,10 @@ fn ask<T: DeserializeOwned>(
         Err(lost @ WorkerError::Timeout(_)) => {
             Err(Fault { status: Status::Timeout, message: described(&lost) })
         }
-        Err(lost @ WorkerError::Died(_)) => Err(Fault::crash(described(&lost))),
+        Err(lost @ WorkerError::Died(_)) => {
+            let fault = Fault::crash(described(&lost));
+            Err(if let Request::Build(task) = request { explain_death(fault, &task.target) } else { fault })
+        }
     }
 }
 

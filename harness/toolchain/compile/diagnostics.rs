@@ -1,5 +1,6 @@
 //! Runs a compiler, and turns what it printed into a message.
 
+use crate::model::chip::{Target, Vendor};
 use crate::model::status::Fault;
 use regex::Regex;
 use std::process::{Command, Output, Stdio};
@@ -8,6 +9,16 @@ use std::sync::LazyLock;
 /// Template errors run to megabytes, and the cause is near the top.
 const LINES_KEPT: usize = 40;
 const WIDTH_KEPT: usize = 400;
+
+/// Adds the likely cause to the `fault` of a compiler that died. Debian 12's hipRTC aborts for gfx1101, for one, and says
+/// nothing of the target. NVIDIA's compilers name a chip that they lack.
+pub fn explain_death(mut fault: Fault, target: &Target) -> Fault {
+    if target.processor.vendor == Vendor::Amd {
+        fault.message += "\na compiler that is too old for a chip can end like this; `wavecheck doctor` says which \
+            chips it builds for, and `--rocm PATH` names another";
+    }
+    fault
+}
 
 /// Runs a compiler to its end and returns its standard output. A failure is an `error` that leads with the first cause.
 pub fn run_compiler(command: &mut Command) -> Result<Vec<u8>, Fault> {

@@ -25,7 +25,7 @@ mod unit;
 pub use assembler::find as find_assembler;
 pub use builder::{Builder, Built, missing_compiler};
 pub use cache::{Artifact, Cache};
-pub use diagnostics::run_compiler;
+pub use diagnostics::{explain_death, run_compiler};
 pub use host::HostCompiler;
 pub use key::Key;
 pub use link::{library_files, why_unavailable};

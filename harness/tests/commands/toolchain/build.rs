@@ -187,7 +187,7 @@ fn a_compiler_that_dies_costs_one_program() {
     sandbox.write("suites/s/dies.hip", include_str!("dies.hip"));
     let ran = build(&sandbox, "ROCM", &["--arch", "gfx1201", "--jobs", "1"]).exits(1);
     assert_eq!(column(&ran, "status"), "crash pass");
-    ran.says("the compiler ");
+    ran.says("the compiler ").says("too old for a chip");
     let mut emulated = sandbox.command(&["run", "--device", "emu:gfx1201", "s/a"]);
     Ran::of(emulated.env("ROCM_PATH", resource("ROCM"))).exits(1).says("too old for a chip");
 }
