@@ -7,7 +7,7 @@ use std::ops::Range;
 use xxhash_rust::xxh3::xxh3_128;
 
 const HASHED_AT_ONCE: usize = 1 << 17;
-/// A card takes a third of a millisecond to send this much, beside which asking for it costs little.
+/// A card takes a third of a millisecond to send this much. With smaller pieces, the calls would start to count.
 const FETCHED_AT_ONCE: usize = 128 * HASHED_AT_ONCE;
 
 /// A hash of a buffer, 128 bits wide.

@@ -60,8 +60,9 @@ fn unpack(buffer: &Buffer, packed: &Image, image: &mut Image) {
     let (pairs, sign) = (&packed.bytes[..], if buffer.dtype == DType::I4 { 8 } else { 0 });
     for segment in image.segments.clone() {
         let elements = image.bytes[segment.clone()].par_iter_mut().zip(segment).with_min_len(TASK);
-        elements
-            .for_each(|(byte, at)| *byte = (pairs[at / 2] >> (4 * (at % 2)) & 15 ^ sign).wrapping_sub(sign));
+        elements.for_each(|(byte, at)| {
+            *byte = (((pairs[at / 2] >> (4 * (at % 2))) & 15) ^ sign).wrapping_sub(sign)
+        });
     }
     spare.into_iter().for_each(|(at, byte)| image.bytes[at] = byte);
 }

@@ -235,13 +235,26 @@ impl<'a> TimedJobs<'a> {
     /// Fails if the timed launches left the sentinel as it was. An empty graph would otherwise pass as a very fast
     /// kernel.
     pub fn check_work_was_done(&self) -> Result<(), Fault> {
-        let Some((at, inverted)) = &self.inverted else { return Ok(()) };
+        self.check_overwritten(self.inverted.as_ref(), 0)?;
+        // A pair shares its outputs, so that either may have done the writing. Each must now do it alone.
+        let is_shared = self.inverted.is_some() && self.set.contenders.len() > 1;
+        for contender in (0..self.set.contenders.len()).filter(|_| is_shared) {
+            let inverted = self.invert_sentinel()?;
+            self.launch(contender)?;
+            self.check_overwritten(inverted.as_ref(), contender)?;
+        }
+        Ok(())
+    }
+
+    fn check_overwritten(&self, inverted: Option<&(usize, Vec<u8>)>, contender: usize) -> Result<(), Fault> {
+        let Some((at, inverted)) = inverted else { return Ok(()) };
         let mut found = vec![0; inverted.len()];
         self.set.gpu.stream().download(&self.set.memory, *at, &mut found)?;
         if found == *inverted {
-            return Err(Fault::fail(
-                "the timed launches did not write their output, although the first launch did",
-            ));
+            let whose = if contender == 0 { "" } else { " of the version that it is compared with" };
+            return Err(Fault::fail(format!(
+                "the timed launches{whose} did not write their output, although the first launch did"
+            )));
         }
         Ok(())
     }

@@ -17,7 +17,7 @@ pub fn listing(tuning: &Tuning) -> String {
         "combination",
         "outcome",
         "µs",
-        "of present",
+        if tuning.yardstick > Some(0) { "of yardstick" } else { "of present" },
         "instructions",
         "vgprs",
         "shared",
@@ -44,7 +44,12 @@ pub fn listing(tuning: &Tuning) -> String {
         ];
         let cause = one.message.as_deref().and_then(|message| message.lines().next()).unwrap_or_default();
         let cells = [
-            values(one) + if *index == 0 { " (present)" } else { "" },
+            values(one)
+                + match *index {
+                    0 => " (present)",
+                    index if Some(index) == tuning.yardstick => " (yardstick)",
+                    _ => "",
+                },
             one.outcome.name().to_owned(),
             one.median_us.map(|time| format!("{time:.2}")).unwrap_or_default(),
             one.ratio.map(|ratio| format!("{ratio:.3}")).unwrap_or_default(),

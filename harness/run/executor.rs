@@ -81,6 +81,11 @@ impl<'a> Executor<'a> {
         self.worker = None;
     }
 
+    /// Whether the device at this index can run nothing more.
+    pub fn is_closed(&self, device: usize) -> bool {
+        self.closed.contains_key(&device)
+    }
+
     /// Checks a planned case. Its own result comes last, after those that a command reports.
     pub fn run(&mut self, planned: &PlannedCase) -> Vec<CaseResult> {
         match &planned.action {
@@ -156,7 +161,7 @@ impl<'a> Executor<'a> {
         planned: &PlannedCase,
         request: measure::Request,
     ) -> (CaseResult, Option<Measurement>) {
-        let was_open = !self.closed.contains_key(&planned.device);
+        let was_open = !self.is_closed(planned.device);
         let (result, measurement) = self.run_kernel(planned, Some(request));
         if was_open && result.status == Status::NotRun {
             self.closed.remove(&planned.device);
@@ -303,19 +308,25 @@ impl<'a> Executor<'a> {
         if !output.is_empty() && fault.status != Status::NotRun {
             fault.message = format!("{}\nthe worker printed:\n{output}", fault.message);
         }
-        let device = &self.devices[index];
-        let suspect = matches!(fault.status, Status::Timeout | Status::Crash)
-            && backend::of(device.backend).occupies_a_card();
-        if suspect && !device::responds(device, self.settings.rocm.as_deref()) {
-            let reason = format!(
-                "{} no longer answers after a {}; it may need a reset, which wavecheck never does",
-                device.id, fault.status
-            );
-            fault.message = format!("{}\n{reason}", fault.message);
-            self.closed.insert(index, reason);
-        }
+        self.closed
+            .extend(check_card(&self.devices[index], self.settings, &mut fault).map(|why| (index, why)));
         fault
     }
+}
+
+/// After a hang or a crash, finds out whether the card still answers. If it does not, the reason is returned and added
+/// to `fault`.
+pub(super) fn check_card(device: &Device, settings: &Settings, fault: &mut Fault) -> Option<String> {
+    let suspect = matches!(fault.status, Status::Timeout | Status::Crash)
+        && backend::of(device.backend).occupies_a_card();
+    (suspect && !device::responds(device, settings.rocm.as_deref())).then(|| {
+        let reason = format!(
+            "{} no longer answers after a {}; it may need a reset, which wavecheck never does",
+            device.id, fault.status
+        );
+        fault.message = format!("{}\n{reason}", fault.message);
+        reason
+    })
 }
 
 #[derive(Clone, Copy)]

@@ -21,8 +21,9 @@ pub fn vectorised<T>(work: impl FnOnce() -> T) -> T {
     work()
 }
 
-/// Joins `term` of each of `values` to `start`, which must change nothing. It works in lanes, so that no step
-/// waits for the one before, and the order is the same on every host.
+/// Combines `term` of each of `values` with `join`. `start` must be neutral, as zero is for a sum.
+///
+/// It works in lanes, so that no step waits for the one before. The order is the same on every host.
 #[inline]
 pub fn reduce(values: &[f64], term: impl Fn(f64) -> f64, start: f64, join: impl Fn(f64, f64) -> f64) -> f64 {
     let (whole, rest) = values.as_chunks::<LANES>();

@@ -33,6 +33,9 @@ pub const fn power_of_two(exponent: i32) -> f64 {
     f64::from_bits(((exponent + 1023) as u64) << 52)
 }
 
+/// Adding this rounds to an integer, and leaves it in the low bits. Unlike `round` and `as`, that takes one instruction.
+pub const ROUNDER: f64 = (3_u64 << 51) as f64;
+
 impl Format {
     pub const F64: Self = Self::new(64, 53, -1022, Specials::Ieee);
     pub const F32: Self = Self::new(32, 24, -126, Specials::Ieee);

@@ -5,4 +5,4 @@ mod dtype;
 mod format;
 
 pub use dtype::DType;
-pub use format::{Format, power_of_two};
+pub use format::{Format, ROUNDER, power_of_two};

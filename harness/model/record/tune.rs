@@ -26,7 +26,9 @@ pub struct Tuning {
     pub combinations: Vec<Combination>,
     /// The index of the one to use. `None` where nothing was timed, or nothing is right.
     pub best: Option<usize>,
-    /// Its time over that of the present choice, with the ends of the interval, from a measurement of their own.
+    /// The index of the one with which the others were timed in turns. It is 0 unless the present choice does not pass.
+    pub yardstick: Option<usize>,
+    /// The time of the best over that of the present choice, with the ends of the interval, from a measurement of their own.
     pub confirmed: Option<[f64; 3]>,
     /// The file that `--save` wrote.
     pub saved: Option<String>,
@@ -54,7 +56,7 @@ pub struct Combination {
     pub message: Option<String>,
     /// For one that was dropped, this is only a short measurement.
     pub median_us: Option<f64>,
-    /// Its time over that of the present choice, taken in turns.
+    /// Its time over the yardstick's, taken in turns.
     pub ratio: Option<f64>,
     pub kernels: Vec<KernelRecord>,
     /// What the emulator counted, over all the cases.

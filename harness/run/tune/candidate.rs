@@ -3,7 +3,7 @@
 use crate::backend;
 use crate::model::id::CaseId;
 use crate::model::problem::Value;
-use crate::model::record::{CaseResult, Combination, Outcome};
+use crate::model::record::{Combination, Outcome};
 use crate::model::status::{Fault, Status};
 use crate::plan::{Job, VariantChoice};
 use crate::run::build::kernel_records;
@@ -68,19 +68,13 @@ impl Candidate {
         self.result.message.is_none()
     }
 
-    /// The job of each case to time.
-    pub fn timed_jobs(&self) -> Vec<Job> {
-        self.large.iter().filter_map(|case| Some(case.work()?.choice.job.clone())).collect()
+    pub fn note(&mut self, outcome: Outcome, median_us: Option<f64>, ratio: Option<f64>) {
+        (self.result.outcome, self.result.median_us, self.result.ratio) = (outcome, median_us, ratio);
     }
 
     pub fn end(&mut self, outcome: Outcome, message: String) {
-        self.result = Combination {
-            outcome,
-            message: Some(message),
-            median_us: None,
-            ratio: None,
-            ..self.result.clone()
-        };
+        self.note(outcome, None, None);
+        self.result.message = Some(message);
     }
 
     /// Ends it for what went wrong in `case`.
@@ -92,19 +86,15 @@ impl Candidate {
         };
         self.end(outcome, format!("{message}\n{status} in {case}"));
     }
+}
 
-    /// Whether `result` lets it go on. An expected failure does, unless its case is one to time.
-    pub fn survives(&mut self, result: &CaseResult, is_timed: bool) -> bool {
-        let goes_on = result.status == Status::Pass
-            || (!is_timed && matches!(result.status, Status::Xfail | Status::Xpass));
-        if !goes_on {
-            self.reject(
-                &result.case,
-                Fault { status: result.status, message: result.message.clone().unwrap_or_default() },
-            );
-        }
-        goes_on
-    }
+/// Whether a combination goes on after this status in a case that is not timed. An expected failure lets it.
+pub fn goes_on(status: Status) -> bool {
+    matches!(status, Status::Pass | Status::Xfail | Status::Xpass)
+}
+
+pub fn geometric_mean<T>(items: &[T], value: impl Fn(&T) -> f64) -> f64 {
+    (items.iter().map(|item| value(item).ln()).sum::<f64>() / items.len() as f64).exp()
 }
 
 /// Compiles the open ones of `candidates` side by side, and notes the resources of those that build. Each candidate

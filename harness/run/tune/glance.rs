@@ -8,7 +8,7 @@ use crate::measure::{Glance, GpuTimer};
 use crate::model::problem::Problem;
 use crate::model::status::Fault;
 use crate::plan::Job;
-use crate::run::executor::TIMING_OVER_TIMEOUT;
+use crate::run::executor::{TIMING_OVER_TIMEOUT, check_card};
 use crate::run::{PlannedCase, Settings};
 use crate::support::process::{Channel, Worker, WorkerError};
 use crate::toolchain::compile::{Cache, Options};
@@ -43,11 +43,13 @@ pub struct Glancer<'a> {
     device: &'a Device,
     settings: &'a Settings,
     worker: Option<Worker>,
+    /// The card has stopped answering.
+    pub has_lost_card: bool,
 }
 
 impl<'a> Glancer<'a> {
     pub fn new(device: &'a Device, settings: &'a Settings) -> Self {
-        Self { device, settings, worker: None }
+        Self { device, settings, worker: None, has_lost_card: false }
     }
 
     /// Ends the worker, which frees the inputs that it keeps.
@@ -57,6 +59,13 @@ impl<'a> Glancer<'a> {
 
     /// Takes `rounds` samples of `case`, in turns with `rival`. It is quickest if the last call had the same rival.
     pub fn time(&mut self, case: &PlannedCase, rival: Option<&Job>, rounds: usize) -> Result<Glance, Fault> {
+        self.ask(case, rival, rounds).map_err(|mut fault| {
+            self.has_lost_card |= check_card(self.device, self.settings, &mut fault).is_some();
+            fault
+        })
+    }
+
+    fn ask(&mut self, case: &PlannedCase, rival: Option<&Job>, rounds: usize) -> Result<Glance, Fault> {
         let work = case.work().ok_or_else(|| Fault::error("a skipped case cannot be timed"))?;
         let spawn = || Worker::spawn(ROLE, &self.settings.worker_environment());
         let mut worker = self.worker.take().map_or_else(spawn, Ok).map_err(Fault::not_run)?;

@@ -4,6 +4,8 @@ mod candidate;
 pub mod glance;
 mod race;
 mod search;
+mod standings;
 mod start;
+mod track;
 
 pub use search::{TuneEvent, TuneOptions};

@@ -1,282 +1,208 @@
 //! Finds the fastest right combination on a card.
 //!
-//! Each is verified on the small cases while the later ones compile. The first that is right on everything becomes the
-//! *yardstick*: usually that is the present choice. Every other is timed in turns with it, since a card under load soon
-//! loses a tenth of its speed, and two times that were taken apart would then mislead.
+//! The first combination that is right on everything becomes the *yardstick*: usually that is the present choice. Every
+//! other is timed in turns with it. A card under load soon loses a tenth of its speed, so two times that were taken
+//! apart would mislead.
 
 use super::candidate::{self, Candidate};
-use super::glance::Glancer;
 use super::search::{Search, TuneEvent};
-use crate::measure::{Estimate, Measurement, Paired, Request, Sampling};
+use super::standings::{Look, Standing, Standings, Step, Timed};
+use super::track::{Mishap, Track};
+use crate::measure::Estimate;
 use crate::model::record::{Outcome, TuneStep};
-use crate::plan::Job;
 use crate::results::baseline::INTERLEAVED_THRESHOLD;
-use crate::run::{Executor, PlannedCase, Settings};
+use crate::run::Settings;
 use crate::support::process::interrupted;
-use std::collections::{BTreeMap, BTreeSet};
 
-/// The rounds of samples that every combination gets, and those of a closer look.
-const BRIEF: usize = 3;
-const CLOSER: usize = 15;
-/// A combination whose brief time is this many times the best is a clear loser, and gets no closer look.
-const CLEARLY_SLOWER: f64 = 1.04;
-/// The share of a budget that is kept for the best few.
-const FOR_FINALISTS: f64 = 0.25;
+/// The share of a budget after which no more combinations are built. A full search needs longer for each of those.
+const FOR_SCREENING: f64 = 0.75;
+const FOR_SCREENING_IF_FULL: f64 = 0.25;
 
-/// The index of the combination to use, and how it did in a measurement of its own against the first.
-pub type Choice = (usize, Option<Estimate>);
+#[derive(Clone, Copy)]
+pub struct Choice {
+    pub best: usize,
+    pub yardstick: usize,
+    /// Its time over the present choice's, in a measurement that had no part in picking it.
+    pub confirmed: Option<Estimate>,
+}
+
+struct Race<'a> {
+    search: &'a Search<'a>,
+    track: Track<'a>,
+    yardstick: Option<usize>,
+    standings: Standings,
+}
 
 /// The first of `candidates` is the present choice.
 pub fn find_best(search: &Search, candidates: &mut [Candidate]) -> Option<Choice> {
     let (devices, harsh) = (&search.run.devices, &search.run.request.settings);
     let ordinary = Settings { harshness: None, ..harsh.clone() };
-    let mut race = Race {
-        search,
-        harsh: Executor::new(devices, harsh),
-        ordinary: Executor::new(devices, &ordinary),
-        glancer: Glancer::new(&devices[0], harsh),
-        yardstick: None,
-        standings: BTreeMap::new(),
-    };
+    let track = Track::new(devices, harsh, &ordinary);
+    let mut race = Race { search, track, yardstick: None, standings: Standings::default() };
     race.screen(candidates);
-    let yardstick = race.yardstick.as_ref()?.index;
-    let mut finalists =
-        if search.is_full { race.finish_all(candidates) } else { race.finish_best(candidates) };
-    finalists.sort_by(|(_, a), (_, b)| a.ratio.median.total_cmp(&b.ratio.median));
-
-    let Some(&(winner, timed)) = finalists.first() else {
-        let alone =
-            search.during(TuneStep::Finalists, || race.time_in_full(&mut candidates[yardstick], false))?;
-        race.note(&mut candidates[yardstick], Outcome::Timed, alone.us, None);
-        return Some((yardstick, None));
-    };
-    race.note(&mut candidates[yardstick], Outcome::Timed, timed.yardstick_us, None);
-    if yardstick > 0 {
-        return Some((if timed.ratio.median < 1.0 { winner } else { yardstick }, None));
+    let mut has_finished_one = false;
+    while !race.must_stop() {
+        let Some(yardstick) = race.yardstick else {
+            let (index, _) = race.standings.0.pop_first()?;
+            search.during(TuneStep::Verifying, || race.try_as_yardstick(index, &mut candidates[index]));
+            continue;
+        };
+        let has_time = !search.has_used(1.0);
+        match if search.is_full {
+            race.standings.next_full_step()
+        } else {
+            race.standings.next_step(has_time)
+        } {
+            Step::Take(look, chosen) => race.take(look, &chosen, candidates),
+            // One is finished even if the time is up, or the whole search would have been for nothing.
+            Step::Finish(index) if has_time || !has_finished_one => {
+                has_finished_one = true;
+                search.during(TuneStep::Finalists, || race.finish(index, yardstick, candidates));
+            }
+            Step::Finish(_) | Step::Choose => {
+                if let Some(choice) = race.choose(yardstick, candidates) {
+                    return Some(choice);
+                }
+            }
+        }
     }
-    // The best of many measurements flatters its combination, so a new process measures that pair once more. A lone
-    // finalist was picked by another process's times, and needs no more.
-    let confirmed = match finalists.len() {
-        1 => Some(timed),
-        _ => search.during(TuneStep::Confirming, || {
-            race.ordinary.restart_worker();
-            race.time_in_full(&mut candidates[winner], true)
-        }),
-    };
-    let is_faster = |timed: &Timed| timed.ratio.high < 1.0 - INTERLEAVED_THRESHOLD / 100.0;
-    Some(confirmed.filter(is_faster).map_or((0, None), |timed| (winner, Some(timed.ratio))))
-}
-
-struct Race<'a> {
-    search: &'a Search<'a>,
-    harsh: Executor<'a>,
-    ordinary: Executor<'a>,
-    glancer: Glancer<'a>,
-    yardstick: Option<Yardstick>,
-    /// The other candidates that are still in the race, each with its time over the yardstick's, once that is known.
-    standings: BTreeMap<usize, Option<f64>>,
-}
-
-struct Yardstick {
-    index: usize,
-    /// One for each case to time.
-    jobs: Vec<Job>,
-}
-
-/// Geometric means over the cases to time.
-#[derive(Clone, Copy)]
-struct Timed {
-    us: f64,
-    yardstick_us: f64,
-    ratio: Estimate,
+    None
 }
 
 impl Race<'_> {
-    /// Builds and verifies a batch at a time, and times each briefly once nothing compiles any more.
+    fn must_stop(&self) -> bool {
+        interrupted() || self.track.has_lost_card()
+    }
+
+    /// Verifies each combination while the later ones of its batch compile, and times it once nothing compiles.
     fn screen(&mut self, candidates: &mut [Candidate]) {
-        let (search, share) = (self.search, 1.0 - FOR_FINALISTS);
+        let search = self.search;
+        let share = if search.is_full { FOR_SCREENING_IF_FULL } else { FOR_SCREENING };
         for range in search.batches(candidates.len(), share) {
             let (first, batch) = (range.start, &mut candidates[range]);
             search.during(TuneStep::Compiling, || {
                 candidate::build(search.run, batch, |nth, candidate| {
                     let index = first + nth;
-                    if candidate.is_open() && (index == 0 || !search.has_used(share)) {
+                    if candidate.is_open() && !self.must_stop() && (index == 0 || !search.has_used(share)) {
                         search.during(TuneStep::Verifying, || self.admit(index, candidate));
                     }
                     (search.tell)(TuneEvent::Tried(index, &candidate.result));
                 })
             });
             if !search.is_full {
-                let admitted = Vec::from_iter(self.standings.range(first..).map(|(index, _)| *index));
-                self.look_at(candidates, &admitted, BRIEF);
+                self.take(Look::Brief, &self.standings.unseen(), candidates);
             }
         }
     }
 
     fn admit(&mut self, index: usize, candidate: &mut Candidate) {
-        let (small, large) = (candidate.small.clone(), candidate.large.clone());
-        // A combination that has not been run at all must not be called right.
-        let needs_large = self.yardstick.is_none() || small.is_empty();
-        if !passes(candidate, &small, &mut self.ordinary, false)
-            || (needs_large && !passes(candidate, &large, &mut self.ordinary, true))
-        {
-            return;
-        }
-        if self.yardstick.is_some() {
-            self.standings.insert(index, None);
-        } else if passes(candidate, &small, &mut self.harsh, false) && self.bears_timing(candidate) {
-            self.yardstick = Some(Yardstick { index, jobs: candidate.timed_jobs() });
+        match self.track.verify_briefly(candidate) {
+            Err(mishap) => candidate.reject(&mishap.case, mishap.fault),
+            Ok(()) if self.yardstick.is_none() => self.try_as_yardstick(index, candidate),
+            Ok(()) => _ = self.standings.0.insert(index, Standing::Unseen),
         }
     }
 
-    /// A yardstick that fails when it is launched many times would have the others blamed. These times are not used.
-    fn bears_timing(&mut self, candidate: &mut Candidate) -> bool {
-        let fault =
-            |case: &PlannedCase| Some((case.result.case.clone(), self.glancer.time(case, None, 1).err()?));
-        candidate.large.iter().find_map(fault).map(|(case, fault)| candidate.reject(&case, fault)).is_none()
+    fn try_as_yardstick(&mut self, index: usize, candidate: &mut Candidate) {
+        match self.track.verify_as_yardstick(candidate) {
+            Ok(()) => self.yardstick = Some(index),
+            Err(mishap) => candidate.reject(&mishap.case, mishap.fault),
+        }
     }
 
-    /// Gives `rounds` samples on every case to each of `chosen`, or to as many as the budget allows.
-    fn look_at(&mut self, candidates: &mut [Candidate], chosen: &[usize], rounds: usize) {
-        let Some(Yardstick { jobs, .. }) = &self.yardstick else { return };
+    /// Looks at each of `chosen`, or at as many as the budget allows.
+    fn take(&mut self, look: Look, chosen: &[usize], candidates: &mut [Candidate]) {
+        let Some(yardstick) = self.yardstick else { return };
+        let (search, cases) = (self.search, candidates[yardstick].large.len());
         let mut glances = vec![Vec::new(); chosen.len()];
         // A case at a time, so that its inputs are filled once.
-        for (nth, rival) in jobs.iter().enumerate() {
-            for (index, seen) in chosen.iter().zip(&mut glances).filter(|(_, seen)| seen.len() == nth) {
-                if interrupted() || (nth == 0 && self.search.has_used(1.0)) {
+        for case in 0..cases {
+            for (&index, seen) in chosen.iter().zip(&mut glances).filter(|(_, seen)| seen.len() == case) {
+                if self.must_stop() || (case == 0 && search.has_used(1.0)) {
                     break;
                 }
-                let case = &candidates[*index].large[nth];
-                match self
-                    .search
-                    .during(TuneStep::BriefTiming, || self.glancer.time(case, Some(rival), rounds))
-                {
+                let pair = [index, yardstick].map(|index| &candidates[index].large[case]);
+                match search.during(TuneStep::BriefTiming, || self.track.glance(look, pair)) {
                     Ok(glance) => seen.push(glance),
-                    Err(fault) => {
-                        let case = case.result.case.clone();
-                        candidates[*index].reject(&case, fault);
-                        self.standings.remove(index);
-                    }
+                    Err(mishap) => self.blame(mishap, index, yardstick, candidates),
+                }
+                if self.yardstick.is_none() {
+                    return;
                 }
             }
         }
-        let cases = jobs.len();
-        for (index, seen) in chosen.iter().zip(glances).filter(|(_, seen)| seen.len() == cases) {
-            let ratio = geometric_mean(&seen, |glance| glance.ratio);
-            self.standings.insert(*index, Some(ratio));
-            self.note(
-                &mut candidates[*index],
-                Outcome::Dropped,
-                geometric_mean(&seen, |one| one.us),
-                Some(ratio),
-            );
+        for (&index, seen) in chosen.iter().zip(glances).filter(|(_, seen)| seen.len() == cases) {
+            let ratio = candidate::geometric_mean(&seen, |glance| glance.ratio);
+            self.standings.0.insert(index, Standing::Seen(look, ratio));
+            let us = candidate::geometric_mean(&seen, |glance| glance.us);
+            candidates[index].note(Outcome::Dropped, Some(us), Some(ratio));
         }
     }
 
-    /// The one that is fastest at a closer look among those that are right on everything, unless that is the yardstick.
-    fn finish_best(&mut self, candidates: &mut [Candidate]) -> Vec<(usize, Timed)> {
-        let (mut looked_closer, mut has_tried) = (BTreeSet::new(), false);
-        while !interrupted() {
-            let near = near_the_best(&self.standings);
-            let unseen = Vec::from_iter(near.iter().copied().filter(|index| looked_closer.insert(*index)));
-            if !unseen.is_empty() {
-                self.look_at(candidates, &unseen, CLOSER);
-                continue;
+    fn finish(&mut self, index: usize, yardstick: usize, candidates: &mut [Candidate]) {
+        let (own, other) = (&candidates[index], &candidates[yardstick]);
+        match self.track.verify_harshly(own).and_then(|()| self.track.time_in_full(own, Some(other))) {
+            Ok(timed) => {
+                self.standings.0.insert(index, Standing::Finalist(timed));
+                candidates[index].note(Outcome::Timed, Some(timed.us), Some(timed.ratio.median));
             }
-            let Some(&best) = near.first().filter(|best| self.standings[best] < Some(1.0)) else { break };
-            self.standings.remove(&best);
-            if std::mem::replace(&mut has_tried, true) && self.search.has_used(1.0) {
-                candidates[best].result.outcome = Outcome::NotReached;
-            } else if let Some(timed) = self.finish(&mut candidates[best]) {
-                return vec![(best, timed)];
+            Err(mishap) => self.blame(mishap, index, yardstick, candidates),
+        }
+    }
+
+    /// `None` if a last measurement has put a combination out of the race.
+    fn choose(&mut self, yardstick: usize, candidates: &mut [Candidate]) -> Option<Choice> {
+        let (search, finalists) = (self.search, self.standings.finalists());
+        let unchanged = Choice { best: yardstick, yardstick, confirmed: None };
+        let Some(&(winner, timed)) = finalists.first() else {
+            let alone =
+                search.during(TuneStep::Finalists, || self.track.time_in_full(&candidates[yardstick], None));
+            let alone = alone.map_err(|mishap| self.lose_yardstick(mishap, yardstick, candidates)).ok()?;
+            candidates[yardstick].note(Outcome::Timed, Some(alone.us), None);
+            return Some(unchanged);
+        };
+        candidates[yardstick].note(Outcome::Timed, Some(timed.yardstick_us), None);
+        if yardstick > 0 {
+            return Some(if timed.ratio.median < 1.0 {
+                Choice { best: winner, ..unchanged }
+            } else {
+                unchanged
+            });
+        }
+        // The best of many measurements flatters its combination, so a new process measures that pair once more. A lone
+        // finalist was picked by another process's times, and needs no more.
+        let Timed { ratio, .. } = match finalists.len() {
+            1 => timed,
+            _ => {
+                self.track.restart();
+                let (own, other) = (&candidates[winner], &candidates[yardstick]);
+                let again = search.during(TuneStep::Confirming, || self.track.time_in_full(own, Some(other)));
+                again.map_err(|mishap| self.blame(mishap, winner, yardstick, candidates)).ok()?
             }
+        };
+        let is_faster = ratio.high < 1.0 - INTERLEAVED_THRESHOLD / 100.0;
+        Some(if is_faster { Choice { best: winner, yardstick, confirmed: Some(ratio) } } else { unchanged })
+    }
+
+    /// Puts the combination at `index` out of the race, unless the two ran in turns and the yardstick also fails alone.
+    fn blame(&mut self, mut mishap: Mishap, index: usize, yardstick: usize, candidates: &mut [Candidate]) {
+        if mishap.was_in_turns && !self.must_stop() {
+            if let Err(own) = self.track.try_alone(&candidates[yardstick]) {
+                return self.lose_yardstick(own, yardstick, candidates);
+            }
+            mishap.fault.message += "\nit was being timed in turns with a combination that passes alone";
         }
-        Vec::new()
+        self.standings.0.remove(&index);
+        candidates[index].reject(&mishap.case, mishap.fault);
     }
 
-    fn finish_all(&mut self, candidates: &mut [Candidate]) -> Vec<(usize, Timed)> {
-        let search = self.search;
-        let in_time = std::mem::take(&mut self.standings).into_keys().take_while(|_| !search.has_used(1.0));
-        in_time.filter_map(|index| Some((index, self.finish(&mut candidates[index])?))).collect()
-    }
-
-    /// Verifies `candidate` on everything and times it in full. `None` unless it is right.
-    fn finish(&mut self, candidate: &mut Candidate) -> Option<Timed> {
-        self.search.during(TuneStep::Finalists, || {
-            self.glancer.rest();
-            let is_right = passes(candidate, &candidate.small.clone(), &mut self.harsh, false);
-            let timed = is_right.then(|| self.time_in_full(candidate, true))??;
-            self.note(candidate, Outcome::Timed, timed.us, Some(timed.ratio.median));
-            Some(timed)
-        })
-    }
-
-    /// Verifies and times each large case, if `in_turns` with the yardstick.
-    fn time_in_full(&mut self, candidate: &mut Candidate, in_turns: bool) -> Option<Timed> {
-        let mut all = Vec::new();
-        for (case, rival) in candidate.large.clone().iter().zip(&self.yardstick.as_ref()?.jobs) {
-            let sampling = Sampling::in_turns(in_turns.then(|| rival.clone()));
-            let (result, measured) =
-                self.ordinary.run_kernel(case, Some(Request::Sample(Box::new(sampling))));
-            let Measurement { time, rival, .. } = candidate.survives(&result, true).then_some(measured)??;
-            all.push((time.median, rival.unwrap_or(Paired { time, ratio: time.over(&time) })));
-        }
-        let ratio = |part: fn(&Estimate) -> f64| geometric_mean(&all, |(_, paired)| part(&paired.ratio));
-        Some(Timed {
-            us: geometric_mean(&all, |(us, _)| *us),
-            yardstick_us: geometric_mean(&all, |(_, paired)| paired.time.median),
-            ratio: Estimate {
-                median: ratio(|one| one.median),
-                low: ratio(|one| one.low),
-                high: ratio(|one| one.high),
-            },
-        })
-    }
-
-    fn note(&self, candidate: &mut Candidate, outcome: Outcome, us: f64, ratio: Option<f64>) {
-        let is_present = self.yardstick.as_ref().is_some_and(|yardstick| yardstick.index == 0);
-        let result = &mut candidate.result;
-        (result.outcome, result.median_us, result.ratio) = (outcome, Some(us), ratio.filter(|_| is_present));
-    }
-}
-
-/// Whether `candidate` is right on all of `cases`. The first on which it is not ends it.
-fn passes(
-    candidate: &mut Candidate,
-    cases: &[PlannedCase],
-    executor: &mut Executor,
-    are_timed: bool,
-) -> bool {
-    cases.iter().all(|case| candidate.survives(&executor.run_kernel(case, None).0, are_timed))
-}
-
-/// Those of `standings` that are no clear losers to another or to the yardstick, the fastest first.
-fn near_the_best(standings: &BTreeMap<usize, Option<f64>>) -> Vec<usize> {
-    let mut near = Vec::from_iter(standings.iter().filter_map(|(index, ratio)| Some((*index, (*ratio)?))));
-    near.sort_by(|(_, a), (_, b)| a.total_cmp(b));
-    let best = near.first().map_or(1.0, |(_, ratio)| ratio.min(1.0));
-    near.into_iter()
-        .take_while(|(_, ratio)| *ratio <= CLEARLY_SLOWER * best)
-        .map(|(index, _)| index)
-        .collect()
-}
-
-fn geometric_mean<T>(items: &[T], value: impl Fn(&T) -> f64) -> f64 {
-    (items.iter().map(|item| value(item).ln()).sum::<f64>() / items.len() as f64).exp()
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn only_those_near_the_best_get_a_closer_look() {
-        for (ratios, expected) in [
-            (&[Some(0.83), Some(0.8), None, Some(0.84), Some(1.0)][..], &[1, 0][..]),
-            (&[Some(1.05), Some(1.03)], &[1]),
-            (&[Some(1.2), None], &[]),
-        ] {
-            assert_eq!(near_the_best(&ratios.iter().copied().enumerate().collect()), expected, "{ratios:?}");
+    /// Every ratio was to the yardstick, so all are taken again.
+    fn lose_yardstick(&mut self, mishap: Mishap, yardstick: usize, candidates: &mut [Candidate]) {
+        candidates[yardstick].reject(&mishap.case, mishap.fault);
+        self.yardstick = None;
+        for (index, standing) in &mut self.standings.0 {
+            *standing = Standing::Unseen;
+            candidates[*index].note(Outcome::NotReached, None, None);
         }
     }
 }

@@ -2,6 +2,7 @@
 
 use super::candidate::{self, Candidate};
 use crate::model::record::{CaseResult, Combination, Cost, Outcome, TuneStep};
+use crate::model::status::Fault;
 use crate::run::Run;
 use crate::run::schedule::schedule;
 use crate::support::process::interrupted;
@@ -85,9 +86,10 @@ impl Search<'_> {
             for (candidate, results) in
                 batch.iter_mut().zip(results).filter(|(candidate, _)| candidate.is_open())
             {
-                if results.iter().all(|result| candidate.survives(result, false))
-                    && results.len() == candidate.small.len()
-                {
+                if let Some(result) = results.iter().find(|result| !candidate::goes_on(result.status)) {
+                    let message = result.message.clone().unwrap_or_default();
+                    candidate.reject(&result.case, Fault { status: result.status, message });
+                } else if results.len() == candidate.small.len() {
                     candidate.result.outcome = Outcome::Verified;
                     results
                         .iter()

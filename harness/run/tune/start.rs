@@ -1,7 +1,7 @@
 //! Finds the variants to tune, shares the time out among them, and saves what is chosen.
 
 use super::candidate::Candidate;
-use super::race;
+use super::race::{self, Choice};
 use super::search::{Search, TuneEvent, TuneOptions};
 use crate::backend;
 use crate::model::record::{FORMAT, Outcome, TuneRecord, Tuning};
@@ -95,7 +95,7 @@ impl Run {
             if !is_timed {
                 search.verify_all(&mut candidates);
             }
-            let save = |(best, _): &(usize, _)| {
+            let save = |Choice { best, .. }: &Choice| {
                 save_tuned(
                     &suite.folder,
                     &suite.tests,
@@ -111,9 +111,10 @@ impl Run {
                 variant: variant.name.clone(),
                 cases: timed.iter().map(|case| case.id.clone()).collect(),
                 combinations: candidates.into_iter().map(|candidate| candidate.result).collect(),
-                best: choice.map(|(best, _)| best),
+                best: choice.map(|choice| choice.best),
+                yardstick: choice.map(|choice| choice.yardstick),
                 confirmed: choice
-                    .and_then(|(_, ratio)| ratio)
+                    .and_then(|choice| choice.confirmed)
                     .map(|ratio| [ratio.median, ratio.low, ratio.high]),
                 saved: saved.map(|file| file.display().to_string()),
                 seconds: search.seconds.into_inner(),

@@ -11,7 +11,7 @@ use crate::support::process::{Channel, Worker, WorkerError, interrupted};
 use crate::toolchain::driver;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, VecDeque};
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, mpsc};
@@ -117,11 +117,12 @@ fn ask_all<T: DeserializeOwned + Send, R>(
     use_them: impl FnOnce(&mut dyn Iterator<Item = Result<T, Fault>>) -> R,
 ) -> R {
     let (senders, answers): (Vec<_>, Vec<_>) = tasks.iter().map(|_| mpsc::sync_channel(1)).unzip();
-    let queue = Mutex::new(tasks.iter().zip(senders));
-    // After Ctrl-C, each remaining sender is dropped unused.
-    let next = || queue.lock().ok()?.find(|_| !interrupted());
-    let work = || {
+    // Only the threads own the senders, so no answer is waited for once they have all ended, as after Ctrl-C.
+    let queue = Arc::new(Mutex::new(VecDeque::from_iter(tasks.iter().zip(senders))));
+    let queues = std::iter::repeat_n(queue, workers.get().min(tasks.len()));
+    let work = |queue: Arc<Mutex<VecDeque<(&Task, mpsc::SyncSender<_>)>>>| {
         let mut worker = None;
+        let next = || queue.lock().ok()?.pop_front().filter(|_| !interrupted());
         while let Some((task, sender)) = next() {
             let _ =
                 sender.send(ask(&mut worker, task.options.rocm.as_deref(), &request(Box::new(task.clone()))));
@@ -129,7 +130,7 @@ fn ask_all<T: DeserializeOwned + Send, R>(
         }
     };
     std::thread::scope(|scope| {
-        (0..workers.get().min(tasks.len())).for_each(|_| _ = scope.spawn(work));
+        queues.for_each(|queue| _ = scope.spawn(|| work(queue)));
         use_them(&mut answers.into_iter().map(|answer| answer.recv().unwrap_or_else(|_| Err(not_run()))))
     })
 }

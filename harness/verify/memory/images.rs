@@ -295,7 +295,7 @@ fn duplicate(image: &Image) -> Result<Image, Fault> {
     Ok(twin)
 }
 
-/// The hash of a buffer that nothing has changed since the run.
+/// The hash of a buffer as it came back from the last run.
 fn digest_after_run(image: &Image) -> Digest {
     image.fetched.unwrap_or_else(|| image.digest())
 }

@@ -63,13 +63,19 @@ pub fn answer(x: Array, gamma: Array, beta: Array, eps: f64, precision: Precisio
             x.read(rows.start * length, values);
             for (values, errors) in values.chunks_mut(length).zip(errors.chunks_mut(length)) {
                 let row = Moments::of(values, errors, eps, recurrence, precision.rounding());
-                for at in 0..length {
-                    let (centred, gain) = (values[at] - row.mean, row.scale * gamma[at]);
-                    values[at] = centred * gain + beta[at];
-                    errors[at] = gain.abs() * (row.mean_error + centred.abs() * row.relative_scale_error)
-                        + 2.0 * precision.unit * (values[at].abs() + beta[at].abs())
-                        + precision.underflow;
-                }
+                let elements = values.iter_mut().zip(errors).zip(gamma.iter().zip(&beta));
+                simd::vectorised(
+                    #[inline(always)]
+                    move || {
+                        for ((value, error), (gamma, beta)) in elements {
+                            let (centred, gain) = (*value - row.mean, row.scale * gamma);
+                            *value = centred * gain + beta;
+                            *error = gain.abs() * (row.mean_error + centred.abs() * row.relative_scale_error)
+                                + 2.0 * precision.unit * (value.abs() + beta.abs())
+                                + precision.underflow;
+                        }
+                    },
+                );
             }
             judge.take(rows.start * length, values, errors);
         },

@@ -8,6 +8,7 @@ mod closure;
 mod convolution;
 mod dequantise;
 mod elementwise;
+mod exponential;
 mod layer_norm;
 pub mod offload;
 mod oracle;

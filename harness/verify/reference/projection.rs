@@ -5,6 +5,7 @@
 
 use super::product::Product;
 use super::tile::Matrix;
+use crate::model::number::ROUNDER;
 use crate::support::simd::vectorised;
 use crate::verify::element_rule::ElementRule;
 use crate::verify::memory::{Array, Random};
@@ -16,9 +17,6 @@ pub const LARGE_PRODUCT: usize = 1 << 18;
 
 /// A larger sum is never confirmed here. That keeps any error under the 2²⁴ that the method needs.
 const LARGEST_SUM: f64 = (1 << 23) as f64;
-
-/// Adding this rounds to an integer, and leaves it in the low bits. Unlike `round` and `as`, that takes one instruction.
-const ROUNDER: f64 = (3_u64 << 51) as f64;
 
 /// Whether `got` is the product. `false` does not prove it wrong, since the output's type may have rounded it. The
 /// full product then decides.

@@ -1,5 +1,6 @@
 //! Softmax along the last axis.
 
+use super::exponential::exp_of_negative;
 use crate::support::simd;
 use crate::verify::bound::{self, Powers, Precision, Terms};
 use crate::verify::judge::Judge;
@@ -9,6 +10,9 @@ use rayon::prelude::*;
 
 /// What a fast exponential, division or root may be off by, with the operation that feeds it, in units of `u`.
 pub const FAST_FUNCTION: f64 = 6.0;
+
+/// New maxima are rare, so this many scores are searched for one at once.
+const STRETCH: usize = 32;
 
 /// The denominator of one softmax.
 pub struct Total {
@@ -23,20 +27,27 @@ pub fn weigh(scores: &mut [f64], errors: &mut [f64], recurrence: f64, precision:
     let (unit, count) = (precision.unit, scores.len());
     // An online softmax rescales its sum at each new maximum, and again at each merge of two sums.
     let (mut largest, mut rescalings) = (f64::NEG_INFINITY, f64::from(count.max(1).ilog2()));
-    for score in scores.iter() {
-        if *score > largest {
-            (largest, rescalings) = (*score, rescalings + 1.0);
+    for stretch in scores.chunks(STRETCH) {
+        if stretch.iter().fold(false, |any, score| any | (*score > largest)) {
+            for score in stretch {
+                if *score > largest {
+                    (largest, rescalings) = (*score, rescalings + 1.0);
+                }
+            }
         }
     }
-    // Each call of `exp` spills every register, so it has a loop to itself.
-    for (score, error) in scores.iter().zip(errors.iter_mut()) {
-        // The exponential makes the rounding of its argument a relative error.
-        *error += unit * (3.0 * (largest - *score) + score.abs() + FAST_FUNCTION);
-    }
-    scores.iter_mut().for_each(|score| *score = (*score - largest).exp());
-    for (weight, error) in scores.iter().zip(errors.iter_mut()) {
-        *error = if *weight == 0.0 { 0.0 } else { *error };
-    }
+    let pairs = scores.iter_mut().zip(errors.iter_mut());
+    simd::vectorised(
+        #[inline(always)]
+        move || {
+            for (score, error) in pairs {
+                let weight = exp_of_negative(*score - largest);
+                // The exponential makes the rounding of its argument a relative error.
+                let own = unit * (3.0 * (largest - *score) + score.abs() + FAST_FUNCTION);
+                (*score, *error) = (weight, if weight == 0.0 { 0.0 } else { *error + own });
+            }
+        },
+    );
     let (mut powers, weighted_error) = (Powers::default(), simd::dot(scores, errors));
     powers.add_all(scores, 0.0);
     let sum = powers.first;
@@ -59,11 +70,16 @@ pub fn answer(x: Array, precision: Precision, judge: &Judge) {
             errors.fill(0.0);
             for (values, errors) in values.chunks_mut(length).zip(errors.chunks_mut(length)) {
                 let total = weigh(values, errors, recurrence, precision.rounding());
-                for (value, error) in values.iter_mut().zip(errors) {
-                    *value /= total.sum;
-                    // Fast exponentials and divisions flush subnormal results.
-                    *error = *value * (*error + total.error) + precision.min_normal;
-                }
+                simd::vectorised(
+                    #[inline(always)]
+                    move || {
+                        for (value, error) in values.iter_mut().zip(errors) {
+                            *value /= total.sum;
+                            // Fast exponentials and divisions flush subnormal results.
+                            *error = *value * (*error + total.error) + precision.min_normal;
+                        }
+                    },
+                );
             }
             judge.take(rows.start * length, values, errors);
         },

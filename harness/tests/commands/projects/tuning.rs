@@ -102,6 +102,33 @@ on_the_double! {
         found.sort();
         assert_eq!(found, ["100 axpy timed", "100 narrow wrong", "100 tires wrong", "80 axpy timed", "80 narrow wrong"]);
     }
+
+    fn a_yardstick_that_fails_late_is_replaced() {
+        // So slow a kernel is launched too seldom to fail before the others are timed.
+        let card = card("params = { KERNEL = 'tires', COST = 5000, THREADS = 256 }
+            tune = { KERNEL = ['axpy'], COST = [4500, 4000, 6000] }");
+        let ran = card.run(&["tune"], &[]).exits(1).says("best: COST=4000").says("COST=4500,KERNEL=axpy (yardstick)");
+        assert_eq!(outcomes(&ran), ["5000 tires wrong", "4500 axpy timed", "4000 axpy timed", "6000 axpy dropped"]);
+        let ratio = ran.json()["tunings"][0]["combinations"][2]["ratio"].as_f64().unwrap();
+        assert!((ratio - 40.0 / 45.0).abs() < 1e-3, "{ratio}");
+    }
+
+    fn a_combination_that_idles_beside_a_working_one_is_wrong() {
+        let card = card("params = { KERNEL = 'stores', COST = 100, THREADS = 256 }\ntune = { KERNEL = ['idles'] }");
+        let suite = card.sandbox.read("suites/card/suite.toml");
+        let card = card.suite(&suite.replace("inout", "out").replace("reference = \"axpy\"", "reference = 'scale'"));
+        for words in [&["tune"][..], &["tune", "--full"]] {
+            let ran = card.run(words, &[]).exits(1).says("did not write their output").says("the present choice; no other");
+            assert_eq!(outcomes(&ran), ["stores timed", "idles wrong"]);
+        }
+    }
+
+    fn no_other_is_blamed_once_a_combination_has_wedged_the_card() {
+        let card = card("params = { KERNEL = 'axpy', COST = 100, THREADS = 256 }
+            tune = { KERNEL = ['sticks', 'axpy'], COST = [90] }");
+        let ran = card.run(&["tune", "--timeout", "1"], &[]).exits(1).says("no longer answers").says("none is chosen");
+        assert_eq!(outcomes(&ran), ["100 axpy not-reached", "90 sticks wrong", "90 axpy not-reached"]);
+    }
 }
 
 with_compilers! {

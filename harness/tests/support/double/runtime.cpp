@@ -92,7 +92,7 @@ hipError_t copy(void* to, const void* from, size_t size, hipStream_t stream, boo
 // `y += alpha * x` and its broken twins, over as many elements as there are threads.
 void axpy(const std::string& name, float alpha, float* x, float* y, size_t count) {
     static int tiring_launches = 0;
-    if (name == "wedges") append("wedged", ""), hang();
+    if (name == "wedges" || (name == "sticks" && count > 1000)) append("wedged", ""), hang();
     const auto has_other_inputs = [&] {
         static const std::vector<float> first(x, x + count);
         return first != std::vector<float>(x, x + count);
@@ -102,7 +102,7 @@ void axpy(const std::string& name, float alpha, float* x, float* y, size_t count
         sticky = hipErrorIllegalAddress;
         return;
     }
-    const bool stores = name == "stores" || name == "scribbles";
+    const bool stores = name == "stores" || name == "scribbles" || name == "idles";
     if (name == "wrong") alpha = 1;
     for (size_t i = 0; i < count; ++i) y[i] = stores ? alpha * x[i] : y[i] + alpha * x[i];
     if (name == "scribbles") x[count / 2] = 7;
@@ -229,7 +229,9 @@ hipError_t hipModuleLaunchKernel(hipFunction_t function, unsigned grid_x, unsign
     const auto dispatch = [&](auto work) { return enqueue(stream, valid, work, HIP_VERSION >= 50300000); };
     const float alpha = *static_cast<float*>(arguments[0]);
     float *x = *static_cast<float**>(arguments[1]), *y = *static_cast<float**>(arguments[2]);
-    const size_t count = std::min<size_t>(covered(*static_cast<int*>(arguments[3])), kernel.name == "narrow" ? 1000 : SIZE_MAX);
+    size_t count = covered(*static_cast<int*>(arguments[3]));
+    if (kernel.name == "narrow") count = std::min<size_t>(count, 1000);
+    if (kernel.name == "idles" && stream && stream->capture) count = 0;
     return dispatch([=] { axpy(kernel.name, alpha, x, y, count), spend(count); });
 }
 
