@@ -113,7 +113,12 @@ impl GpuTimer {
         let start = Instant::now();
         let wanted = request.method.unwrap_or(Method::best(self.hip));
         let mut timed = TimedJobs::new(set, wanted, self.cache_bytes, request.hot)?;
-        let limits = Limits { window: self.window, budget: request.budget, risk: request.risk };
+        let limits = Limits {
+            window: self.window,
+            budget: request.budget,
+            risk: request.risk,
+            may_slow_down: request.allow_power_limit,
+        };
         let (mut sampled, mut burst) = (sample(&mut timed, &limits)?, None);
         if request.sustained {
             let was_calm = before.as_ref().is_none_or(|before| before.throttled_by.is_none());

@@ -39,6 +39,8 @@ pub struct Limits {
     pub window: Duration,
     pub budget: Duration,
     pub risk: f64,
+    /// A card that settles at a lower speed, as at its power limit, raises no doubt.
+    pub may_slow_down: bool,
 }
 
 /// What sampling found.
@@ -60,6 +62,7 @@ pub fn sample(clock: &mut dyn Clock, limits: &Limits) -> Result<Sampled, Fault> 
     let mut doubts =
         Vec::from_iter((!settled).then(|| "still speeding up when the warm-up's time ended".to_owned()));
     let (start, before) = (source.clock.now(), median(&watched(&earlier)));
+    let at_first = Estimate::of(&watched(&rounds), limits.risk);
     loop {
         let (paired, watched) = (rounds[0].len() == 2, watched(&rounds));
         let (estimate, drift) = (Estimate::of(&watched, limits.risk), drift(&watched));
@@ -70,8 +73,17 @@ pub fn sample(clock: &mut dyn Clock, limits: &Limits) -> Result<Sampled, Fault> 
         let tight = width <= if paired { TIGHT_RATIO } else { TIGHT };
         if (tight && !drifting) || source.clock.now() - start >= limits.budget || rounds.len() >= MOST_SAMPLES
         {
-            doubts
-                .extend(drifting.then(|| format!("drifted by {:+.1}% while it was sampled", drift * 100.0)));
+            // A card reports its power limit only a tenth of a second after it has slowed down.
+            let has_slowed =
+                !limits.may_slow_down && !paired && estimate.low > at_first.high * (1.0 + DRIFTING);
+            let change = if drifting {
+                Some(drift)
+            } else {
+                has_slowed.then(|| estimate.median / at_first.median - 1.0)
+            };
+            doubts.extend(
+                change.map(|change| format!("drifted by {:+.1}% while it was sampled", change * 100.0)),
+            );
             return Ok(source.conclude(&rounds, limits.risk, doubts));
         }
         let more = source.take(rounds.len() / 2)?;
@@ -213,10 +225,17 @@ mod tests {
         }
     }
 
+    fn limits(window: u64) -> Limits {
+        Limits {
+            window: Duration::from_millis(window),
+            budget: Duration::from_secs(1),
+            risk: 0.05,
+            may_slow_down: false,
+        }
+    }
+
     fn sampled(window: u64, round: impl FnMut(f64) -> Vec<f64>) -> Result<Sampled, Fault> {
-        let limits =
-            Limits { window: Duration::from_millis(window), budget: Duration::from_secs(1), risk: 0.05 };
-        sample(&mut Scripted(0, round), &limits)
+        sample(&mut Scripted(0, round), &limits(window))
     }
 
     #[test]
@@ -255,6 +274,19 @@ mod tests {
         assert!(slowing.doubts[0].starts_with("drifted by +"), "{slowing:?}");
         let gaining = sampled(100, |ms| vec![50.0 * 0.9995_f64.powf(ms)]).unwrap();
         assert!(gaining.doubts[0].contains("still speeding up"), "{gaining:?}");
+    }
+
+    #[test]
+    fn doubts_a_card_that_settles_below_its_first_speed_unless_that_is_allowed() {
+        // The burst is too noisy to end the sampling before the power limit is reached.
+        let fading = |ms: f64| vec![if ms < 15.0 { 92.0 + ms % 3.0 } else { 106.0 }];
+        let found = sampled(1, fading).unwrap();
+        assert_eq!(
+            (found.times[0].median, &found.doubts[..]),
+            (106.0, &["drifted by +14.0% while it was sampled".to_owned()][..])
+        );
+        let allowed = sample(&mut Scripted(0, fading), &Limits { may_slow_down: true, ..limits(1) }).unwrap();
+        assert!(allowed.doubts.is_empty(), "{allowed:?}");
     }
 
     #[test]

@@ -5,12 +5,16 @@ import os
 import subprocess
 import sys
 import time
+from collections import Counter
+from collections.abc import Mapping
 from pathlib import Path
 
 from .common import Goal, Result, Setup, heading, row
 
 SOURCE = Path(__file__).resolve().parents[3] / "suites/gemm/pipelined.hip"
 STEPS = ["compiling", "verifying", "brief_timing", "finalists", "confirming"]
+PRESENT = {"BM": 128, "BN": 128, "BK": 32, "BUFFERS": 3, "TILES": 8}
+SPACE = {"BM": [64, 128, 256], "BN": [64, 128, 256], "BK": [32, 64], "BUFFERS": [2, 3, 4], "TILES": [4, 8]}
 SUITE = f"""
 [[test]]
 name = "f16"
@@ -22,8 +26,6 @@ bench = [{{ m = 4096, n = 4096, k = 4096 }}]
 [[test.variant]]
 name = "mma"
 source = {json.dumps(str(SOURCE))}
-params = {{ BM = 128, BN = 128, BK = 32, BUFFERS = 3, TILES = 8 }}
-tune = {{ BM = [64, 128, 256], BN = [64, 128, 256], BK = [32, 64], BUFFERS = [2, 3, 4], TILES = [4, 8] }}
 when = "BM * BN <= 32768"
 defines = {{ TILE_M = "BM", TILE_N = "BN", TILE_K = "BK", STAGES = "BUFFERS", BAND = "TILES" }}
 kernel = "pipelined<__half>"
@@ -33,11 +35,15 @@ shared = "BUFFERS * (BM + BN) * BK * 2"
 """
 
 
-def search(setup: Setup, name: str, *flags: str) -> tuple[Result, float]:
+def inline(name: str, table: Mapping[str, object]) -> str:
+    return f"{name} = {{ {', '.join(f'{key} = {value}' for key, value in table.items())} }}\n"
+
+
+def search(setup: Setup, name: str, present: Result, space: Result, *flags: str) -> tuple[Result, float]:
     """One search and its wall time. Each has an empty cache, so it compiles every combination."""
     folder = setup.folder / f"tune-{name}"
     folder.mkdir()
-    (folder / "suite.toml").write_text(SUITE)
+    (folder / "suite.toml").write_text(SUITE + inline("params", present) + inline("tune", space))
     command = [str(setup.binary), "tune", "--suites", str(folder), "--json", "-", *flags]
     environment = {**os.environ, "WAVECHECK_CACHE": str(folder / "cache")}
     start = time.perf_counter()
@@ -45,28 +51,39 @@ def search(setup: Setup, name: str, *flags: str) -> tuple[Result, float]:
     seconds = time.perf_counter() - start
     if done.returncode != 0:
         sys.exit(f"{' '.join(command)} did not pass:\n{done.stderr}")
-    tuning: Result = json.loads(done.stdout)["tunings"][0]
-    outcomes = [one["outcome"] for one in tuning["combinations"]]
-    counts = ", ".join(f"{outcomes.count(outcome)} {outcome}" for outcome in sorted(set(outcomes)))
-    steps = [f"{tuning['seconds'].get(step, 0):.1f} s" for step in STEPS]
-    row(name, f"{seconds:.1f} s", *steps, counts, tuning["combinations"][tuning["best"]]["params"])
-    return tuning, seconds
+    return json.loads(done.stdout)["tunings"][0], seconds
+
+
+def choice(tuning: Result) -> Result:
+    chosen: Result = tuning["combinations"][tuning["best"]]["params"]
+    return chosen
+
+
+def outcomes(tuning: Result) -> Counter[str]:
+    return Counter(one["outcome"] for one in tuning["combinations"])
 
 
 def measure(setup: Setup) -> list[Goal]:
-    heading("Search", "Time", *STEPS, "Combinations", "Choice")
-    quick, quick_seconds = search(setup, "default")
-    full, full_seconds = search(setup, "full", "--full")
-    # The choice is judged by the full sweep, which lists the combinations in the same order. Its times are ratios to
-    # that of the present choice, which has none of its own.
-    times = {nth: one["ratio"] or 1.0 for nth, one in enumerate(full["combinations"]) if one["outcome"] == "timed"}
-    loss = 100 * (times[quick["best"]] / min(times.values()) - 1)
-    share = quick_seconds / full_seconds
+    quick, quick_seconds = search(setup, "default", PRESENT, SPACE)
+    full, full_seconds = search(setup, "full", PRESENT, SPACE, "--full")
+    heading("Search", "Time", *STEPS, "Combinations", "Choice", "Of the present choice, in the full sweep")
+    for name, tuning, seconds in [("default", quick, quick_seconds), ("full", full, full_seconds)]:
+        steps = [f"{tuning['seconds'].get(step, 0):.1f} s" for step in STEPS]
+        counts = ", ".join(f"{count} {outcome}" for outcome, count in sorted(outcomes(tuning).items()))
+        ratio = full["combinations"][tuning["best"]]["ratio"] or 1
+        row(name, f"{seconds:.1f} s", *steps, counts, choice(tuning), f"{ratio:.3f}")
+
+    # The least of sixty noisy times is too low, so the two choices are timed against each other afresh.
+    loss = 0.0
+    if choice(quick) != choice(full):
+        duel, _ = search(setup, "duel", choice(full), {key: [one] for key, one in choice(quick).items()}, "--full")
+        loss = 100 * (duel["combinations"][1]["ratio"] - 1)
+    timed, share = outcomes(full)["timed"], quick_seconds / full_seconds
     return [
         Goal(
-            f"`tune` over {len(times)} tilings of the GEMM, against a full sweep",
-            f"Within {loss:.1f}% of its best, in {share:.0%} of its time",
+            f"`tune` over {timed} tilings of the GEMM, against a full sweep",
+            f"{loss:+.2f}% beside its best, in {share:.1%} of its time",
             "Within 1%, in a third",
-            len(times) >= 48 and loss <= 1 and share <= 1 / 3,
+            timed >= 48 and loss <= 1 and share <= 1 / 3,
         )
     ]

@@ -4,7 +4,7 @@ import statistics
 
 from .common import Goal, Setup, heading, row
 
-ROUNDS = 3
+ROUNDS = 5
 
 
 def measure(setup: Setup) -> list[Goal]:

@@ -88,8 +88,8 @@ impl Bench {
             run.depends_on("the baseline", &stored.baselines());
         }
         let risk = RISK / run.planned.iter().filter(|case| case.work().is_some()).count().max(1) as f64;
-        let mut choices = run.planned.iter().filter_map(|case| Some(&case.work()?.choice));
-        let peaks = if choices.any(needs_peak) { Peaks::plan(run)? } else { Peaks::default() };
+        let wanted = Vec::from_iter(run.planned.iter().filter(|case| wants_peak(case)));
+        let peaks = if wanted.is_empty() { Peaks::default() } else { Peaks::plan(run, &wanted)? };
         Ok(Self {
             threshold: options.threshold.unwrap_or(usual_threshold),
             options,
@@ -120,6 +120,9 @@ impl Bench {
 
     /// Verifies and times one case. A time that is in doubt, or slower than before, is taken again.
     pub fn perform(&self, executor: &mut Executor<'_>, planned: &PlannedCase) -> Vec<CaseResult> {
+        if wants_peak(planned) {
+            self.peaks.measure_ahead(executor, planned.device);
+        }
         let rival = match &self.compared_with {
             ComparedWith::OlderJobs(rivals) => Some(rivals.verified(executor, planned)),
             ComparedWith::Stored(_) => None,
@@ -220,6 +223,10 @@ impl Bench {
         }
         results
     }
+}
+
+fn wants_peak(case: &PlannedCase) -> bool {
+    case.work().is_some_and(|work| needs_peak(&work.choice))
 }
 
 fn needs_peak(choice: &Choice) -> bool {
