@@ -129,8 +129,12 @@ impl GpuTimer {
 
         let after = self.sensors.as_ref().map(Sensors::read);
         timed.check_work_was_done()?;
+        let rival_idled = sampled.ratio.is_some() && !timed.writes_alone(1)?;
         let (method, from_host) = (timed.method_name(), timed.doubt_about_host());
         let notes = [
+            rival_idled.then(|| {
+                "not compared: the other version's timed launches did not write their output".to_owned()
+            }),
             wanted.note_on_keeping(self.hip),
             timed.why_no_graphs.take().map(|why| format!("timed without graphs: {why}")),
             method.ends_with("warm").then(|| "memory was too short to keep the caches cold".to_owned()),
@@ -147,7 +151,10 @@ impl GpuTimer {
             .unwrap_or_default();
         Ok(Measurement {
             time: sampled.times[0],
-            rival: sampled.ratio.map(|ratio| Paired { time: sampled.times[1], ratio }),
+            rival: sampled
+                .ratio
+                .filter(|_| !rival_idled)
+                .map(|ratio| Paired { time: sampled.times[1], ratio }),
             burst,
             method: method + if request.sustained { SUSTAINED } else { "" },
             samples: sampled.count,

@@ -73,17 +73,15 @@ pub fn sample(clock: &mut dyn Clock, limits: &Limits) -> Result<Sampled, Fault> 
         let tight = width <= if paired { TIGHT_RATIO } else { TIGHT };
         if (tight && !drifting) || source.clock.now() - start >= limits.budget || rounds.len() >= MOST_SAMPLES
         {
-            // A card reports its power limit only a tenth of a second after it has slowed down.
-            let has_slowed =
-                !limits.may_slow_down && !paired && estimate.low > at_first.high * (1.0 + DRIFTING);
-            let change = if drifting {
-                Some(drift)
-            } else {
-                has_slowed.then(|| estimate.median / at_first.median - 1.0)
-            };
-            doubts.extend(
-                change.map(|change| format!("drifted by {:+.1}% while it was sampled", change * 100.0)),
-            );
+            if drifting {
+                doubts.push(format!("drifted by {:+.1}% while it was sampled", drift * 100.0));
+            } else if !limits.may_slow_down && !paired && estimate.low > at_first.high * (1.0 + DRIFTING) {
+                // The sensors cannot be relied on here, since they report a power limit late.
+                doubts.push(format!(
+                    "settled {:.1}% above its first samples; if that is the power limit, --allow-power-limit accepts it",
+                    (estimate.median / at_first.median - 1.0) * 100.0
+                ));
+            }
             return Ok(source.conclude(&rounds, limits.risk, doubts));
         }
         let more = source.take(rounds.len() / 2)?;
@@ -281,9 +279,9 @@ mod tests {
         // The burst is too noisy to end the sampling before the power limit is reached.
         let fading = |ms: f64| vec![if ms < 15.0 { 92.0 + ms % 3.0 } else { 106.0 }];
         let found = sampled(1, fading).unwrap();
-        assert_eq!(
-            (found.times[0].median, &found.doubts[..]),
-            (106.0, &["drifted by +14.0% while it was sampled".to_owned()][..])
+        assert!(
+            found.times[0].median == 106.0 && found.doubts[0].starts_with("settled 14.0% above"),
+            "{found:?}"
         );
         let allowed = sample(&mut Scripted(0, fading), &Limits { may_slow_down: true, ..limits(1) }).unwrap();
         assert!(allowed.doubts.is_empty(), "{allowed:?}");

@@ -235,28 +235,27 @@ impl<'a> TimedJobs<'a> {
     /// Fails if the timed launches left the sentinel as it was. An empty graph would otherwise pass as a very fast
     /// kernel.
     pub fn check_work_was_done(&self) -> Result<(), Fault> {
-        self.check_overwritten(self.inverted.as_ref(), 0)?;
-        // A pair shares its outputs, so that either may have done the writing. Each must now do it alone.
-        let is_shared = self.inverted.is_some() && self.set.contenders.len() > 1;
-        for contender in (0..self.set.contenders.len()).filter(|_| is_shared) {
-            let inverted = self.invert_sentinel()?;
-            self.launch(contender)?;
-            self.check_overwritten(inverted.as_ref(), contender)?;
+        if self.was_overwritten(self.inverted.as_ref())?
+            && (self.set.contenders.len() == 1 || self.writes_alone(0)?)
+        {
+            return Ok(());
         }
-        Ok(())
+        Err(Fault::fail("the timed launches did not write their output, although the first launch did"))
     }
 
-    fn check_overwritten(&self, inverted: Option<&(usize, Vec<u8>)>, contender: usize) -> Result<(), Fault> {
-        let Some((at, inverted)) = inverted else { return Ok(()) };
+    /// Whether one more sample of this contender writes the sentinel. A pair shares its outputs, so either may have
+    /// done the writing so far.
+    pub fn writes_alone(&self, contender: usize) -> Result<bool, Error> {
+        let Some(inverted) = self.invert_sentinel()? else { return Ok(true) };
+        self.launch(contender)?;
+        self.was_overwritten(Some(&inverted))
+    }
+
+    fn was_overwritten(&self, inverted: Option<&(usize, Vec<u8>)>) -> Result<bool, Error> {
+        let Some((at, inverted)) = inverted else { return Ok(true) };
         let mut found = vec![0; inverted.len()];
         self.set.gpu.stream().download(&self.set.memory, *at, &mut found)?;
-        if found == *inverted {
-            let whose = if contender == 0 { "" } else { " of the version that it is compared with" };
-            return Err(Fault::fail(format!(
-                "the timed launches{whose} did not write their output, although the first launch did"
-            )));
-        }
-        Ok(())
+        Ok(found != *inverted)
     }
 
     fn enqueue(&self, index: usize) -> Result<(), Error> {

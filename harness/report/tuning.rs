@@ -71,9 +71,12 @@ pub fn listing(tuning: &Tuning) -> String {
             one.message.as_deref().unwrap_or_default().replace('\n', "\n    ")
         )
     });
+    let is_cut_short =
+        tuning.best.is_some() && order.iter().any(|(_, one)| one.outcome == Outcome::NotReached);
+    let caveat = if is_cut_short { "\nsome were not reached, and may be faster" } else { "" };
     let saved = tuning.saved.as_ref().map(|file| format!("\nsaved in {file}"));
     format!(
-        "{}/{}\n{grid}{}\n\n{counts}\n{}{}\n",
+        "{}/{}\n{grid}{}\n\n{counts}\n{}{caveat}{}\n",
         tuning.test,
         tuning.variant,
         wrong.unwrap_or_default(),

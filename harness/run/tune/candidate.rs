@@ -72,6 +72,11 @@ impl Candidate {
         (self.result.outcome, self.result.median_us, self.result.ratio) = (outcome, median_us, ratio);
     }
 
+    pub fn reopen(&mut self) {
+        self.note(Outcome::NotReached, None, None);
+        self.result.message = None;
+    }
+
     pub fn end(&mut self, outcome: Outcome, message: String) {
         self.note(outcome, None, None);
         self.result.message = Some(message);

@@ -21,9 +21,16 @@ const FOR_SCREENING_IF_FULL: f64 = 0.25;
 #[derive(Clone, Copy)]
 pub struct Choice {
     pub best: usize,
-    pub yardstick: usize,
     /// Its time over the present choice's, in a measurement that had no part in picking it.
     pub confirmed: Option<Estimate>,
+}
+
+/// How a race ended.
+#[derive(Default)]
+pub struct Ending {
+    pub choice: Option<Choice>,
+    pub yardstick: Option<usize>,
+    pub has_lost_card: bool,
 }
 
 struct Race<'a> {
@@ -31,45 +38,48 @@ struct Race<'a> {
     track: Track<'a>,
     yardstick: Option<usize>,
     standings: Standings,
+    /// Those that were put out for a fault which may have been the yardstick's.
+    suspects: Vec<usize>,
 }
 
 /// The first of `candidates` is the present choice.
-pub fn find_best(search: &Search, candidates: &mut [Candidate]) -> Option<Choice> {
+pub fn find_best(search: &Search, candidates: &mut [Candidate]) -> Ending {
     let (devices, harsh) = (&search.run.devices, &search.run.request.settings);
     let ordinary = Settings { harshness: None, ..harsh.clone() };
     let track = Track::new(devices, harsh, &ordinary);
-    let mut race = Race { search, track, yardstick: None, standings: Standings::default() };
+    let mut race =
+        Race { search, track, yardstick: None, standings: Standings::default(), suspects: Vec::new() };
     race.screen(candidates);
-    let mut has_finished_one = false;
-    while !race.must_stop() {
-        let Some(yardstick) = race.yardstick else {
-            let (index, _) = race.standings.0.pop_first()?;
-            search.during(TuneStep::Verifying, || race.try_as_yardstick(index, &mut candidates[index]));
-            continue;
-        };
-        let has_time = !search.has_used(1.0);
-        match if search.is_full {
-            race.standings.next_full_step()
-        } else {
-            race.standings.next_step(has_time)
-        } {
-            Step::Take(look, chosen) => race.take(look, &chosen, candidates),
-            // One is finished even if the time is up, or the whole search would have been for nothing.
-            Step::Finish(index) if has_time || !has_finished_one => {
-                has_finished_one = true;
-                search.during(TuneStep::Finalists, || race.finish(index, yardstick, candidates));
-            }
-            Step::Finish(_) | Step::Choose => {
-                if let Some(choice) = race.choose(yardstick, candidates) {
-                    return Some(choice);
-                }
-            }
-        }
-    }
-    None
+    let choice = race.narrow(candidates).filter(|_| !interrupted());
+    Ending { choice, yardstick: race.yardstick, has_lost_card: race.track.has_lost_card() }
 }
 
 impl Race<'_> {
+    fn narrow(&mut self, candidates: &mut [Candidate]) -> Option<Choice> {
+        let search = self.search;
+        while !self.must_stop() {
+            let Some(yardstick) = self.yardstick else {
+                let (index, _) = self.standings.0.pop_first()?;
+                search.during(TuneStep::Verifying, || self.try_as_yardstick(index, &mut candidates[index]));
+                continue;
+            };
+            let has_time = !search.has_used(1.0);
+            let next = if search.is_full { Standings::next_full_step } else { Standings::next_step };
+            match next(&self.standings, has_time) {
+                Step::Take(look, chosen) => self.take(look, &chosen, candidates),
+                Step::Finish(index) => {
+                    search.during(TuneStep::Finalists, || self.finish(index, yardstick, candidates))
+                }
+                Step::Choose => {
+                    if let Some(choice) = self.choose(yardstick, candidates) {
+                        return Some(choice);
+                    }
+                }
+            }
+        }
+        None
+    }
+
     fn must_stop(&self) -> bool {
         interrupted() || self.track.has_lost_card()
     }
@@ -153,7 +163,7 @@ impl Race<'_> {
     /// `None` if a last measurement has put a combination out of the race.
     fn choose(&mut self, yardstick: usize, candidates: &mut [Candidate]) -> Option<Choice> {
         let (search, finalists) = (self.search, self.standings.finalists());
-        let unchanged = Choice { best: yardstick, yardstick, confirmed: None };
+        let unchanged = Choice { best: yardstick, confirmed: None };
         let Some(&(winner, timed)) = finalists.first() else {
             let alone =
                 search.during(TuneStep::Finalists, || self.track.time_in_full(&candidates[yardstick], None));
@@ -170,7 +180,7 @@ impl Race<'_> {
             });
         }
         // The best of many measurements flatters its combination, so a new process measures that pair once more. A lone
-        // finalist was picked by another process's times, and needs no more.
+        // finalist's time had no part in picking it, and can stand.
         let Timed { ratio, .. } = match finalists.len() {
             1 => timed,
             _ => {
@@ -181,28 +191,36 @@ impl Race<'_> {
             }
         };
         let is_faster = ratio.high < 1.0 - INTERLEAVED_THRESHOLD / 100.0;
-        Some(if is_faster { Choice { best: winner, yardstick, confirmed: Some(ratio) } } else { unchanged })
+        Some(if is_faster { Choice { best: winner, confirmed: Some(ratio) } } else { unchanged })
     }
 
     /// Puts the combination at `index` out of the race, unless the two ran in turns and the yardstick also fails alone.
     fn blame(&mut self, mut mishap: Mishap, index: usize, yardstick: usize, candidates: &mut [Candidate]) {
-        if mishap.was_in_turns && !self.must_stop() {
-            if let Err(own) = self.track.try_alone(&candidates[yardstick]) {
+        if mishap.was_in_turns && !interrupted() {
+            if !self.must_stop()
+                && let Err(own) = self.track.try_alone(&candidates[yardstick])
+            {
                 return self.lose_yardstick(own, yardstick, candidates);
             }
-            mishap.fault.message += "\nit was being timed in turns with a combination that passes alone";
+            mishap.fault.message +=
+                "\nit was timed in turns with the yardstick, which may be at fault instead";
+            self.suspects.push(index);
         }
         self.standings.0.remove(&index);
         candidates[index].reject(&mishap.case, mishap.fault);
     }
 
-    /// Every ratio was to the yardstick, so all are taken again.
+    /// Every ratio was to the yardstick, so all are taken again. The suspects get another chance.
     fn lose_yardstick(&mut self, mishap: Mishap, yardstick: usize, candidates: &mut [Candidate]) {
+        if interrupted() {
+            return;
+        }
         candidates[yardstick].reject(&mishap.case, mishap.fault);
         self.yardstick = None;
+        self.standings.0.extend(self.suspects.drain(..).map(|index| (index, Standing::Unseen)));
         for (index, standing) in &mut self.standings.0 {
             *standing = Standing::Unseen;
-            candidates[*index].note(Outcome::NotReached, None, None);
+            candidates[*index].reopen();
         }
     }
 }

@@ -42,13 +42,13 @@ pub enum Step {
 pub struct Standings(pub BTreeMap<usize, Standing>);
 
 impl Standings {
-    /// For a search that finishes only the fastest. Without `may_look`, it makes do with the times that it has.
-    pub fn next_step(&self, may_look: bool) -> Step {
+    /// For a search that finishes only the fastest. Without `has_time`, it makes do with the times that it has.
+    pub fn next_step(&self, has_time: bool) -> Step {
         if !self.finalists().is_empty() {
             return Step::Choose;
         }
         let unseen = self.unseen();
-        if may_look && !unseen.is_empty() {
+        if has_time && !unseen.is_empty() {
             return Step::Take(Look::Brief, unseen);
         }
         let mut seen = Vec::from_iter(self.0.iter().filter_map(|(index, standing)| match standing {
@@ -58,7 +58,7 @@ impl Standings {
         seen.sort_by(|(.., a), (.., b)| a.total_cmp(b));
         let Some(&(fastest, _, least)) = seen.first() else { return Step::Choose };
         seen.retain(|(_, look, ratio)| *look == Look::Brief && *ratio <= CLEARLY_SLOWER * least.min(1.0));
-        if may_look && !seen.is_empty() {
+        if has_time && !seen.is_empty() {
             Step::Take(Look::Closer, seen.iter().map(|(index, ..)| *index).collect())
         } else if least < 1.0 {
             Step::Finish(fastest)
@@ -67,9 +67,12 @@ impl Standings {
         }
     }
 
-    /// For a search that finishes all.
-    pub fn next_full_step(&self) -> Step {
-        self.unseen().first().map_or(Step::Choose, |index| Step::Finish(*index))
+    /// For a search that finishes all. Without `has_time`, one that is right is enough.
+    pub fn next_full_step(&self, has_time: bool) -> Step {
+        self.unseen()
+            .first()
+            .filter(|_| has_time || self.finalists().is_empty())
+            .map_or(Step::Choose, |index| Step::Finish(*index))
     }
 
     pub fn unseen(&self) -> Vec<usize> {
@@ -101,7 +104,7 @@ mod tests {
     fn the_field_narrows_to_one() {
         let ratio = Estimate { median: 0.9, low: 0.9, high: 0.9 };
         let finalist = Finalist(Timed { us: 9.0, yardstick_us: 10.0, ratio });
-        for (standings, may_look, expected) in [
+        for (standings, has_time, expected) in [
             (vec![Seen(Brief, 0.8), Unseen], true, Step::Take(Brief, vec![1])),
             (vec![Seen(Brief, 0.8), Unseen], false, Step::Finish(0)),
             (
@@ -120,8 +123,13 @@ mod tests {
             (vec![Seen(Closer, 0.85), finalist], true, Step::Choose),
             (vec![], true, Step::Choose),
         ] {
-            let found = Standings(standings.iter().copied().enumerate().collect()).next_step(may_look);
+            let found = Standings(standings.iter().copied().enumerate().collect()).next_step(has_time);
             assert_eq!(found, expected, "{standings:?}");
         }
+        let full = |first, has_time| Standings([(0, first), (1, Unseen)].into()).next_full_step(has_time);
+        assert_eq!(
+            [full(finalist, true), full(finalist, false), full(Unseen, false)],
+            [Step::Finish(1), Step::Choose, Step::Finish(0)]
+        );
     }
 }

@@ -1,7 +1,7 @@
 //! Finds the variants to tune, shares the time out among them, and saves what is chosen.
 
 use super::candidate::Candidate;
-use super::race::{self, Choice};
+use super::race::{self, Choice, Ending};
 use super::search::{Search, TuneEvent, TuneOptions};
 use crate::backend;
 use crate::model::record::{FORMAT, Outcome, TuneRecord, Tuning};
@@ -63,7 +63,7 @@ impl Run {
         }
         watch_for_interrupts();
         let (_locks, start, count) = (run.lock_cards(&note), Instant::now(), subjects.len());
-        let mut tunings = Vec::new();
+        let (mut tunings, mut has_lost_card) = (Vec::new(), false);
         for (nth, Subject { suite, test, variant, timed, present }) in
             subjects.into_iter().enumerate().take_while(|_| !interrupted())
         {
@@ -87,14 +87,14 @@ impl Run {
                 tell,
                 seconds: Default::default(),
             };
-            let choice = if is_timed {
-                race::find_best(&search, &mut candidates).filter(|_| !interrupted())
-            } else {
-                None
-            };
+            let mut ending = Ending::default();
             if !is_timed {
                 search.verify_all(&mut candidates);
+            } else if !has_lost_card {
+                ending = race::find_best(&search, &mut candidates);
+                has_lost_card = ending.has_lost_card;
             }
+            let Ending { choice, yardstick, .. } = ending;
             let save = |Choice { best, .. }: &Choice| {
                 save_tuned(
                     &suite.folder,
@@ -112,7 +112,7 @@ impl Run {
                 cases: timed.iter().map(|case| case.id.clone()).collect(),
                 combinations: candidates.into_iter().map(|candidate| candidate.result).collect(),
                 best: choice.map(|choice| choice.best),
-                yardstick: choice.map(|choice| choice.yardstick),
+                yardstick,
                 confirmed: choice
                     .and_then(|choice| choice.confirmed)
                     .map(|ratio| [ratio.median, ratio.low, ratio.high]),
@@ -120,13 +120,12 @@ impl Run {
                 seconds: search.seconds.into_inner(),
             });
         }
-        let has = |tuning: &Tuning, outcomes: &[Outcome]| {
-            tuning.combinations.iter().any(|one| outcomes.contains(&one.outcome))
-        };
+        let has =
+            |tuning: &Tuning, outcome: Outcome| tuning.combinations.iter().any(|one| one.outcome == outcome);
         let exit = match () {
             () if interrupted() => Exit::Interrupted,
-            () if tunings.iter().any(|tuning| has(tuning, &[Outcome::Wrong])) => Exit::Failed,
-            () if tunings.iter().all(|tuning| has(tuning, &[Outcome::Timed, Outcome::Verified])) => {
+            () if tunings.iter().any(|tuning| has(tuning, Outcome::Wrong)) => Exit::Failed,
+            () if tunings.iter().all(|tuning| tuning.best.is_some() || has(tuning, Outcome::Verified)) => {
                 Exit::Success
             }
             () => Exit::Machine,

@@ -45,7 +45,7 @@ impl<'a> Track<'a> {
         }
     }
 
-    /// Whatever ran next would fail, and be blamed.
+    /// Whether the card can run nothing more, as after a hang that it has not come back from.
     pub fn has_lost_card(&self) -> bool {
         self.harsh.is_closed(0) || self.ordinary.is_closed(0) || self.glancer.has_lost_card
     }
@@ -63,8 +63,10 @@ impl<'a> Track<'a> {
         }
     }
 
+    /// On the same cases as `verify_briefly`.
     pub fn verify_harshly(&mut self, candidate: &Candidate) -> Result<(), Mishap> {
-        verify(&candidate.small, &mut self.harsh, goes_on)
+        let cases = if candidate.small.is_empty() { &candidate.large } else { &candidate.small };
+        verify(cases, &mut self.harsh, goes_on)
     }
 
     fn verify_large(&mut self, candidate: &Candidate) -> Result<(), Mishap> {
@@ -81,7 +83,7 @@ impl<'a> Track<'a> {
         candidate.large.iter().try_for_each(|case| self.sample(case, None, 1).map(drop))
     }
 
-    /// Launches it as the longest look does, and as often again, only to see whether it fails.
+    /// Samples it with no rival, for twice as long as any look, to see whether it fails.
     pub fn try_alone(&mut self, candidate: &Candidate) -> Result<(), Mishap> {
         candidate.large.iter().try_for_each(|case| self.sample(case, None, 2 * CLOSER).map(drop))
     }
@@ -114,6 +116,13 @@ impl<'a> Track<'a> {
                 let was_verified = result.accuracy.is_some();
                 return Err(Mishap { was_in_turns: was_verified && rival.is_some(), ..Mishap::of(result) });
             };
+            if rival.is_some() && measured.rival.is_none() {
+                return Err(Mishap {
+                    case: result.case,
+                    fault: Fault::fail(measured.notes.join("; ")),
+                    was_in_turns: true,
+                });
+            }
             let time = measured.time;
             all.push((time.median, measured.rival.unwrap_or(Paired { time, ratio: time.over(&time) })));
         }

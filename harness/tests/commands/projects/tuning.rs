@@ -113,6 +113,13 @@ on_the_double! {
         assert!((ratio - 40.0 / 45.0).abs() < 1e-3, "{ratio}");
     }
 
+    fn those_that_a_flaky_yardstick_got_blamed_are_cleared() {
+        let card = card("params = { KERNEL = 'tires', COST = 5000, THREADS = 256 }
+            tune = { KERNEL = ['axpy'], COST = [4000, 4010, 4020, 4030] }");
+        let ran = card.run(&["tune"], &[("DOUBLE_STAMINA", "45")]).exits(1).says("best: COST=4000");
+        assert_eq!(Vec::from_iter(outcomes(&ran).into_iter().filter(|line| line.ends_with("wrong"))), ["5000 tires wrong"]);
+    }
+
     fn a_combination_that_idles_beside_a_working_one_is_wrong() {
         let card = card("params = { KERNEL = 'stores', COST = 100, THREADS = 256 }\ntune = { KERNEL = ['idles'] }");
         let suite = card.sandbox.read("suites/card/suite.toml");
@@ -126,8 +133,11 @@ on_the_double! {
     fn no_other_is_blamed_once_a_combination_has_wedged_the_card() {
         let card = card("params = { KERNEL = 'axpy', COST = 100, THREADS = 256 }
             tune = { KERNEL = ['sticks', 'axpy'], COST = [90] }");
+        let later = axpy_test("b", "axpy") + "params = { N = 1 }\ntune = { N = [2] }";
+        card.sandbox.write("suites/card/suite.toml", card.sandbox.read("suites/card/suite.toml") + &later);
         let ran = card.run(&["tune", "--timeout", "1"], &[]).exits(1).says("no longer answers").says("none is chosen");
         assert_eq!(outcomes(&ran), ["100 axpy not-reached", "90 sticks wrong", "90 axpy not-reached"]);
+        assert_eq!(column(&ran.json()["tunings"][1]["combinations"], "outcome"), ["not-reached"; 2]);
     }
 }
 

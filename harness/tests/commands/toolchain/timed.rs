@@ -173,3 +173,22 @@ fn against_takes_the_older_header_from_its_ref() {
     assert_timed(&ran, 0, 1.01, "slower");
     assert!((timing(&ran, 0)["baseline"]["ratio"].as_f64().unwrap() - 1.01).abs() < 1e-4);
 }
+
+#[test]
+#[cfg_attr(
+    not(all(has_rocm, has_hip_headers, has_git)),
+    ignore = "WAVECHECK_TEST_ROCM, _HIP_HEADERS or _GIT is unset"
+)]
+fn against_lets_neither_version_idle_behind_the_other() {
+    let scale = |kernel| {
+        axpy_test("a", kernel).replace("inout", "out").replace("reference = \"axpy\"", "reference = 'scale'")
+    };
+    let change = |old, new| {
+        let card = Card::new().suite(&scale(old));
+        card.sandbox.commit();
+        card.suite(&scale(new)).run(&["bench", "--against", "HEAD"], &[])
+    };
+    change("stores", "idles").exits(1).says("the timed launches did not write their output");
+    let mended = change("idles", "stores").exits(0).says("not compared: the other version's");
+    assert_timed(&mended, 0, 1.0, "no-baseline");
+}

@@ -10,6 +10,7 @@
 // DOUBLE_VERSION   the release that it claims to be and whose timing it imitates, such as 60342134
 // DOUBLE_FOLDER    gets `calls`, a log, and `wedged` once the card has stopped for good
 // DOUBLE_SLOWDOWN  a factor on every kernel's time
+// DOUBLE_STAMINA   how often a process can launch `tires`
 // DOUBLE_MODE      hang-in-discovery, abort-in-discovery, negative-times, some-negative-times, no-graphs,
 //                  slow-host, or fading, in which the card gets slower the longer a process uses it
 #include <hip/hip_runtime_api.h>
@@ -97,7 +98,7 @@ void axpy(const std::string& name, float alpha, float* x, float* y, size_t count
         static const std::vector<float> first(x, x + count);
         return first != std::vector<float>(x, x + count);
     };
-    if (name == "faults" || (name == "tires" && ++tiring_launches > 20) || (name == "remembers" && has_other_inputs()) ||
+    if (name == "faults" || (name == "tires" && ++tiring_launches > std::stoi(setting("DOUBLE_STAMINA", "20"))) || (name == "remembers" && has_other_inputs()) ||
         !on_device(x, 4 * count) || !on_device(y, 4 * count)) {
         sticky = hipErrorIllegalAddress;
         return;
