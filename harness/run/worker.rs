@@ -64,9 +64,8 @@ impl Checker<'_> {
         let gpu = Gpu::from_session(session).ok_or_else(|| Fault::error("only a card can be timed"))?;
         let loaded = gpu.build(&task.job, &task.build)?;
         python::allow(task.limit);
-        verify::check_timed_fills(&task.job.problem)?;
         let inputs = match first_inputs {
-            Some(inputs) => inputs,
+            Some(inputs) => verify::check_timed_fills(&task.job.problem).map(|()| inputs)?,
             None => Inputs::OnHost(verify::images(&task.job.problem, task.verify.seed)?),
         };
         let meter = match &mut self.meter {

@@ -3,7 +3,7 @@
 use crate::backend;
 use crate::model::id::CaseId;
 use crate::model::problem::Value;
-use crate::model::record::{Combination, Outcome};
+use crate::model::record::{CaseResult, Combination, Outcome};
 use crate::model::status::{Fault, Status};
 use crate::plan::{Job, VariantChoice};
 use crate::run::build::kernel_records;
@@ -20,6 +20,21 @@ pub struct Candidate {
     /// The cases to time.
     pub large: Vec<PlannedCase>,
     pub result: Combination,
+}
+
+/// What went wrong with a combination.
+pub struct Mishap {
+    pub case: CaseId,
+    pub fault: Fault,
+    /// Two combinations were being timed, and either may be at fault.
+    pub was_in_turns: bool,
+}
+
+impl Mishap {
+    pub fn of(result: CaseResult) -> Self {
+        let fault = Fault { status: result.status, message: result.message.unwrap_or_default() };
+        Self { case: result.case, fault, was_in_turns: false }
+    }
 }
 
 impl Candidate {
@@ -82,8 +97,7 @@ impl Candidate {
         self.result.message = Some(message);
     }
 
-    /// Ends it for what went wrong in `case`.
-    pub fn reject(&mut self, case: &CaseId, Fault { status, message }: Fault) {
+    pub fn reject(&mut self, Mishap { case, fault: Fault { status, message }, .. }: Mishap) {
         let outcome = match status {
             Status::NotRun => Outcome::NotReached,
             Status::Error => Outcome::Refused,

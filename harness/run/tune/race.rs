@@ -4,10 +4,10 @@
 //! other is timed in turns with it. A card under load soon loses a tenth of its speed, so two times that were taken
 //! apart would mislead.
 
-use super::candidate::{self, Candidate};
+use super::candidate::{self, Candidate, Mishap};
 use super::search::{Search, TuneEvent};
 use super::standings::{Look, Standing, Standings, Step, Timed};
-use super::track::{Mishap, Track};
+use super::track::Track;
 use crate::measure::Estimate;
 use crate::model::record::{Outcome, TuneStep};
 use crate::results::baseline::INTERLEAVED_THRESHOLD;
@@ -107,7 +107,7 @@ impl Race<'_> {
 
     fn admit(&mut self, index: usize, candidate: &mut Candidate) {
         match self.track.verify_briefly(candidate) {
-            Err(mishap) => candidate.reject(&mishap.case, mishap.fault),
+            Err(mishap) => candidate.reject(mishap),
             Ok(()) if self.yardstick.is_none() => self.try_as_yardstick(index, candidate),
             Ok(()) => _ = self.standings.0.insert(index, Standing::Unseen),
         }
@@ -116,7 +116,7 @@ impl Race<'_> {
     fn try_as_yardstick(&mut self, index: usize, candidate: &mut Candidate) {
         match self.track.verify_as_yardstick(candidate) {
             Ok(()) => self.yardstick = Some(index),
-            Err(mishap) => candidate.reject(&mishap.case, mishap.fault),
+            Err(mishap) => candidate.reject(mishap),
         }
     }
 
@@ -207,7 +207,7 @@ impl Race<'_> {
             self.suspects.push(index);
         }
         self.standings.0.remove(&index);
-        candidates[index].reject(&mishap.case, mishap.fault);
+        candidates[index].reject(mishap);
     }
 
     /// Every ratio was to the yardstick, so all are taken again. The suspects get another chance.
@@ -215,7 +215,7 @@ impl Race<'_> {
         if interrupted() {
             return;
         }
-        candidates[yardstick].reject(&mishap.case, mishap.fault);
+        candidates[yardstick].reject(mishap);
         self.yardstick = None;
         self.standings.0.extend(self.suspects.drain(..).map(|index| (index, Standing::Unseen)));
         for (index, standing) in &mut self.standings.0 {

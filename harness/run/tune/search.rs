@@ -1,8 +1,7 @@
 //! The search among one variant's combinations: its time, its batches, and all of it on a device that cannot be timed.
 
-use super::candidate::{self, Candidate};
+use super::candidate::{self, Candidate, Mishap};
 use crate::model::record::{CaseResult, Combination, Cost, Outcome, TuneStep};
-use crate::model::status::Fault;
 use crate::run::Run;
 use crate::run::schedule::schedule;
 use crate::support::process::interrupted;
@@ -87,8 +86,7 @@ impl Search<'_> {
                 batch.iter_mut().zip(results).filter(|(candidate, _)| candidate.is_open())
             {
                 if let Some(result) = results.iter().find(|result| !candidate::goes_on(result.status)) {
-                    let message = result.message.clone().unwrap_or_default();
-                    candidate.reject(&result.case, Fault { status: result.status, message });
+                    candidate.reject(Mishap::of(result.clone()));
                 } else if results.len() == candidate.small.len() {
                     candidate.result.outcome = Outcome::Verified;
                     results

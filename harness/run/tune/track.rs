@@ -1,11 +1,9 @@
 //! The workers that verify and time combinations on a card.
 
-use super::candidate::{Candidate, geometric_mean, goes_on};
+use super::candidate::{Candidate, Mishap, geometric_mean, goes_on};
 use super::glance::Glancer;
 use super::standings::{Look, Timed};
 use crate::measure::{Estimate, Glance, Paired, Request, Sampling};
-use crate::model::id::CaseId;
-use crate::model::record::CaseResult;
 use crate::model::status::{Fault, Status};
 use crate::plan::Job;
 use crate::run::{Executor, PlannedCase, Settings};
@@ -14,21 +12,6 @@ use crate::toolchain::device::Device;
 /// The rounds of samples in each look.
 const BRIEF: usize = 3;
 const CLOSER: usize = 15;
-
-/// What went wrong with a combination.
-pub struct Mishap {
-    pub case: CaseId,
-    pub fault: Fault,
-    /// Two combinations were being timed, and either may be at fault.
-    pub was_in_turns: bool,
-}
-
-impl Mishap {
-    fn of(result: CaseResult) -> Self {
-        let fault = Fault { status: result.status, message: result.message.unwrap_or_default() };
-        Self { case: result.case, fault, was_in_turns: false }
-    }
-}
 
 pub struct Track<'a> {
     harsh: Executor<'a>,

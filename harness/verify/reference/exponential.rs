@@ -1,4 +1,4 @@
-//! An exponential that a compiler can vectorise. The C library's takes one value at a time, and was most of a softmax.
+//! An exponential that a compiler can vectorise. The C library's takes one value at a time.
 
 use crate::model::number::{ROUNDER, power_of_two};
 
